@@ -1,0 +1,93 @@
+//! The one error type that users see: a stable code and a message that says what to do.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Codes are public names and are stored in records: add, but never rename.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum ErrorCode {
+    // Requests.
+    InvalidArgument,
+    ScopeNotFound,
+    OperationNotFound,
+    OperationActive,
+    NotAuthorized,
+    NotInstalled,
+    Overloaded,
+    Unavailable,
+
+    // One database.
+    Unsupported,
+    DamagedFile,
+    DiskBudgetTooSmall,
+    WaitExceeded,
+    StepFailed,
+    StillStale,
+    /// The database was closed under the work: a leader change, a restart or a shutdown.
+    Interrupted,
+
+    // One bucket of a cluster.
+    BucketDropped,
+    SnapshotFailed,
+    ServerFailing,
+    Abandoned,
+
+    // What Dredge stores.
+    DamagedRecord,
+    UnknownFormat,
+
+    Internal,
+}
+
+impl ErrorCode {
+    /// Whether the same request can succeed later without anyone changing anything.
+    pub fn is_retryable(self) -> bool {
+        matches!(
+            self,
+            Self::OperationActive
+                | Self::Overloaded
+                | Self::Unavailable
+                | Self::WaitExceeded
+                | Self::Interrupted
+                | Self::SnapshotFailed
+                | Self::Abandoned
+        )
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Error {
+    pub code: ErrorCode,
+    pub message: String,
+    pub retryable: bool,
+}
+
+impl Error {
+    /// Errors end up in ZooKeeper records, whose size must be bounded.
+    const MAX_MESSAGE_BYTES: usize = 2000;
+
+    pub fn new(code: ErrorCode, message: impl Into<String>) -> Self {
+        let mut message = message.into();
+        if message.len() > Self::MAX_MESSAGE_BYTES {
+            message.truncate(message.floor_char_boundary(Self::MAX_MESSAGE_BYTES));
+            message.push_str("...");
+        }
+        Self { code, message, retryable: code.is_retryable() }
+    }
+
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::InvalidArgument, message)
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,10 @@
+//! Dredge's model and rules. Nothing here does I/O, reads a clock or starts a thread.
+
+mod error;
+mod mode;
+mod text;
+pub mod units;
+
+pub use error::{Error, ErrorCode, Result};
+pub use mode::Mode;
+pub use text::quoted;

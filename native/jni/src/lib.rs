@@ -1,0 +1,1 @@
+//! The boundary between the JVM and Dredge.
