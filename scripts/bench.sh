@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Runs one benchmark, passing it the remaining arguments.
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+need_toolchains
+case "${1:-}" in
+    engine) exec tests/engine/bench.sh "${@:2}" ;;
+    soak) exec tests/engine/soak.sh "${@:2}" ;;
+    *) bad_usage './dev bench engine|soak' ;;
+esac

@@ -1,0 +1,41 @@
+# shellcheck shell=bash
+# Sourced by every script: where things are, and the tools they need.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+DREDGE_CACHE=$(realpath -m "${DREDGE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/dredge}")
+export DREDGE_CACHE
+export CARGO_TARGET_DIR="$DREDGE_CACHE/cargo"
+
+bad_usage() {
+    echo "Usage: $1" >&2
+    exit 2
+}
+
+# need PROGRAM INSTALL_COMMAND
+need() {
+    if ! command -v "$1" >/dev/null; then
+        printf '%s is not installed. On Debian or Ubuntu, run:\n  %s\n' "$1" "$2" >&2
+        exit 1
+    fi
+}
+
+need_toolchains() {
+    need cargo 'sudo apt-get install rustup && rustup default stable'
+    need cc 'sudo apt-get install build-essential'
+    need javac 'sudo apt-get install default-jdk-headless'
+    need mvn 'sudo apt-get install maven'
+}
+
+need_rust_component() {
+    if ! cargo "$1" --version >/dev/null 2>&1; then
+        rustup component add "$2"
+    fi
+}
+
+maven() {
+    # Maven runs for seconds, too short for the optimising compiler to pay off.
+    MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${MAVEN_OPTS:-}" \
+        mvn --batch-mode --no-transfer-progress --file java/pom.xml \
+        "-Ddredge.library=$CARGO_TARGET_DIR/release/libdredge.so" "$@"
+}

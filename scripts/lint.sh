@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Checks format and lint rules in every language, and changes nothing.
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+[[ $# -eq 0 ]] || bad_usage './dev lint'
+need_toolchains
+need shellcheck 'sudo apt-get install shellcheck'
+need_rust_component fmt rustfmt
+need_rust_component clippy clippy
+
+cargo fmt --all --check
+cargo clippy --workspace --all-targets --locked -- -D warnings
+find . -name target -prune -o -name '*.sh' -exec shellcheck -x dev .ci/run {} +
+maven --quiet spotless:check
+maven --quiet --non-recursive checkstyle:check

@@ -1,0 +1,21 @@
+#!/usr/bin/env bash
+# Runs everything that CI runs, or one Java test class.
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+[[ $# -le 1 ]] || bad_usage './dev test [CLASS[#METHOD]]'
+
+if [[ $# -eq 1 ]]; then
+    source_file=$(find java tests -path '*/src/test/java/*' -name "${1%%#*}.java" -print -quit)
+    [[ -n $source_file ]] || bad_usage './dev test CLASS, where CLASS is the name of a Java test class'
+    scripts/build.sh
+    maven --projects "../${source_file%%/src/test/*}" --also-make \
+        "-Dtest=$1" -Dsurefire.failIfNoSpecifiedTests=false test
+    exit
+fi
+
+scripts/lint.sh
+cargo test --workspace --locked
+# The cluster tests run the jars in dist/, as users do.
+scripts/build.sh
+maven test
