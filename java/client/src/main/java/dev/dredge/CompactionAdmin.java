@@ -1,0 +1,166 @@
+package dev.dredge;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
+import org.apache.fluss.client.Connection;
+
+/**
+ * Starts, follows and cancels compactions on a Fluss cluster whose servers have Dredge.
+ *
+ * <p>Thread-safe, and with nothing to close: it borrows the connection. Futures fail with a {@link
+ * CompactionException}. Cancelling a future ends only that call, never the operation.
+ */
+public final class CompactionAdmin {
+    private static final long FIRST_POLL_MILLIS = 50;
+    private static final long LONGEST_POLL_MILLIS = 1000;
+
+    /** Calls block between retries, which neither Fluss's nor the common pool's threads may do. */
+    private static final ExecutorService CALLS =
+            Executors.newCachedThreadPool(
+                    call -> {
+                        Thread thread = new Thread(call, "dredge-client");
+                        thread.setDaemon(true);
+                        return thread;
+                    });
+
+    private final Wire wire;
+
+    CompactionAdmin(Wire wire) {
+        this.wire = wire;
+    }
+
+    public static CompactionAdmin of(Connection connection) {
+        return new CompactionAdmin(new Wire(new FlussTransport(connection), Wire.PATIENCE));
+    }
+
+    /**
+     * Submits an operation and gives its id without waiting for the work. A request identical to
+     * the active operation's gets that id; any other is refused while one is active.
+     */
+    public CompletableFuture<String> compact(CompactionRequest request) {
+        Map<String, Object> arguments = request.arguments();
+        // Retries repeat the token, so that a lost reply cannot start a second operation.
+        arguments.put("token", UUID.randomUUID().toString());
+        return async(() -> wire.call("compact", arguments).requiredText("operation_id"));
+    }
+
+    public CompletableFuture<CompactionInfo> getCompaction(String id) {
+        Map<String, Object> arguments = idArgument(id);
+        return async(() -> new CompactionInfo(wire.call("get", arguments)));
+    }
+
+    /** The operations that the cluster still keeps, newest first. */
+    public CompletableFuture<List<CompactionInfo>> listCompactions() {
+        return async(() -> wire.call("list", Map.of()).list("operations", CompactionInfo::new));
+    }
+
+    /** Every bucket of an operation, whatever its state. */
+    public CompletableFuture<List<BucketInfo>> listCompactionBuckets(String id) {
+        requireNonNull(id, "id");
+        return async(
+                () -> {
+                    List<BucketInfo> buckets = new ArrayList<>();
+                    Optional<Long> offset = Optional.of(0L);
+                    while (offset.isPresent()) {
+                        Fields page =
+                                wire.call("buckets", Map.of("id", id, "offset", offset.get()));
+                        buckets.addAll(page.list("buckets", BucketInfo::new));
+                        offset = page.number("next_offset");
+                    }
+                    return Collections.unmodifiableList(buckets);
+                });
+    }
+
+    /**
+     * Asks an operation to stop. It is CANCELLING until its running buckets have stopped. An
+     * operation that has ended stays as it is.
+     */
+    public CompletableFuture<CompactionInfo> cancelCompaction(String id) {
+        Map<String, Object> arguments = idArgument(id);
+        return async(() -> new CompactionInfo(wire.call("cancel", arguments)));
+    }
+
+    /**
+     * Waits until the operation has ended, however it ends: check the status. The wait goes on
+     * through restarts of the servers.
+     */
+    public CompletableFuture<CompactionInfo> awaitCompaction(String id) {
+        return awaitCompaction(id, ChronoUnit.FOREVER.getDuration());
+    }
+
+    /** As {@link #awaitCompaction(String)}, but fails with WAIT_TIMED_OUT after {@code timeout}. */
+    public CompletableFuture<CompactionInfo> awaitCompaction(String id, Duration timeout) {
+        Map<String, Object> arguments = idArgument(id);
+        Deadline deadline = new Deadline(timeout);
+        return async(
+                () -> {
+                    for (long pause = FIRST_POLL_MILLIS; ; ) {
+                        Optional<CompactionInfo> ended =
+                                wire.callUntil(deadline, "get", arguments)
+                                        .map(CompactionInfo::new)
+                                        .filter(CompactionInfo::hasEnded);
+                        if (ended.isPresent()) {
+                            return ended.get();
+                        }
+                        if (deadline.hasPassed()) {
+                            throw waitTimedOut(id, timeout);
+                        }
+                        deadline.sleep(pause);
+                        pause = Math.min(pause * 3 / 2, LONGEST_POLL_MILLIS);
+                    }
+                });
+    }
+
+    private static CompactionException waitTimedOut(String id, Duration timeout) {
+        return new CompactionException(
+                "WAIT_TIMED_OUT",
+                "Operation "
+                        + id
+                        + " was not seen to end within "
+                        + timeout.toMillis()
+                        + " ms. It has not been stopped: wait again, or cancel it.",
+                true,
+                null);
+    }
+
+    private static Map<String, Object> idArgument(String id) {
+        return Map.of("id", requireNonNull(id, "id"));
+    }
+
+    private static <T> CompletableFuture<T> async(Callable<T> call) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        FutureTask<T> task =
+                new FutureTask<>(call) {
+                    @Override
+                    protected void done() {
+                        try {
+                            result.complete(get());
+                        } catch (ExecutionException failure) {
+                            result.completeExceptionally(failure.getCause());
+                        } catch (InterruptedException | CancellationException stopped) {
+                            result.cancel(false);
+                        }
+                    }
+                };
+        // A caller who cancels the future, or puts a time limit on it, must not leave a poll
+        // behind.
+        result.whenComplete((value, failure) -> task.cancel(true));
+        CALLS.execute(task);
+        return result;
+    }
+}

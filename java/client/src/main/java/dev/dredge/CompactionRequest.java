@@ -1,0 +1,86 @@
+package dev.dredge;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.fluss.metadata.PartitionSpec;
+import org.apache.fluss.metadata.TablePath;
+
+/** What to compact, and how. Immutable. The server checks it when it is submitted. */
+public final class CompactionRequest {
+    private final Map<String, Object> arguments;
+
+    private CompactionRequest(Map<String, Object> arguments) {
+        this.arguments = arguments;
+    }
+
+    /** Every primary-key table in the cluster. */
+    public static CompactionRequest cluster(CompactionMode mode) {
+        return database("*", mode);
+    }
+
+    /** Every primary-key table in one database. */
+    public static CompactionRequest database(String database, CompactionMode mode) {
+        return fromText(mode.name(), requireNonNull(database, "database"), null, null);
+    }
+
+    /** One table, with all its partitions. */
+    public static CompactionRequest table(TablePath table, CompactionMode mode) {
+        // A null must fail here: sent as "not given", it would widen the scope.
+        return database(table.getDatabaseName(), mode)
+                .with("table", requireNonNull(table.getTableName(), "table"));
+    }
+
+    /** The partitions named by text such as {@code "dt=2026-01-01,region=eu"}. */
+    public static CompactionRequest partition(
+            TablePath table, String partition, CompactionMode mode) {
+        return table(table, mode).with("partition", requireNonNull(partition, "partition"));
+    }
+
+    /** The partitions that match a spec with all of the partition keys, or the leading ones. */
+    public static CompactionRequest partition(
+            TablePath table, PartitionSpec partition, CompactionMode mode) {
+        String text =
+                partition.getSpecMap().entrySet().stream()
+                        .map(key -> key.getKey() + "=" + key.getValue())
+                        .collect(Collectors.joining(","));
+        return partition(table, text, mode);
+    }
+
+    /**
+     * A request as a person typed it, read as the arguments of {@code sys.compact_kv} are. Null
+     * means that the argument was not given.
+     */
+    public static CompactionRequest fromText(
+            String mode, String database, String table, String partition) {
+        return new CompactionRequest(Map.of())
+                .with("mode", mode)
+                .with("database", database)
+                .with("table", table)
+                .with("partition", partition);
+    }
+
+    /**
+     * A copy with these options, such as {@code "rate=50mb,timeout=4h"}, in place of any others.
+     */
+    public CompactionRequest withOptions(String options) {
+        return with("options", options);
+    }
+
+    private CompactionRequest with(String name, String value) {
+        Map<String, Object> changed = new LinkedHashMap<>(arguments);
+        changed.compute(name, (key, old) -> value);
+        return new CompactionRequest(changed);
+    }
+
+    Map<String, Object> arguments() {
+        return new LinkedHashMap<>(arguments);
+    }
+
+    @Override
+    public String toString() {
+        return "CompactionRequest" + arguments;
+    }
+}

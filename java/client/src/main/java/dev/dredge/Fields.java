@@ -1,0 +1,93 @@
+package dev.dredge;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+
+/** One JSON object of a reply. A field that is absent and one that is null read the same. */
+final class Fields {
+    private final JsonNode json;
+
+    Fields(JsonNode json) {
+        this.json = json;
+    }
+
+    Optional<String> text(String name) {
+        return field(name).map(JsonNode::asText);
+    }
+
+    Optional<Long> number(String name) {
+        return field(name).map(JsonNode::asLong);
+    }
+
+    Optional<Double> fraction(String name) {
+        return field(name).map(JsonNode::asDouble);
+    }
+
+    Optional<Instant> time(String name) {
+        return number(name).map(Instant::ofEpochMilli);
+    }
+
+    Optional<Fields> object(String name) {
+        return field(name).map(Fields::new);
+    }
+
+    boolean flag(String name) {
+        return json.path(name).asBoolean();
+    }
+
+    String requiredText(String name) {
+        return text(name).orElseThrow(() -> missing(name));
+    }
+
+    long requiredNumber(String name) {
+        return number(name).orElseThrow(() -> missing(name));
+    }
+
+    Fields requiredObject(String name) {
+        return object(name).orElseThrow(() -> missing(name));
+    }
+
+    /** A newer server may send a value that this client lacks: that reads as {@code unknown}. */
+    <E extends Enum<E>> E constant(String name, E unknown) {
+        String value = requiredText(name);
+        return Arrays.stream(unknown.getDeclaringClass().getEnumConstants())
+                .filter(constant -> constant.name().equals(value))
+                .findFirst()
+                .orElse(unknown);
+    }
+
+    <T> List<T> list(String name, Function<Fields, T> read) {
+        List<T> items = new ArrayList<>();
+        json.path(name).forEach(item -> items.add(read.apply(new Fields(item))));
+        return Collections.unmodifiableList(items);
+    }
+
+    private Optional<JsonNode> field(String name) {
+        return Optional.ofNullable(json.get(name)).filter(value -> !value.isNull());
+    }
+
+    private static CompactionException missing(String name) {
+        return unreadable("it lacks the field '" + name + "'", null);
+    }
+
+    static CompactionException unreadable(String reason, Throwable cause) {
+        return new CompactionException(
+                "UNKNOWN_FORMAT",
+                "This client cannot read the server's reply: "
+                        + reason
+                        + ". Use the client jar of the Dredge version that the servers run.",
+                false,
+                cause);
+    }
+
+    @Override
+    public String toString() {
+        return json.toString();
+    }
+}

@@ -1,0 +1,127 @@
+package dev.dredge.flink;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.dredge.BucketInfo;
+import dev.dredge.CompactionInfo;
+import java.util.List;
+import org.apache.flink.types.Row;
+
+/** The procedures' result columns. Users rely on their order: add new ones only at the end. */
+final class Rows {
+    static final String OPERATION =
+            "ROW<operation_id STRING, compaction_type STRING, compaction_status STRING,"
+                    + " database_name STRING, table_name STRING, partition_name STRING,"
+                    + " create_time TIMESTAMP_LTZ(3), total BIGINT, pending BIGINT,"
+                    + " `running` BIGINT, succeeded BIGINT, failed BIGINT, cancelled BIGINT,"
+                    + " last_progress_time TIMESTAMP_LTZ(3), observed_time TIMESTAMP_LTZ(3),"
+                    + " persisted_time TIMESTAMP_LTZ(3), first_error STRING,"
+                    + " current_executions STRING, bytes_before BIGINT, bytes_after BIGINT,"
+                    + " bytes_read BIGINT, bytes_written BIGINT, end_time TIMESTAMP_LTZ(3),"
+                    + " end_reason STRING, `options` STRING, submitter STRING, efficiency DOUBLE>";
+
+    static final String BUCKET =
+            "ROW<database_name STRING, table_name STRING, partition_name STRING,"
+                    + " table_id BIGINT, partition_id BIGINT, bucket INT, bucket_status STRING,"
+                    + " server_id INT, phase STRING, waiting_reason STRING,"
+                    + " start_time TIMESTAMP_LTZ(3), end_time TIMESTAMP_LTZ(3), bytes_done BIGINT,"
+                    + " bytes_total BIGINT, bytes_before BIGINT, bytes_after BIGINT,"
+                    + " bytes_read BIGINT, bytes_written BIGINT, files_before BIGINT,"
+                    + " files_after BIGINT, files_rewritten BIGINT, tombstones_before BIGINT,"
+                    + " tombstones_after BIGINT, snapshot_id BIGINT, log_offset BIGINT,"
+                    + " efficiency DOUBLE, `error` STRING>";
+
+    private Rows() {}
+
+    static Row[] operation(CompactionInfo operation) {
+        return operations(List.of(operation));
+    }
+
+    static Row[] operations(List<CompactionInfo> operations) {
+        return operations.stream().map(Rows::row).toArray(Row[]::new);
+    }
+
+    static Row[] buckets(List<BucketInfo> buckets) {
+        return buckets.stream().map(Rows::row).toArray(Row[]::new);
+    }
+
+    private static Row row(CompactionInfo operation) {
+        return Row.of(
+                operation.getOperationId(),
+                operation.getMode().name(),
+                operation.getStatus().name(),
+                operation.getDatabaseName(),
+                operation.getTableName().orElse(null),
+                operation.getPartitionName().orElse(null),
+                operation.getCreateTime(),
+                operation.getTotal(),
+                operation.getPending(),
+                operation.getRunning(),
+                operation.getSucceeded(),
+                operation.getFailed(),
+                operation.getCancelled(),
+                operation.getLastProgressTime().orElse(null),
+                operation.getObservedTime().orElse(null),
+                operation.getPersistedTime().orElse(null),
+                operation.getFirstError().map(Throwable::getMessage).orElse(null),
+                operation.getCurrentExecutions().stream()
+                        .map(Rows::execution)
+                        .collect(joining("; ")),
+                operation.getBytesBefore().orElse(null),
+                operation.getBytesAfter().orElse(null),
+                operation.getBytesRead().orElse(null),
+                operation.getBytesWritten().orElse(null),
+                operation.getEndTime().orElse(null),
+                operation.getEndReason().orElse(null),
+                operation.getOptions().orElse(null),
+                operation.getSubmitter().orElse(null),
+                operation.getEfficiency().orElse(null));
+    }
+
+    private static Row row(BucketInfo bucket) {
+        return Row.of(
+                bucket.getDatabaseName(),
+                bucket.getTableName(),
+                bucket.getPartitionName().orElse(null),
+                bucket.getTableId(),
+                bucket.getPartitionId().orElse(null),
+                bucket.getBucket(),
+                bucket.getStatus().name(),
+                bucket.getServerId().orElse(null),
+                bucket.getPhase().orElse(null),
+                bucket.getWaitingReason().orElse(null),
+                bucket.getStartTime().orElse(null),
+                bucket.getEndTime().orElse(null),
+                bucket.getBytesDone().orElse(null),
+                bucket.getBytesTotal().orElse(null),
+                bucket.getBytesBefore().orElse(null),
+                bucket.getBytesAfter().orElse(null),
+                bucket.getBytesRead().orElse(null),
+                bucket.getBytesWritten().orElse(null),
+                bucket.getFilesBefore().orElse(null),
+                bucket.getFilesAfter().orElse(null),
+                bucket.getFilesRewritten().orElse(null),
+                bucket.getTombstonesBefore().orElse(null),
+                bucket.getTombstonesAfter().orElse(null),
+                bucket.getSnapshotId().orElse(null),
+                bucket.getLogOffset().orElse(null),
+                bucket.getEfficiency().orElse(null),
+                bucket.getError().map(Throwable::getMessage).orElse(null));
+    }
+
+    /** For example "shop.orders/eu bucket 3 on server 1: COMPACTING 40%". */
+    private static String execution(BucketInfo bucket) {
+        StringBuilder text =
+                new StringBuilder(bucket.getDatabaseName() + "." + bucket.getTableName());
+        bucket.getPartitionName().ifPresent(name -> text.append('/').append(name));
+        text.append(" bucket ").append(bucket.getBucket());
+        bucket.getServerId().ifPresent(id -> text.append(" on server ").append(id));
+        text.append(": ").append(bucket.getPhase().orElse(bucket.getStatus().name()));
+        long total = bucket.getBytesTotal().orElse(0L);
+        if (total > 0) {
+            text.append(' ').append(100 * bucket.getBytesDone().orElse(0L) / total).append('%');
+        }
+        bucket.getWaitingReason().ifPresent(reason -> text.append(" (").append(reason).append(')'));
+        return text.toString();
+    }
+}
