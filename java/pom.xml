@@ -19,12 +19,18 @@
   </licenses>
 
   <modules>
+    <module>client</module>
+    <module>flink</module>
+    <module>../tests/cluster/runtimes</module>
+    <module>../tests/cluster</module>
   </modules>
 
   <properties>
     <maven.compiler.release>11</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <fluss.version>0.9.1-incubating</fluss.version>
+    <flink.version>1.20.3</flink.version>
+    <log4j.version>2.24.3</log4j.version>
   </properties>
 
   <dependencies>
@@ -78,6 +84,10 @@
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.2</version>
+        </plugin>
+        <plugin>
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.8.1</version>
         </plugin>
         <plugin>
           <artifactId>maven-checkstyle-plugin</artifactId>

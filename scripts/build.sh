@@ -7,7 +7,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 need_toolchains
 
 cargo build --release --locked
-maven --quiet -Dmaven.test.skip package
+quiet_maven -Dmaven.test.skip package
 
 mkdir -p dist
 shopt -s nullglob

@@ -35,7 +35,12 @@ need_rust_component() {
 
 maven() {
     # Maven runs for seconds, too short for the optimising compiler to pay off.
-    MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC ${MAVEN_OPTS:-}" \
+    MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djansi.noreset=true ${MAVEN_OPTS:-}" \
         mvn --batch-mode --no-transfer-progress --file java/pom.xml \
         "-Ddredge.library=$CARGO_TARGET_DIR/release/libdredge.so" "$@"
+}
+
+# Unlike --quiet, this keeps the compiler's warnings, which fail the build.
+quiet_maven() {
+    maven -Dorg.slf4j.simpleLogger.defaultLogLevel=warn "$@"
 }

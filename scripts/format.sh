@@ -8,4 +8,4 @@ need_toolchains
 need_rust_component fmt rustfmt
 
 cargo fmt --all
-maven --quiet spotless:apply
+quiet_maven spotless:apply

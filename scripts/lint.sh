@@ -12,5 +12,5 @@ need_rust_component clippy clippy
 cargo fmt --all --check
 cargo clippy --workspace --all-targets --locked -- -D warnings
 find . -name target -prune -o -name '*.sh' -exec shellcheck -x dev .ci/run {} +
-maven --quiet spotless:check
-maven --quiet --non-recursive checkstyle:check
+quiet_maven spotless:check
+quiet_maven --non-recursive checkstyle:check

@@ -1,0 +1,46 @@
+package dev.dredge.harness;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Finds what {@code ./dev build} made. */
+public final class Checkout {
+    public static final Path ROOT =
+            Path.of(System.getProperty("dredge.checkout", "")).toAbsolutePath().normalize();
+
+    private static final Path MODULE = ROOT.resolve("tests/cluster");
+
+    private Checkout() {}
+
+    public static Path distJar(String name) {
+        return built(ROOT.resolve("dist").resolve(name));
+    }
+
+    /** The harness's own classes, then the given jars, then those of one module in runtimes/. */
+    static String classPath(String runtime, List<Path> jars) throws IOException {
+        List<String> entries = new ArrayList<>();
+        entries.add(built(MODULE.resolve("target/classes")).toString());
+        jars.forEach(jar -> entries.add(jar.toString()));
+        entries.add(
+                Files.readString(
+                        built(MODULE.resolve("runtimes/" + runtime + "/target/classpath"))));
+        return String.join(File.pathSeparator, entries);
+    }
+
+    /** A new folder for one cluster's files. */
+    static Path newWorkFolder(String name) throws IOException {
+        Path parent = Files.createDirectories(MODULE.resolve("target/clusters"));
+        return Files.createTempDirectory(parent, name + "-");
+    }
+
+    private static Path built(Path path) {
+        if (!Files.exists(path)) {
+            throw new IllegalStateException(path + " is missing. Run ./dev build.");
+        }
+        return path;
+    }
+}

@@ -1,0 +1,88 @@
+package dev.dredge.harness;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+
+/** A stock CoordinatorServer or TabletServer. Changes take effect at its next start. */
+public final class FlussServer extends Server {
+    private static final String READY = "Dredge is ready";
+    private static final String OFF = "Dredge is off";
+
+    private final String mainClass;
+    private final Map<String, String> settings = new TreeMap<>();
+    private final List<Path> extraJars = new ArrayList<>();
+    private boolean hasAddOn = true;
+
+    private FlussServer(String name, String mainClass, WorkFolder work) throws IOException {
+        super(name, work);
+        this.mainClass = mainClass;
+    }
+
+    static FlussServer coordinator(WorkFolder work) throws IOException {
+        return new FlussServer(
+                "coordinator", "org.apache.fluss.server.coordinator.CoordinatorServer", work);
+    }
+
+    static FlussServer tabletServer(int id, WorkFolder work) throws IOException {
+        FlussServer server =
+                new FlussServer(
+                        "tablet-server-" + id, "org.apache.fluss.server.tablet.TabletServer", work);
+        server.set("tablet-server.id", Integer.toString(id));
+        server.set("data.dir", server.dataFolder().toString());
+        return server;
+    }
+
+    /** Sets one key of server.yaml. */
+    public void set(String key, String value) {
+        settings.put(key, value);
+    }
+
+    /** As putting a jar in lib/. */
+    public void addJar(Path jar) {
+        extraJars.add(jar);
+    }
+
+    /** Whether dredge-fluss.jar is in lib/ and named in server.yaml. */
+    public void setAddOn(boolean installed) {
+        hasAddOn = installed;
+    }
+
+    /** A TabletServer's {@code data.dir}. */
+    public Path dataFolder() {
+        return folder().resolve("data");
+    }
+
+    @Override
+    List<String> prepare(List<String> flags) throws IOException {
+        Map<String, String> all = new TreeMap<>();
+        List<Path> jars = new ArrayList<>(extraJars);
+        all.put("bind.listeners", "FLUSS://" + address());
+        if (hasAddOn) {
+            all.put("metrics.reporters", "dredge");
+            jars.add(Checkout.distJar("dredge-fluss.jar"));
+        }
+        all.putAll(settings);
+
+        List<String> lines = new ArrayList<>();
+        all.forEach((key, value) -> lines.add(key + ": " + value));
+        Files.write(folder().resolve("server.yaml"), lines);
+        return Jvm.command(
+                flags,
+                Checkout.classPath("fluss-server", jars),
+                mainClass,
+                "--configDir",
+                folder().toString());
+    }
+
+    /** With the add-on, a server is ready once Dredge has said whether it serves. */
+    @Override
+    boolean isReady() throws IOException {
+        String log = log();
+        return (!hasAddOn || log.contains(READY) || log.contains(OFF)) && super.isReady();
+    }
+}
