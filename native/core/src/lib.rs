@@ -1,7 +1,9 @@
 //! Dredge's model and rules. Nothing here does I/O, reads a clock or starts a thread.
 
 mod error;
+pub mod lsm;
 mod mode;
+pub mod planner;
 mod text;
 pub mod units;
 

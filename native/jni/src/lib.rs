@@ -1,1 +1,7 @@
 //! The boundary between the JVM and Dredge.
+
+mod bridge;
+mod embedded;
+mod handles;
+mod host;
+mod live;

@@ -1,0 +1,9 @@
+//! Link flags for the library inside the jars.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    // Rust's threads may still be ending when a class loader is collected: never unmap their code.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,-z,nodelete");
+    // Lets a crash report be matched with the build that made it.
+    println!("cargo::rustc-cdylib-link-arg=-Wl,--build-id");
+}

@@ -1,0 +1,102 @@
+//! The files that RocksDB really compacts when it is asked for some of them.
+
+use std::ops::Range;
+
+use super::{File, Key, Lsm};
+
+/// A set of files that `CompactFiles` takes as it is, without adding any.
+#[derive(Clone, Debug)]
+pub struct Closure<'a> {
+    lsm: &'a Lsm,
+    /// One run of files for each level, down to the output level.
+    runs: Vec<Range<usize>>,
+    pub first: &'a Key,
+    pub last: &'a Key,
+}
+
+impl<'a> Closure<'a> {
+    /// Widens `runs`, whose last entry is the output level, by RocksDB's rule: each level adds
+    /// every file that touches the keys gathered in it and above it. A run in L0 must already
+    /// include all older files if it leaves L0. `None` if no file was chosen.
+    pub fn of(lsm: &'a Lsm, mut runs: Vec<Range<usize>>) -> Option<Self> {
+        let mut keys: Option<(&Key, &Key)> = None;
+        let widen = |keys: Option<(&'a Key, &'a Key)>, file: &'a File| {
+            let (first, last) = keys.unwrap_or((&file.span.first, &file.span.last));
+            Some((first.min(&file.span.first), last.max(&file.span.last)))
+        };
+        for (level, run) in runs.iter_mut().enumerate() {
+            if level == 0 {
+                keys = lsm.level(0)[run.clone()].iter().fold(keys, widen);
+                continue;
+            }
+            // Neighbours can share a key, so one file can bring in a chain of them.
+            loop {
+                let files = &lsm.level(level)[run.clone()];
+                keys = files.first().into_iter().chain(files.last()).fold(keys, widen);
+                let Some((first, last)) = keys else { break };
+                let touched = lsm.overlapping(level, first, last);
+                if touched == *run {
+                    break;
+                }
+                *run = touched;
+            }
+        }
+        keys.map(|(first, last)| Self { lsm, runs, first, last })
+    }
+
+    /// The closure of one run of files in `level`, compacted into `output_level`.
+    pub fn of_run(
+        lsm: &'a Lsm,
+        level: usize,
+        run: Range<usize>,
+        output_level: usize,
+    ) -> Option<Self> {
+        let mut runs = vec![0..0; output_level + 1];
+        *runs.get_mut(level)? = run;
+        Self::of(lsm, runs)
+    }
+
+    pub fn runs(&self) -> &[Range<usize>] {
+        &self.runs
+    }
+
+    pub fn output_level(&self) -> usize {
+        self.runs.len() - 1
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &'a File> {
+        let lsm = self.lsm;
+        self.runs.iter().enumerate().flat_map(move |(level, run)| &lsm.level(level)[run.clone()])
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.runs.iter().map(Range::len).sum()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (0..self.runs.len()).map(|level| self.bytes_in_level(level)).sum()
+    }
+
+    pub fn bytes_in_level(&self, level: usize) -> u64 {
+        self.lsm.bytes_of(level, &self.runs[level])
+    }
+
+    /// A guess at the bytes that lie at or after `key`, L0 aside.
+    pub fn bytes_from(&self, key: &Key) -> u64 {
+        let in_level = |(level, run): (usize, &Range<usize>)| {
+            let start = self.lsm.overlapping(level, key, self.last).start.max(run.start);
+            let Some(cut) = self.lsm.level(level)[..run.end].get(start) else { return 0 };
+            let whole = self.lsm.bytes_of(level, &(start + 1..run.end));
+            whole + (cut.bytes as f64 * cut.span.share_from(key)) as u64
+        };
+        self.runs.iter().enumerate().skip(1).map(in_level).sum()
+    }
+
+    /// The extra disk that compacting these files may take: the output, before the input goes.
+    pub fn disk_bytes(&self) -> u64 {
+        const MARGIN: f64 = 1.03;
+        let layout = self.lsm.layout_for(self.output_level());
+        let output: f64 = self.files().map(|file| file.bytes_in(layout) as f64).sum();
+        (output * self.lsm.blob_growth() * MARGIN) as u64
+    }
+}

@@ -1,0 +1,55 @@
+//! One SST file.
+
+use super::{Compression, Filter, Layout, Span};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    pub number: u64,
+    pub level: usize,
+    pub bytes: u64,
+    pub span: Span,
+    pub smallest_seqno: u64,
+    pub largest_seqno: u64,
+    /// A compaction was reading it when it was listed.
+    pub busy: bool,
+    pub contents: Contents,
+}
+
+/// What a file says about itself. RocksDB's listing has these counts only for open files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Contents {
+    pub entries: u64,
+    /// Includes the range deletions.
+    pub deletions: u64,
+    pub range_deletions: u64,
+    pub merge_operands: u64,
+    pub data_blocks: u64,
+    pub data_bytes: u64,
+    /// Keys and values before compression.
+    pub raw_bytes: u64,
+    pub layout: Layout,
+}
+
+impl File {
+    /// Whether the file, lying at the bottom, is proved to hold one live version of each key.
+    pub fn is_clean(&self) -> bool {
+        self.tombstones() == 0 && self.contents.merge_operands == 0 && self.largest_seqno == 0
+    }
+
+    pub fn tombstones(&self) -> u64 {
+        self.contents.deletions.max(self.contents.range_deletions)
+    }
+
+    /// The most that this file's rows are expected to take once rewritten in `layout`.
+    pub fn bytes_in(&self, layout: Layout) -> u64 {
+        let own = &self.contents;
+        let mut bytes = self.bytes;
+        if ![layout.compression, Compression::None].contains(&own.layout.compression) {
+            bytes = bytes.saturating_add(own.raw_bytes.saturating_sub(own.data_bytes));
+        }
+        if own.layout.filter == Filter::None && layout.filter != Filter::None {
+            bytes = bytes.saturating_add(own.entries.saturating_mul(2));
+        }
+        bytes
+    }
+}

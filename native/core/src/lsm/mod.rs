@@ -1,0 +1,134 @@
+//! One column family's files, as the planner sees them.
+
+mod closure;
+mod file;
+mod key;
+mod layout;
+mod settings;
+
+use std::ops::Range;
+
+pub use closure::Closure;
+pub use file::{Contents, File};
+pub use key::{Key, Span};
+pub use layout::{Compression, Filter, Index, Layout};
+pub use settings::Settings;
+
+use crate::{Error, ErrorCode, Result};
+
+#[derive(Clone, Debug)]
+pub struct Lsm {
+    settings: Settings,
+    base_level: usize,
+    blob_bytes: u64,
+    levels: Vec<Vec<File>>,
+    /// For each level, the bytes in front of each file, and then the level's total.
+    offsets: Vec<Vec<u64>>,
+}
+
+impl Lsm {
+    /// `files` come in RocksDB's own order: L0 newest first, the other levels by key.
+    pub fn new(
+        settings: Settings,
+        base_level: usize,
+        blob_bytes: u64,
+        files: impl IntoIterator<Item = File>,
+    ) -> Result<Self> {
+        let mut levels = vec![Vec::<File>::new(); settings.levels];
+        let mut offsets = vec![vec![0u64]; settings.levels];
+        for file in files {
+            let (Some(level), Some(offsets)) =
+                (levels.get_mut(file.level), offsets.get_mut(file.level))
+            else {
+                return Err(misplaced(&file, "lies below the last level that the options name"));
+            };
+            if file.level > 0 && level.last().is_some_and(|left| left.span.last > file.span.first) {
+                return Err(misplaced(&file, "is not in bytewise order with its neighbour"));
+            }
+            offsets.push(offsets[level.len()].saturating_add(file.bytes));
+            level.push(file);
+        }
+        let base_level = base_level.max(1).min(settings.levels.saturating_sub(1));
+        Ok(Self { settings, base_level, blob_bytes, levels, offsets })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The level that L0 is compacted into.
+    pub fn base_level(&self) -> usize {
+        self.base_level
+    }
+
+    pub fn deepest_level(&self) -> usize {
+        self.levels.iter().rposition(|level| !level.is_empty()).unwrap_or(0)
+    }
+
+    pub fn level(&self, level: usize) -> &[File] {
+        self.levels.get(level).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.levels.iter().flatten()
+    }
+
+    pub fn file_count(&self) -> usize {
+        self.levels.iter().map(Vec::len).sum()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.offsets.iter().filter_map(|offsets| offsets.last()).sum()
+    }
+
+    pub fn bytes_of(&self, level: usize, files: &Range<usize>) -> u64 {
+        self.offsets[level][files.end] - self.offsets[level][files.start]
+    }
+
+    /// The files of a level below L0 that touch `first..=last`.
+    pub fn overlapping(&self, level: usize, first: &Key, last: &Key) -> Range<usize> {
+        let files = self.level(level);
+        let start = files.partition_point(|file| file.span.last < *first);
+        start..start + files[start..].partition_point(|file| file.span.first <= *last)
+    }
+
+    /// The size at which RocksDB's own compactions into `level` cut their files.
+    pub fn file_bytes(&self, level: usize) -> u64 {
+        self.settings.file_bytes(level, self.base_level)
+    }
+
+    /// The layout that a compaction into `level` writes now.
+    pub fn layout_for(&self, level: usize) -> Layout {
+        self.settings.layout(level, self.base_level, level >= self.deepest_level())
+    }
+
+    /// Whether the options in effect would have written `file` in another layout.
+    pub fn is_stale(&self, file: &File) -> bool {
+        let has_keys = file.contents.entries > file.contents.range_deletions;
+        let filter_optional = self.settings.filter_optional || !has_keys;
+        let matches = |wanted| file.contents.layout.satisfies(wanted, filter_optional);
+        // A flush never uses the bottommost compression, even when L0 is all there is.
+        let as_flushed = || self.settings.layout(0, self.base_level, false);
+        !(matches(self.layout_for(file.level)) || file.level == 0 && matches(as_flushed()))
+    }
+
+    /// How many bytes a step may write for each byte of SST output.
+    fn blob_growth(&self) -> f64 {
+        if self.settings.collects_blobs {
+            1.0 + self.blob_bytes as f64 / self.bytes().max(1) as f64
+        } else {
+            1.0
+        }
+    }
+}
+
+fn misplaced(file: &File, problem: &str) -> Error {
+    Error::new(
+        ErrorCode::Unsupported,
+        format!(
+            "File {} in L{} {problem}, so the OPTIONS file does not describe this database. \
+             Reopen the database to have it written again.",
+            file.number, file.level
+        ),
+    )
+}

@@ -1,0 +1,80 @@
+//! The column family options that steps depend on.
+
+use super::{Compression, Layout};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub levels: usize,
+    pub dynamic_levels: bool,
+    pub level_base_bytes: u64,
+    pub level_multiplier: f64,
+    pub file_base_bytes: u64,
+    pub file_multiplier: u64,
+
+    /// Its compression applies where the next two name none.
+    pub layout: Layout,
+    pub compression_per_level: Vec<Compression>,
+    pub bottommost_compression: Option<Compression>,
+    /// RocksDB may leave the filter out of a file although one is configured.
+    pub filter_optional: bool,
+
+    pub has_compaction_filter: bool,
+    /// Compactions move live values out of old blob files.
+    pub collects_blobs: bool,
+
+    pub auto_compactions: bool,
+    pub l0_compaction_trigger: u64,
+    pub l0_slowdown_trigger: u64,
+    /// The compaction debt at which writes are delayed; 0 for never.
+    pub slowdown_debt_bytes: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            levels: 7,
+            dynamic_levels: false,
+            level_base_bytes: 256 << 20,
+            level_multiplier: 10.0,
+            file_base_bytes: 64 << 20,
+            file_multiplier: 1,
+            layout: Layout::default(),
+            compression_per_level: Vec::new(),
+            bottommost_compression: None,
+            filter_optional: false,
+            has_compaction_filter: false,
+            collects_blobs: false,
+            auto_compactions: true,
+            l0_compaction_trigger: 4,
+            l0_slowdown_trigger: 20,
+            slowdown_debt_bytes: 64 << 30,
+        }
+    }
+}
+
+impl Settings {
+    /// The first level that holds `bytes` without RocksDB moving some of them further down.
+    pub fn level_holding(&self, bytes: u64) -> usize {
+        let last = self.levels.saturating_sub(1);
+        let capacity = |level: usize| {
+            self.level_base_bytes as f64 * self.level_multiplier.powi(level as i32 - 1)
+        };
+        (1..last)
+            .find(|level| !self.dynamic_levels && capacity(*level) >= bytes as f64)
+            .unwrap_or(last)
+    }
+
+    pub(super) fn file_bytes(&self, level: usize, base_level: usize) -> u64 {
+        let rank = if self.dynamic_levels { level.saturating_sub(base_level) } else { level };
+        let growth = self.file_multiplier.saturating_pow(rank.saturating_sub(1) as u32);
+        // The cap keeps sums of a few file sizes from overflowing.
+        self.file_base_bytes.saturating_mul(growth).clamp(1, 1 << 50)
+    }
+
+    pub(super) fn layout(&self, level: usize, base_level: usize, bottommost: bool) -> Layout {
+        let rank = (level + 1).saturating_sub(base_level).min(level);
+        let listed = self.compression_per_level.get(rank).or(self.compression_per_level.last());
+        let compression = self.bottommost_compression.filter(|_| bottommost).or(listed.copied());
+        Layout { compression: compression.unwrap_or(self.layout.compression), ..self.layout }
+    }
+}

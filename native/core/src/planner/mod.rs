@@ -1,0 +1,150 @@
+//! Chooses the next bounded step from a listing of the live files. `docs/engine.md` has the why.
+
+mod drain;
+mod migrate;
+mod pace;
+mod report;
+mod slice;
+mod split;
+mod step;
+mod sweep;
+mod view;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+pub use pace::{Pace, Pressure, Yield};
+pub use report::{Census, Note, Phase, Progress, Report, Wait, WaitKind};
+pub use step::{Bounds, Plan, Step, StepKind};
+pub use sweep::Sweep;
+use view::View;
+
+use crate::lsm::{File, Lsm, Span};
+use crate::{Mode, Result};
+
+#[derive(Clone, Debug)]
+pub struct Planner {
+    sweep: Sweep,
+    history: History,
+}
+
+/// What the steps so far have taught. Losing it, as a resumed run does, repeats little work.
+#[derive(Clone, Debug, Default)]
+struct History {
+    /// Outputs that are as good as they get, even if they look dirty or stale.
+    finished: BTreeSet<u64>,
+    /// Outputs of a split that did not divide anything.
+    indivisible: BTreeSet<u64>,
+    /// Splits in each level since data last moved down.
+    splits: BTreeMap<usize, u32>,
+}
+
+impl Planner {
+    /// Starts or continues `sweep`.
+    pub fn new(sweep: Sweep) -> Self {
+        Self { sweep, history: History::default() }
+    }
+
+    pub fn sweep(&self) -> &Sweep {
+        &self.sweep
+    }
+
+    /// `claimed` are the spans of the steps that `lsm` does not show as complete.
+    pub fn next(&mut self, lsm: &Lsm, bounds: Bounds, claimed: &[Span]) -> Result<Plan> {
+        if self.sweep.follow_levels(lsm) && self.sweep.mode == Mode::Migrate {
+            // A level's compression depends on which levels are in use.
+            self.history.finished.clear();
+        }
+        if self.sweep.mode == Mode::Migrate {
+            return migrate::plan(&self.view(lsm, bounds, claimed));
+        }
+        loop {
+            if self.sweep.draining {
+                match drain::plan(&self.view(lsm, bounds, claimed)) {
+                    Some(plan) => return Ok(plan),
+                    None => self.sweep.draining = false,
+                }
+            }
+            match self.next_in_lanes(lsm, bounds, claimed) {
+                Plan::Done if !claimed.is_empty() => return Ok(Plan::Busy),
+                Plan::Done if self.view(lsm, bounds, claimed).old_l0_files() > 0 => {
+                    self.sweep.start_over();
+                }
+                plan => return Ok(plan),
+            }
+        }
+    }
+
+    /// Records that `step` replaced its inputs with the files numbered `outputs`.
+    pub fn completed(&mut self, step: &Step, outputs: &[u64]) {
+        let history = &mut self.history;
+        if step.kind == StepKind::Split {
+            *history.splits.entry(step.output_level).or_default() += 1;
+            if outputs.len() <= step.inputs.len() {
+                history.indivisible.extend(outputs);
+            }
+            return;
+        }
+        history.splits.clear();
+        if step.kind == StepKind::Rewrite || step.output_level >= self.sweep.target_level {
+            history.finished.extend(outputs);
+        }
+        if let Some(swept) = &step.swept {
+            self.sweep.advance(swept);
+        }
+    }
+
+    /// A guess at the files that the steps after the `running` ones will take, in order.
+    pub fn upcoming<'a>(
+        &self,
+        lsm: &Lsm,
+        bounds: Bounds,
+        running: impl Iterator<Item = &'a Step>,
+    ) -> Vec<u64> {
+        let mut ahead = Self::new(self.sweep.clone());
+        let mut taken = BTreeSet::new();
+        for step in running {
+            ahead.completed(step, &step.inputs);
+            taken.extend(&step.inputs);
+        }
+        ahead.view(lsm, bounds, &[]).upcoming(&taken)
+    }
+
+    /// The bytes that the remaining steps are expected to take in, each byte counted once.
+    pub fn bytes_to_do(&self, lsm: &Lsm) -> u64 {
+        self.view(lsm, Bounds::UNLIMITED, &[]).bytes_to_do()
+    }
+
+    /// Our own output that still holds dead rows, because a RocksDB snapshot can see them.
+    pub fn pinned<'a>(&self, lsm: &'a Lsm) -> impl Iterator<Item = &'a File> {
+        lsm.files().filter(|file| {
+            self.sweep.mode != Mode::Migrate
+                && self.history.finished.contains(&file.number)
+                && !file.is_clean()
+        })
+    }
+
+    fn next_in_lanes(&mut self, lsm: &Lsm, bounds: Bounds, claimed: &[Span]) -> Plan {
+        let mut index = 0;
+        loop {
+            let Some(lane) = self.sweep.lanes.get(index) else {
+                if self.sweep.lanes.is_empty() {
+                    return Plan::Done;
+                }
+                if self.sweep.lanes.len() < bounds.lanes && self.sweep.fork(lsm, bounds.step_bytes)
+                {
+                    continue;
+                }
+                return Plan::Busy;
+            };
+            match slice::plan(&self.view(lsm, bounds, claimed), lane) {
+                Plan::Done => drop(self.sweep.lanes.remove(index)),
+                Plan::Busy => index += 1,
+                plan => return plan,
+            }
+        }
+    }
+
+    fn view<'a>(&'a self, lsm: &'a Lsm, bounds: Bounds, claimed: &'a [Span]) -> View<'a> {
+        View { lsm, bounds, claimed, sweep: &self.sweep, history: &self.history }
+    }
+}

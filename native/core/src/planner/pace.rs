@@ -1,0 +1,91 @@
+//! How large the next step may be, and when it must wait for the writers.
+
+use std::time::Duration;
+
+use crate::lsm::Settings;
+use crate::units::format_size;
+
+/// Learns from each step how many bytes make a step of the right length.
+#[derive(Clone, Debug)]
+pub struct Pace {
+    step_bytes: u64,
+}
+
+impl Default for Pace {
+    fn default() -> Self {
+        Self { step_bytes: 64 << 20 }
+    }
+}
+
+impl Pace {
+    /// Short enough that a step a quarter slower than the last still ends within two seconds.
+    const AIM: Duration = Duration::from_millis(1600);
+    /// With fewer files than this, most of a slice is edge, and is written twice.
+    const MIN_FILES: u64 = 3;
+
+    /// At a `rate`, a step reads and writes two seconds' worth.
+    pub fn step_bytes(&self, file_bytes: u64, rate: Option<u64>) -> u64 {
+        self.step_bytes.min(rate.unwrap_or(u64::MAX)).max(file_bytes * Self::MIN_FILES)
+    }
+
+    /// `l0_growth` is the number of files that piled up in L0 while the step ran.
+    pub fn observe(&mut self, bytes: u64, took: Duration, l0_growth: u64, settings: &Settings) {
+        let by_time = Self::AIM.as_secs_f64() / took.as_secs_f64().max(1e-3);
+        let room = settings.l0_slowdown_trigger.saturating_sub(l0_limit(settings)).max(1);
+        let by_writers = match l0_growth {
+            growth if growth > 1 && settings.auto_compactions => room as f64 / 2.0 / growth as f64,
+            _ => f64::INFINITY,
+        };
+        let scale = by_time.min(by_writers);
+        // A small step that went well is mostly fixed cost, and says nothing about a large one.
+        if scale < 1.0 || bytes >= self.step_bytes / 4 {
+            self.step_bytes = ((bytes as f64 * scale) as u64).clamp(1, self.step_bytes * 2);
+        }
+    }
+}
+
+/// How the database's writers are doing.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Pressure {
+    pub l0_files: u64,
+    pub writes_stopped: bool,
+    pub writes_delayed: bool,
+    pub compaction_debt_bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Yield {
+    No,
+    /// RocksDB has work of its own: let it have a turn, but do not starve.
+    Briefly,
+    Until(String),
+}
+
+impl Pressure {
+    /// A step occupies one of RocksDB's compaction slots, and often the only one.
+    pub fn verdict(&self, settings: &Settings) -> Yield {
+        let debt_limit = settings.slowdown_debt_bytes / 4 * 3;
+        if self.writes_stopped {
+            Yield::Until("writes are stopped".into())
+        } else if self.writes_delayed {
+            Yield::Until("writes are delayed".into())
+        } else if !settings.auto_compactions {
+            Yield::No
+        } else if self.l0_files >= l0_limit(settings) {
+            Yield::Until(format!("{} files have piled up in L0", self.l0_files))
+        } else if debt_limit > 0 && self.compaction_debt_bytes >= debt_limit {
+            let debt = format_size(self.compaction_debt_bytes);
+            Yield::Until(format!("RocksDB's own compactions are {debt} behind"))
+        } else if self.l0_files >= settings.l0_compaction_trigger {
+            Yield::Briefly
+        } else {
+            Yield::No
+        }
+    }
+}
+
+/// A third of the way from where RocksDB starts compacting L0 to where it delays writes.
+fn l0_limit(settings: &Settings) -> u64 {
+    let trigger = settings.l0_compaction_trigger.max(1);
+    trigger.saturating_add(settings.l0_slowdown_trigger.saturating_sub(trigger) / 3)
+}

@@ -1,0 +1,158 @@
+//! Takes the next key range of a lane through all levels at once, and chooses where it ends.
+
+use std::ops::Range;
+
+use super::sweep::Lane;
+use super::{Bounds, Plan, StepKind, View, split};
+use crate::lsm::{Closure, Key};
+
+/// One way to end the slice.
+struct Candidate<'a> {
+    closure: Closure<'a>,
+    /// Where the lane goes on.
+    edge: &'a Key,
+    /// Output that the next slice will write again, because upper files still lie over it.
+    waste_bytes: u64,
+}
+
+pub(super) fn plan<'a>(view: &View<'a>, lane: &'a Lane) -> Plan {
+    let mut candidates = Candidates::new(view, lane);
+    let Some(smallest) = candidates.next() else { return Plan::Done };
+    if view.is_claimed(&smallest.closure) {
+        return Plan::Busy;
+    }
+    let step_bytes = view.bounds.step_bytes;
+    // A little over the aim is cheaper than a split.
+    if !view.fits(&smallest.closure, step_bytes.saturating_add(step_bytes / 8))
+        && let Some(split) = split::widest(view, &smallest.closure)
+    {
+        return split;
+    }
+
+    let mut choices = vec![smallest];
+    choices.extend(candidates.take_while(|Candidate { closure, .. }| {
+        closure.bytes() <= step_bytes && closure.file_count() <= Bounds::MAX_FILES
+    }));
+    let usable =
+        choices.partition_point(|c| view.is_free(&c.closure) && view.fits_disk(&c.closure));
+    choices.truncate(usable.max(1));
+
+    let file_bytes = view.lsm.file_bytes(view.target());
+    let cost = |candidate: &Candidate| {
+        let gain = candidate.closure.bytes().saturating_sub(candidate.waste_bytes).max(1);
+        // The constant stands for a step's fixed cost, and favours the larger of two clean cuts.
+        (candidate.waste_bytes + file_bytes / 4 + 1) as f64 / gain as f64
+    };
+    let Some(best) = choices.iter().rev().min_by(|a, b| cost(a).total_cmp(&cost(b))) else {
+        return Plan::Done;
+    };
+    let saving = best.waste_bytes.saturating_sub(file_bytes);
+    if let Some(split @ Plan::Step(_)) = split::at_edge(view, &best.closure, saving) {
+        return split;
+    }
+    let closure = with_tiny_neighbours(view, &best.closure);
+    let mut plan = view.offer(StepKind::Slice, &closure, file_bytes);
+    if let Plan::Step(step) = &mut plan {
+        step.swept = Some(Lane { from: lane.from.clone(), to: best.edge.clone() });
+    }
+    plan
+}
+
+/// Takes along a tiny bottom file on either side, so that the run leaves none side by side.
+fn with_tiny_neighbours<'a>(view: &View<'a>, closure: &Closure<'a>) -> Closure<'a> {
+    let target = view.target();
+    let left_over = |index: &usize| {
+        view.lsm.level(target).get(*index).is_some_and(|file| view.is_tiny(file))
+            && !view.is_due(target, *index)
+    };
+    let mut runs = closure.runs().to_vec();
+    let Range { start, end } = runs[target];
+    runs[target] =
+        start.checked_sub(1).filter(left_over).unwrap_or(start)..end + usize::from(left_over(&end));
+    Closure::of(view.lsm, runs)
+        .filter(|wider| view.is_free(wider) && view.fits_disk(wider))
+        .unwrap_or_else(|| closure.clone())
+}
+
+/// Ever larger slices from a lane's cursor. Each holds all due files that start before its edge.
+struct Candidates<'v, 'a> {
+    view: &'v View<'a>,
+    lane: &'a Lane,
+    /// For each level, the lane's files from the next due one on.
+    ahead: Vec<Range<usize>>,
+    taken: Vec<Range<usize>>,
+    ended: bool,
+}
+
+impl<'v, 'a> Candidates<'v, 'a> {
+    fn new(view: &'v View<'a>, lane: &'a Lane) -> Self {
+        let taken = vec![0..0; view.target() + 1];
+        let mut this = Self { view, lane, ahead: taken.clone(), taken, ended: false };
+        for level in 1..=view.target() {
+            this.ahead[level] = view.lsm.overlapping(level, &lane.from, &lane.to);
+            this.skip_to_due(level);
+        }
+        this
+    }
+
+    fn skip_to_due(&mut self, level: usize) {
+        let run = &mut self.ahead[level];
+        run.start = run.clone().find(|index| self.view.is_due(level, *index)).unwrap_or(run.end);
+    }
+
+    /// The first key and the level of the next due file.
+    fn peek(&self) -> Option<(&'a Key, usize)> {
+        let levels = self.ahead.iter().enumerate().filter(|(_, run)| !run.is_empty());
+        levels
+            .map(|(level, run)| (&self.view.lsm.level(level)[run.start].span.first, level))
+            .min()
+            .filter(|(first, _)| **first < self.lane.to)
+    }
+
+    fn take_next(&mut self, level: usize) {
+        let index = self.ahead[level].start;
+        let taken = &mut self.taken[level];
+        *taken = if Range::is_empty(taken) { index } else { taken.start }..index + 1;
+        self.ahead[level].start += 1;
+        self.skip_to_due(level);
+    }
+
+    fn waste_bytes(&self, closure: &Closure) -> u64 {
+        let (view, target) = (self.view, self.view.target());
+        let first_left_behind = |level: usize| {
+            let from = self.ahead[level].start.max(closure.runs()[level].end);
+            let index = (from..self.ahead[level].end).find(|index| view.is_due(level, *index))?;
+            Some(&view.lsm.level(level)[index].span.first)
+        };
+        match (1..target).filter_map(first_left_behind).min() {
+            // On average, half of the output file that holds `key` lies in front of it.
+            Some(key) if key <= closure.last => {
+                closure.bytes_from(key) + view.lsm.file_bytes(target) / 2
+            }
+            _ => 0,
+        }
+    }
+
+    /// Whether going on to `edge` would take in a good bottom file for no reason.
+    fn has_gap_before(&self, closure: &Closure, edge: &Key) -> bool {
+        let target = self.view.target();
+        let beyond = &self.view.lsm.level(target)[closure.runs()[target].end..];
+        beyond.iter().take_while(|file| file.span.last < *edge).any(|file| !self.view.is_tiny(file))
+    }
+}
+
+impl<'a> Iterator for Candidates<'_, 'a> {
+    type Item = Candidate<'a>;
+
+    fn next(&mut self) -> Option<Candidate<'a>> {
+        let (start, _) = self.peek().filter(|_| !self.ended)?;
+        let start = start.max(&self.lane.from);
+        while let Some((_, level)) = self.peek().filter(|(first, _)| *first <= start) {
+            self.take_next(level);
+        }
+        let closure = Closure::of(self.view.lsm, self.taken.clone())?;
+        let edge = self.peek().map_or(&self.lane.to, |(first, _)| first);
+        self.ended = self.has_gap_before(&closure, edge);
+        Some(Candidate { waste_bytes: self.waste_bytes(&closure), closure, edge })
+    }
+}

@@ -1,0 +1,93 @@
+//! What the engine needs from a database.
+
+use std::path::{Path, PathBuf};
+
+use dredge_core::lsm::Key;
+use dredge_core::planner::Step;
+use dredge_core::{Error, ErrorCode, Result};
+use serde::Deserialize;
+
+/// One column family of an open RocksDB. Calls come from several threads at once.
+///
+/// A failure that RocksDB reports is a [`ErrorCode::StepFailed`] whose message holds RocksDB's own
+/// words; the engine reads them. A database that has been closed gives
+/// [`ErrorCode::Interrupted`].
+pub trait Bucket: Sync {
+    fn identity(&self) -> Result<Identity>;
+
+    /// In RocksDB's own order: L0 newest first, the other levels by key.
+    fn live_files(&self) -> Result<Vec<LiveFile>>;
+
+    /// Integer properties, in the order of `names`; `None` for one that this RocksDB lacks.
+    fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>>;
+
+    /// Returns once the memtables are in SST files.
+    fn flush(&self) -> Result<()>;
+
+    /// Checks an SST file's checksums outside the database, which must not learn of any damage.
+    fn verify(&self, file: &Path) -> Result<()>;
+
+    /// Calls `CompactFiles` with the column family's own compression. Returns the output files.
+    fn compact(&self, step: &Step, subcompactions: usize) -> Result<Vec<PathBuf>>;
+
+    /// The host's reason, if it has one, why a step that needs this much extra disk must wait.
+    /// It is a clause that can follow "because".
+    fn guard(&self, _disk_bytes: u64) -> Result<Option<String>> {
+        Ok(None)
+    }
+
+    fn free_disk_bytes(&self, folder: &Path) -> Result<u64> {
+        let disk = rustix::fs::statvfs(folder).map_err(|e| unreadable(folder, e.into()))?;
+        Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Identity {
+    /// Where the OPTIONS files are.
+    pub folder: PathBuf,
+    pub column_family: Key,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct LiveFile {
+    pub path: PathBuf,
+    pub level: usize,
+    pub bytes: u64,
+    pub first: Key,
+    pub last: Key,
+    pub smallest_seqno: u64,
+    pub largest_seqno: u64,
+    pub busy: bool,
+}
+
+/// The number of an SST file: 42 for `any/folder/000042.sst`.
+pub fn file_number(path: &Path) -> Option<u64> {
+    path.file_name()?.to_str()?.strip_suffix(".sst")?.parse().ok()
+}
+
+pub(crate) fn shown(path: &Path) -> String {
+    dredge_core::quoted(&path.to_string_lossy())
+}
+
+pub(crate) fn unreadable(path: &Path, cause: std::io::Error) -> Error {
+    Error::new(
+        ErrorCode::StepFailed,
+        format!(
+            "Cannot read {}: {cause}. The database must lie on a local file system, in the \
+             folder that it was opened in.",
+            shown(path)
+        ),
+    )
+}
+
+pub(crate) fn damaged(path: &Path, cause: &str) -> Error {
+    Error::new(
+        ErrorCode::DamagedFile,
+        format!(
+            "{} is damaged and was not compacted: {cause}. Restore the database from a snapshot \
+             or a backup, before RocksDB's own compaction meets this file and stops all writes.",
+            shown(path)
+        ),
+    )
+}

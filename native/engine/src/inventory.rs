@@ -1,0 +1,157 @@
+//! Turns a bucket's listing into the planner's model, reading each file's properties once.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use dredge_core::lsm::{Contents, File, Lsm, Settings, Span};
+use dredge_core::{Error, ErrorCode, Result};
+
+use crate::bucket::{damaged, shown, unreadable};
+use crate::{Bucket, LiveFile, file_number, options, sst};
+
+pub(crate) struct Inventory<'a> {
+    bucket: &'a dyn Bucket,
+    settings: Settings,
+    /// Where the SST files are.
+    folder: PathBuf,
+    blob_bytes: u64,
+    known: HashMap<u64, Known>,
+}
+
+struct Known {
+    path: PathBuf,
+    contents: Contents,
+    verified: bool,
+}
+
+impl<'a> Inventory<'a> {
+    pub fn open(bucket: &'a dyn Bucket) -> Result<Self> {
+        let identity = bucket.identity()?;
+        let settings = options::read(&identity.folder, &identity.column_family.0)?;
+        let folder = identity.folder;
+        let blob_bytes = match bucket.properties(&["rocksdb.live-blob-file-size"])?[..] {
+            [Some(bytes)] => bytes,
+            _ => blob_bytes_in(&folder),
+        };
+        Ok(Self { bucket, settings, folder, blob_bytes, known: HashMap::new() })
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub fn has_blobs(&self) -> bool {
+        self.blob_bytes > 0
+    }
+
+    /// The path of a file in the latest listing.
+    pub fn path(&self, number: u64) -> Option<&Path> {
+        self.known.get(&number).map(|known| known.path.as_path())
+    }
+
+    pub fn list(&mut self) -> Result<Lsm> {
+        // A compaction can remove a file between the listing and our look at it, but only once.
+        let mut missing = Vec::new();
+        'listing: loop {
+            let listing = self.bucket.live_files()?;
+            let base_level = self.bucket.properties(&["rocksdb.base-level"])?.pop().flatten();
+            let mut files = Vec::with_capacity(listing.len());
+            for live in listing {
+                let number = number_of(&live.path)?;
+                match self.contents(number, &live.path)? {
+                    Some(contents) => files.push(model(live, number, contents)),
+                    None if missing.contains(&number) => {
+                        return Err(damaged(&live.path, "it is missing"));
+                    }
+                    None => {
+                        missing.push(number);
+                        continue 'listing;
+                    }
+                }
+            }
+            self.forget_all_but(&files);
+            let base_level = base_level.map_or(1, |level| level as usize);
+            return Lsm::new(self.settings.clone(), base_level, self.blob_bytes, files);
+        }
+    }
+
+    pub fn is_verified(&self, number: u64) -> bool {
+        self.known.get(&number).is_some_and(|known| known.verified)
+    }
+
+    /// False if the file has gone, so that the listing is out of date.
+    pub fn verify(&mut self, number: u64) -> Result<bool> {
+        let Some(known) = self.known.get_mut(&number) else { return Ok(false) };
+        match self.bucket.verify(&known.path) {
+            Ok(()) => known.verified = true,
+            Err(error) if error.code != ErrorCode::StepFailed => return Err(error),
+            Err(error) if known.path.exists() => {
+                // RocksDB's class of error tells a bad file from a process out of descriptors.
+                let is_damage = !error.message.starts_with("IOError");
+                let cause = error.message;
+                return Err(if is_damage {
+                    damaged(&known.path, &cause)
+                } else {
+                    unreadable(&known.path, std::io::Error::other(cause))
+                });
+            }
+            Err(_) => drop(self.known.remove(&number)),
+        }
+        Ok(self.is_verified(number))
+    }
+
+    fn contents(&mut self, number: u64, path: &Path) -> Result<Option<Contents>> {
+        if let Some(known) = self.known.get(&number) {
+            return Ok(Some(known.contents));
+        }
+        let contents = match fs::File::open(path).and_then(|mut file| sst::read(&mut file)) {
+            Ok(contents) => contents,
+            Err(e) if e.kind() == ErrorKind::NotFound => return Ok(None),
+            Err(e) if e.kind() == ErrorKind::InvalidData => {
+                return Err(damaged(path, &e.to_string()));
+            }
+            Err(e) if e.kind() == ErrorKind::Unsupported => {
+                let message = format!("Cannot read {}: {e}. Upgrade Dredge.", shown(path));
+                return Err(Error::new(ErrorCode::Unsupported, message));
+            }
+            Err(e) => return Err(unreadable(path, e)),
+        };
+        if let Some(folder) = path.parent().filter(|folder| *folder != self.folder) {
+            self.folder = folder.to_owned();
+        }
+        self.known.insert(number, Known { path: path.to_owned(), contents, verified: false });
+        Ok(Some(contents))
+    }
+
+    fn forget_all_but(&mut self, files: &[File]) {
+        if self.known.len() > files.len() {
+            let live = files.iter().filter_map(|file| self.known.remove_entry(&file.number));
+            self.known = live.collect();
+        }
+    }
+}
+
+pub(crate) fn number_of(path: &Path) -> Result<u64> {
+    file_number(path).ok_or_else(|| {
+        Error::new(ErrorCode::Internal, format!("RocksDB names {} as an SST file.", shown(path)))
+    })
+}
+
+fn model(live: LiveFile, number: u64, contents: Contents) -> File {
+    let LiveFile { level, bytes, first, last, smallest_seqno, largest_seqno, busy, .. } = live;
+    let span = Span { first, last };
+    File { number, level, bytes, span, smallest_seqno, largest_seqno, busy, contents }
+}
+
+/// For a RocksDB too old to say. It counts the blob files of all column families.
+fn blob_bytes_in(folder: &Path) -> u64 {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let blobs = entries.filter(|entry| entry.file_name().as_encoded_bytes().ends_with(b".blob"));
+    blobs.filter_map(|entry| entry.metadata().ok()).map(|metadata| metadata.len()).sum()
+}

@@ -1,0 +1,14 @@
+//! Compacts one column family in bounded steps, through whatever implements [`Bucket`].
+
+mod bucket;
+mod control;
+mod inventory;
+mod limits;
+pub mod options;
+mod run;
+pub mod sst;
+
+pub use bucket::{Bucket, Identity, LiveFile, file_number};
+pub use control::Control;
+pub use limits::Limits;
+pub use run::{Job, Outcome, Position, run};

@@ -1,0 +1,107 @@
+//! The rate and the disk budget, which all runs of one process can share.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+#[derive(Debug)]
+pub struct Limits {
+    disk_budget: u64,
+    state: Mutex<State>,
+}
+
+#[derive(Debug)]
+struct State {
+    rate: Option<u64>,
+    /// Bytes moved that the rate has not yet paid for.
+    debt: f64,
+    paid_until: Instant,
+    reserved_disk: u64,
+}
+
+impl Limits {
+    pub const DEFAULT_DISK_BUDGET: u64 = 1 << 30;
+
+    /// `rate` is in bytes read plus bytes written per second.
+    pub fn new(rate: Option<u64>, disk_budget: u64) -> Self {
+        let state = State { rate, debt: 0.0, paid_until: Instant::now(), reserved_disk: 0 };
+        Self { disk_budget, state: Mutex::new(state) }
+    }
+
+    pub fn disk_budget(&self) -> u64 {
+        self.disk_budget
+    }
+
+    pub fn rate(&self) -> Option<u64> {
+        self.state().rate
+    }
+
+    /// Also applies to waits that have begun.
+    pub fn set_rate(&self, rate: Option<u64>) {
+        self.state().rate = rate;
+    }
+
+    /// How long until the rate allows another step.
+    pub(crate) fn rate_delay(&self) -> Duration {
+        let state = self.state();
+        let seconds = state.rate.map_or(0.0, |rate| state.debt / rate.max(1) as f64);
+        Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
+    }
+
+    /// Negative `bytes` give back what an estimate charged too much.
+    pub(crate) fn charge(&self, bytes: f64) {
+        let mut state = self.state();
+        state.debt = (state.debt + bytes).max(0.0);
+    }
+
+    pub(crate) fn disk_share(&self) -> DiskShare<'_> {
+        DiskShare { limits: self, bytes: 0 }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let now = Instant::now();
+        let seconds = now.duration_since(std::mem::replace(&mut state.paid_until, now));
+        let paid = state.rate.map_or(f64::INFINITY, |rate| rate as f64 * seconds.as_secs_f64());
+        state.debt = (state.debt - paid).max(0.0);
+        state
+    }
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::new(None, Self::DEFAULT_DISK_BUDGET)
+    }
+}
+
+/// One run's part of the disk budget, given back when dropped.
+pub(crate) struct DiskShare<'a> {
+    limits: &'a Limits,
+    bytes: u64,
+}
+
+impl DiskShare<'_> {
+    /// Takes `more` only if all runs together then stay within both the budget and `ceiling`.
+    pub fn try_grow(&mut self, more: u64, ceiling: u64) -> bool {
+        let mut state = self.limits.state();
+        let total = state.reserved_disk.saturating_add(more);
+        let fits = total <= self.limits.disk_budget.min(ceiling);
+        if fits {
+            state.reserved_disk = total;
+            self.bytes += more;
+        }
+        fits
+    }
+
+    /// Records what the run really occupies.
+    pub fn set(&mut self, bytes: u64) {
+        let mut state = self.limits.state();
+        state.reserved_disk = state.reserved_disk.saturating_sub(self.bytes).saturating_add(bytes);
+        self.bytes = bytes;
+    }
+}
+
+impl Drop for DiskShare<'_> {
+    fn drop(&mut self) {
+        self.set(0);
+    }
+}

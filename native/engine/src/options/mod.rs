@@ -1,0 +1,157 @@
+//! Reads the options in effect from a database's newest OPTIONS file.
+
+mod sections;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use dredge_core::lsm::{Compression, Filter, Index, Layout, Settings};
+use dredge_core::{Error, ErrorCode, Result, quoted};
+use sections::Section;
+
+use crate::bucket::{shown, unreadable};
+
+/// Room for some thousands of column families.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_LEVELS: usize = 256;
+
+pub fn read(folder: &Path, column_family: &[u8]) -> Result<Settings> {
+    // RocksDB removes old OPTIONS files whenever it writes a new one.
+    let mut attempts = 1..5;
+    loop {
+        let path = newest(folder).map_err(|e| unreadable(folder, e))?.ok_or_else(|| {
+            unsupported(format!(
+                "{} holds no OPTIONS file. Reopen the database to have one written.",
+                shown(folder)
+            ))
+        })?;
+        let mut text = Vec::new();
+        match File::open(&path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut text)) {
+            Ok(_) => return parse(&text, column_family),
+            Err(e) if e.kind() == ErrorKind::NotFound && attempts.next().is_some() => {}
+            Err(e) => return Err(unreadable(&path, e)),
+        }
+    }
+}
+
+fn newest(folder: &Path) -> io::Result<Option<PathBuf>> {
+    let mut newest = None;
+    for entry in fs::read_dir(folder)? {
+        let name = entry?.file_name();
+        let number = name.to_str().and_then(|n| n.strip_prefix("OPTIONS-")?.parse::<u64>().ok());
+        newest = newest.max(number.map(|number| (number, name)));
+    }
+    Ok(newest.map(|(_, name)| folder.join(name)))
+}
+
+/// Refuses, by name, what steps cannot handle.
+pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
+    let family = Section::find(text, "CFOptions", Some(column_family))?;
+    refuse_unsupported(&Section::find(text, "DBOptions", None)?, &family)?;
+    let table = Section::find(text, "TableOptions/BlockBasedTable", Some(column_family))?;
+    let levels = family.value("num_levels")?;
+    if !(2..=MAX_LEVELS).contains(&levels) {
+        return Err(refusal("num_levels", &levels.to_string(), "2 to 256 levels"));
+    }
+    // RocksDB 6 writes a list as `a:{b}:{c}`.
+    let per_level = family.text("compression_per_level").split(':').take(MAX_LEVELS);
+    let per_level = per_level.map(|name| name.trim_matches(['{', '}'])).filter(|n| !n.is_empty());
+    let known = |name| {
+        if family.is_set("compression_manager") { Compression::Unknown } else { compression(name) }
+    };
+    Ok(Settings {
+        levels,
+        dynamic_levels: family.is_on("level_compaction_dynamic_level_bytes"),
+        level_base_bytes: family.value("max_bytes_for_level_base")?,
+        level_multiplier: family.value("max_bytes_for_level_multiplier")?,
+        file_base_bytes: family.value("target_file_size_base")?,
+        file_multiplier: family.value("target_file_size_multiplier")?,
+        layout: layout(&table, known(family.text("compression")))?,
+        compression_per_level: per_level.map(known).collect(),
+        bottommost_compression: Some(family.text("bottommost_compression"))
+            .filter(|name| !["", "kDisableCompressionOption"].contains(name))
+            .map(known),
+        filter_optional: family.is_on("optimize_filters_for_hits")
+            || !table.is_on("whole_key_filtering"),
+        has_compaction_filter: family.is_set("compaction_filter")
+            || family.is_set("compaction_filter_factory"),
+        collects_blobs: family.is_on("enable_blob_garbage_collection"),
+        auto_compactions: !family.is_on("disable_auto_compactions"),
+        l0_compaction_trigger: trigger(&family, "level0_file_num_compaction_trigger")?,
+        l0_slowdown_trigger: trigger(&family, "level0_slowdown_writes_trigger")?,
+        slowdown_debt_bytes: family.value("soft_pending_compaction_bytes_limit")?,
+    })
+}
+
+fn refuse_unsupported(database: &Section, family: &Section) -> Result<()> {
+    let required = [
+        ("compaction_style", "kCompactionStyleLevel", "level compaction"),
+        ("comparator", "leveldb.BytewiseComparator", "the bytewise comparator"),
+        ("table_factory", "BlockBasedTable", "block-based tables"),
+    ];
+    for (name, wanted, needed) in required {
+        if family.text(name) != wanted {
+            return Err(refusal(name, family.text(name), needed));
+        }
+    }
+    // These keep compactions out of the last level, or keep tombstones in it.
+    let forbidden = [
+        (database, "allow_ingest_behind"),
+        (family, "cf_allow_ingest_behind"),
+        (family, "preclude_last_level_data_seconds"),
+    ];
+    match forbidden.iter().find(|(section, name)| section.is_set(name)) {
+        Some((section, name)) => Err(refusal(name, section.text(name), "that option off")),
+        None => Ok(()),
+    }
+}
+
+fn layout(table: &Section, compression: Compression) -> Result<Layout> {
+    let index = match table.text("index_type") {
+        "kBinarySearch" => Index::Binary,
+        "kHashSearch" => Index::Hash,
+        "kTwoLevelIndexSearch" => Index::Partitioned,
+        "kBinarySearchWithFirstKey" => Index::BinaryWithFirstKey,
+        other => return Err(refusal("index_type", other, "an index type that it knows")),
+    };
+    let filter = if !table.is_set("filter_policy") {
+        Filter::None
+    } else if index == Index::Partitioned && table.is_on("partition_filters") {
+        Filter::Partitioned
+    } else {
+        Filter::Full
+    };
+    Ok(Layout { index, filter, compression, format_version: table.value("format_version")? })
+}
+
+fn compression(name: &str) -> Compression {
+    match name {
+        "kNoCompression" => Compression::None,
+        "kSnappyCompression" => Compression::Snappy,
+        "kZlibCompression" => Compression::Zlib,
+        "kBZip2Compression" => Compression::Bzip2,
+        "kLZ4Compression" => Compression::Lz4,
+        "kLZ4HCCompression" => Compression::Lz4hc,
+        "kXpressCompression" => Compression::Xpress,
+        "kZSTD" => Compression::Zstd,
+        _ => Compression::Unknown,
+    }
+}
+
+/// A negative trigger is one that never fires.
+fn trigger(family: &Section, name: &str) -> Result<u64> {
+    Ok(u64::try_from(family.value::<i64>(name)?).unwrap_or(u64::MAX))
+}
+
+fn refusal(option: &str, value: &str, needed: &str) -> Error {
+    unsupported(format!(
+        "This column family has {option}={}, and Dredge needs {needed}. Use RocksDB's own \
+         compactRange on it.",
+        quoted(value)
+    ))
+}
+
+fn unsupported(message: String) -> Error {
+    Error::new(ErrorCode::Unsupported, message)
+}

@@ -1,0 +1,74 @@
+//! The syntax of an OPTIONS file: `[Title "argument"]` lines, each followed by `name=value` lines.
+
+use std::str::FromStr;
+
+use dredge_core::{Error, ErrorCode, Result, quoted};
+
+/// Borrows the file's text, so that no input can make the reader allocate much.
+pub(super) struct Section<'a> {
+    body: &'a [u8],
+}
+
+impl<'a> Section<'a> {
+    pub fn find(text: &'a [u8], title: &str, argument: Option<&[u8]>) -> Result<Self> {
+        let mut heading = format!("[{title}").into_bytes();
+        if let Some(argument) = argument {
+            heading.extend([b" \"", escaped(argument).as_slice(), b"\""].concat());
+        }
+        heading.push(b']');
+
+        let mut rest = text;
+        let found = lines(text).any(|line| {
+            rest = &rest[line.len()..];
+            line.trim_ascii() == heading
+        });
+        if !found {
+            let heading = quoted(&String::from_utf8_lossy(&heading));
+            return Err(unusable(&format!("has no section {heading}")));
+        }
+        let body = lines(rest).take_while(|line| !line.trim_ascii().starts_with(b"["));
+        Ok(Self { body: &rest[..body.map(<[u8]>::len).sum()] })
+    }
+
+    /// Empty for an option that this version of RocksDB does not have.
+    pub fn text(&self, name: &str) -> &'a str {
+        let value = lines(self.body).find_map(|line| {
+            line.trim_ascii().strip_prefix(name.as_bytes())?.trim_ascii().strip_prefix(b"=")
+        });
+        value.map_or("", |value| str::from_utf8(value.trim_ascii()).unwrap_or("\u{fffd}"))
+    }
+
+    pub fn value<T: FromStr>(&self, name: &str) -> Result<T> {
+        let text = self.text(name);
+        text.parse().map_err(|_| unusable(&format!("has {name}={}", quoted(text))))
+    }
+
+    pub fn is_on(&self, name: &str) -> bool {
+        self.text(name) == "true"
+    }
+
+    pub fn is_set(&self, name: &str) -> bool {
+        !["", "nullptr", "false", "0"].contains(&self.text(name))
+    }
+}
+
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split_inclusive(|byte| *byte == b'\n')
+}
+
+fn escaped(name: &[u8]) -> Vec<u8> {
+    let escape = |byte: &u8| match byte {
+        b'\\' | b'#' | b':' => vec![b'\\', *byte],
+        b'\n' => b"\\n".to_vec(),
+        b'\r' => b"\\r".to_vec(),
+        _ => vec![*byte],
+    };
+    name.iter().flat_map(escape).collect()
+}
+
+fn unusable(problem: &str) -> Error {
+    Error::new(
+        ErrorCode::DamagedFile,
+        format!("The newest OPTIONS file {problem}. Reopen the database to have it written again."),
+    )
+}

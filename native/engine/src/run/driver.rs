@@ -1,0 +1,295 @@
+//! The step loop.
+
+use std::time::{Duration, Instant};
+
+use dredge_core::lsm::Span;
+use dredge_core::planner::{
+    Bounds, Census, Pace, Phase, Plan, Planner, Report, Step, Sweep, Wait, WaitKind,
+};
+use dredge_core::{Error, Mode, Result};
+
+use super::admission::Admission;
+use super::ledger::Ledger;
+use super::listing::Listing;
+use super::steps::{Ended, Running, Steps};
+use super::{Context, Outcome, Position};
+use crate::inventory::Inventory;
+
+/// How often an idle thread looks for work while other steps run.
+const POLL: Duration = Duration::from_millis(50);
+
+struct Driver<'scope, 'a> {
+    context: &'a Context<'a>,
+    inventory: Inventory<'a>,
+    admission: Admission<'a>,
+    ledger: Ledger<'a>,
+    listing: Listing,
+    planner: Planner,
+    pace: Pace,
+    steps: Steps<'scope, 'a>,
+    /// Files that the next step will probably take, to verify while there is nothing else to do.
+    upcoming: Vec<u64>,
+}
+
+enum Attempt {
+    /// Something has changed: look again at once.
+    Again,
+    Wait(Wait),
+    Done,
+}
+
+pub(super) fn run<'a>(context: &'a Context<'a>) -> Result<Outcome> {
+    let Context { job, control, .. } = context;
+    let fresh = || Position {
+        report: Report { mode: job.mode, ..Report::default() },
+        ..Position::default()
+    };
+    let Position { sweep, bytes_done, report } = job.resume.clone().unwrap_or_else(fresh);
+    if report.mode != job.mode {
+        let message = format!("A run of {} cannot continue one of {}.", job.mode, report.mode);
+        return Err(Error::invalid(message));
+    }
+    let mut ledger = Ledger::new(control, report, bytes_done);
+    let mut admission = Admission::new(context);
+    let mut inventory = Inventory::open(context.bucket)?;
+    if sweep.is_none() && job.mode != Mode::Migrate {
+        flush(context, &inventory, &mut admission, &mut ledger)?;
+    }
+    // Stopped now, it may not have flushed, so what it sees is no place to continue from.
+    let has_begun = sweep.is_some() || !control.is_stopped();
+    let listing = Listing::take(context, &mut inventory)?;
+    let planner = Planner::new(sweep.unwrap_or_else(|| {
+        ledger.report.before = Census::of(&listing.lsm);
+        Sweep::begin(job.mode, &listing.lsm)
+    }));
+    ledger.expect(planner.bytes_to_do(&listing.lsm));
+
+    std::thread::scope(|scope| {
+        let (pace, steps, upcoming) = (Pace::default(), Steps::new(scope, context), Vec::new());
+        let mut driver = Driver {
+            context,
+            inventory,
+            admission,
+            ledger,
+            listing,
+            planner,
+            pace,
+            steps,
+            upcoming,
+        };
+        let finished = driver.work()?;
+        driver.conclude(finished, has_begun)
+    })
+}
+
+/// A flush adds a file to L0 and cannot be stopped, so it too waits for the writers.
+fn flush(
+    context: &Context,
+    inventory: &Inventory,
+    admission: &mut Admission,
+    ledger: &mut Ledger,
+) -> Result<()> {
+    while !context.control.is_stopped() {
+        let wait = admission.writers(inventory.settings())?.or(admission.host(0)?);
+        let Some(wait) = wait else {
+            ledger.enter(Phase::Inspecting, None);
+            return context.bucket.flush();
+        };
+        ledger.enter(Phase::Waiting, Some(wait.clone()));
+        admission.sleep(&wait)?;
+    }
+    Ok(())
+}
+
+impl Driver<'_, '_> {
+    /// True if all work is done, false if it was stopped.
+    fn work(&mut self) -> Result<bool> {
+        self.ledger.enter(Phase::Compacting, None);
+        loop {
+            while let Some((running, ended)) = self.steps.next_ended(Duration::ZERO) {
+                self.complete(running, ended)?;
+            }
+            let stopped = self.context.control.is_stopped();
+            if stopped && self.steps.is_idle() {
+                return Ok(false);
+            }
+            if !stopped && self.steps.running().len() < self.context.threads() {
+                match self.attempt()? {
+                    Attempt::Again => continue,
+                    Attempt::Done => return Ok(true),
+                    Attempt::Wait(wait) if self.steps.is_idle() => {
+                        self.ledger.enter(Phase::Waiting, Some(wait.clone()));
+                        self.admission.sleep(&wait)?;
+                        continue;
+                    }
+                    Attempt::Wait(_) => {}
+                }
+            }
+            if let Some(number) = self.upcoming.pop().filter(|_| !stopped) {
+                // A failure shows again, and is reported, if a step really takes this file.
+                drop(self.inventory.verify(number));
+            } else if let Some((running, ended)) = self.steps.next_ended(POLL) {
+                self.complete(running, ended)?;
+            }
+        }
+    }
+
+    /// Starts a step if one may start.
+    fn attempt(&mut self) -> Result<Attempt> {
+        let held = self.ledger.held_bytes();
+        self.admission.occupy(held, self.steps.running().map(|step| step.disk_bytes).sum());
+        let disk_bytes = self.admission.disk_bytes(self.inventory.folder())?;
+        let step = match self.plan(disk_bytes)? {
+            Plan::Step(step) => step,
+            Plan::Done => return Ok(Attempt::Done),
+            Plan::TooLarge { disk_bytes } => {
+                return Ok(Attempt::Wait(self.admission.too_large(disk_bytes)?));
+            }
+            Plan::Busy => return Ok(self.busy()),
+        };
+        if let Some(wait) = self.obstacle(&step)? {
+            return Ok(Attempt::Wait(wait));
+        }
+        // Verifying takes time, in which the files may change: plan again afterwards.
+        if self.verify(&step)? {
+            return Ok(Attempt::Again);
+        }
+        if let Some(wait) = self.admission.admit(&step, held, disk_bytes) {
+            return Ok(Attempt::Wait(wait));
+        }
+        self.ledger.enter(Phase::Compacting, None);
+        let inputs = self.ledger.look_at_inputs(&step, &self.inventory);
+        self.steps.start(step, inputs)?;
+        self.look_ahead(disk_bytes);
+        Ok(Attempt::Again)
+    }
+
+    fn plan(&mut self, disk_bytes: u64) -> Result<Plan> {
+        let start = Instant::now();
+        if !self.listing.is_usable(self.context)? {
+            self.relist()?;
+        }
+        let running = self.steps.running().map(|step| &step.span);
+        let claimed: Vec<Span> = running.chain(self.listing.changed()).cloned().collect();
+        let plan = self.planner.next(&self.listing.lsm, self.bounds(disk_bytes), &claimed);
+        self.ledger.note_planning(start.elapsed());
+        plan
+    }
+
+    fn relist(&mut self) -> Result<()> {
+        self.listing = Listing::take(self.context, &mut self.inventory)?;
+        self.ledger.check_replaced(&self.listing.lsm)
+    }
+
+    fn bounds(&self, disk_bytes: u64) -> Bounds {
+        let threads = self.context.threads() as u64;
+        let file_bytes = self.listing.lsm.file_bytes(self.planner.sweep().target_level());
+        let rate = self.context.limits.rate().map(|rate| rate / threads);
+        // A step keeps the inputs of the steps beside it on disk until it ends.
+        let share = disk_bytes / (2 * threads - 1);
+        let step_bytes = self.pace.step_bytes(file_bytes, rate).min(share);
+        Bounds { step_bytes, disk_bytes, lanes: self.listing.lanes(self.context.threads()) }
+    }
+
+    fn busy(&mut self) -> Attempt {
+        let outdated = !self.listing.changed().is_empty();
+        // A compaction that gives up its files leaves no trace in the version counter.
+        if outdated || self.steps.is_idle() {
+            self.listing.discard();
+        }
+        if outdated {
+            return Attempt::Again;
+        }
+        Attempt::Wait(conflict())
+    }
+
+    fn obstacle(&self, step: &Step) -> Result<Option<Wait>> {
+        if let Some(wait) = self.admission.rate() {
+            return Ok(Some(wait));
+        }
+        match self.admission.writers(self.inventory.settings())? {
+            Some(wait) => Ok(Some(wait)),
+            None => self.admission.host(step.disk_bytes),
+        }
+    }
+
+    /// True if there was anything to verify.
+    fn verify(&mut self, step: &Step) -> Result<bool> {
+        let unverified = self.unverified(step);
+        if !unverified.is_empty() {
+            self.ledger.enter(Phase::Compacting, None);
+        }
+        for number in &unverified {
+            if self.context.control.is_stopped() || !self.inventory.verify(*number)? {
+                self.listing.discard();
+                break;
+            }
+        }
+        Ok(!unverified.is_empty())
+    }
+
+    fn unverified(&self, step: &Step) -> Vec<u64> {
+        step.inputs.iter().copied().filter(|number| !self.inventory.is_verified(*number)).collect()
+    }
+
+    fn look_ahead(&mut self, disk_bytes: u64) {
+        // Under a rate there is time to spare, and reading early would make the load uneven.
+        if self.context.limits.rate().is_none() {
+            let start = Instant::now();
+            let bounds = self.bounds(disk_bytes);
+            self.upcoming = self.planner.upcoming(&self.listing.lsm, bounds, self.steps.running());
+            self.upcoming.retain(|number| !self.inventory.is_verified(*number));
+            self.upcoming.reverse();
+            self.ledger.note_planning(start.elapsed());
+        }
+    }
+
+    fn complete(&mut self, running: Running, Ended { result, took }: Ended) -> Result<()> {
+        let Running { step, inputs, .. } = running;
+        let Some(output) = result? else {
+            self.admission.settle(&step, 0);
+            self.listing.discard();
+            // Counts as waiting, so that endless conflicts end the run too.
+            return self.admission.sleep(&conflict());
+        };
+        tracing::debug!(
+            "{:?} of {} files into L{}: read {} bytes, wrote {} in {} files, took {took:.2?}",
+            step.kind,
+            step.inputs.len(),
+            step.output_level,
+            step.input_bytes,
+            output.bytes,
+            output.numbers.len(),
+        );
+        self.admission.settle(&step, step.input_bytes + output.bytes);
+        self.admission.note_completed(took);
+        self.pace.observe(step.input_bytes, took, output.l0_growth, self.inventory.settings());
+        self.planner.completed(&step, &output.numbers);
+        self.listing.note_completed(&step);
+        self.ledger.note_completed(&step, inputs, &output, took);
+        Ok(())
+    }
+
+    fn conclude(mut self, finished: bool, has_begun: bool) -> Result<Outcome> {
+        self.ledger.enter(Phase::Inspecting, None);
+        if !self.listing.changed().is_empty() {
+            self.relist()?;
+        }
+        let [blob_garbage] = self.context.properties(["rocksdb.live-blob-file-garbage-size"])?;
+        self.ledger.close(finished);
+
+        let Ledger { mut report, bytes_done, inputs, .. } = self.ledger;
+        let lsm = &self.listing.lsm;
+        report.after = Census::of(lsm);
+        report.pinned_bytes = self.planner.pinned(lsm).map(|file| file.bytes).sum();
+        report.blob_garbage_bytes = blob_garbage.unwrap_or(0);
+        let blobs_unexplained = self.inventory.has_blobs() && blob_garbage != Some(0);
+        report.explain(finished, lsm.settings().has_compaction_filter, blobs_unexplained);
+        let sweep = has_begun.then(|| self.planner.sweep().clone());
+        Ok(Outcome { finished, position: Position { sweep, bytes_done, report }, inputs })
+    }
+}
+
+fn conflict() -> Wait {
+    Wait { kind: WaitKind::Conflict, reason: "RocksDB is compacting the next files itself".into() }
+}

@@ -1,0 +1,86 @@
+//! A run: inspect, then plan, admit and start steps until the planner has none left.
+//!
+//! The calling thread decides everything. Each step runs on a thread of its own, so that the next
+//! one can be verified meanwhile, or run beside it.
+
+mod admission;
+mod driver;
+mod ledger;
+mod listing;
+mod steps;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use dredge_core::planner::{Report, Sweep};
+use dredge_core::{Mode, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::{Bucket, Control, Limits};
+
+#[derive(Clone, Debug)]
+pub struct Job {
+    pub mode: Mode,
+    /// How many steps may run at once, on disjoint key ranges.
+    pub threads: usize,
+    /// How long the run may wait between two steps for anything but the rate.
+    pub max_wait: Duration,
+    /// Where a stopped run ended. The database must hold that run's work, and be in the same mode.
+    pub resume: Option<Position>,
+}
+
+impl Job {
+    pub const DEFAULT_MAX_WAIT: Duration = Duration::from_secs(30 * 60);
+
+    pub fn new(mode: Mode) -> Self {
+        Self { mode, threads: 1, max_wait: Self::DEFAULT_MAX_WAIT, resume: None }
+    }
+}
+
+/// All that a later run needs to go on where this one stopped.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    /// `None` if the run was stopped before it had looked at the files.
+    sweep: Option<Sweep>,
+    bytes_done: u64,
+    /// Covers the earlier runs too.
+    pub report: Report,
+}
+
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// False if [`Control::stop`] ended the run first.
+    pub finished: bool,
+    pub position: Position,
+    /// The numbers of the files that this run's steps replaced. None of them is live any more.
+    pub inputs: BTreeSet<u64>,
+}
+
+impl Outcome {
+    pub fn report(&self) -> &Report {
+        &self.position.report
+    }
+}
+
+/// Blocks until the work is done, stopped or has failed. No step outlives the call.
+pub fn run(bucket: &dyn Bucket, job: &Job, limits: &Limits, control: &Control) -> Result<Outcome> {
+    driver::run(&Context { bucket, job, limits, control })
+}
+
+struct Context<'a> {
+    bucket: &'a dyn Bucket,
+    job: &'a Job,
+    limits: &'a Limits,
+    control: &'a Control,
+}
+
+impl Context<'_> {
+    fn threads(&self) -> usize {
+        self.job.threads.max(1)
+    }
+
+    fn properties<const N: usize>(&self, names: [&str; N]) -> Result<[Option<u64>; N]> {
+        let values = self.bucket.properties(&names)?;
+        Ok(std::array::from_fn(|index| values.get(index).copied().flatten()))
+    }
+}

@@ -1,0 +1,123 @@
+//! The steps that are running, each on its own thread.
+
+use std::fs;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::{Builder, Scope};
+use std::time::{Duration, Instant};
+
+use dredge_core::planner::{Step, StepKind};
+use dredge_core::{Error, ErrorCode, Result};
+
+use super::Context;
+use super::ledger::Inputs;
+use crate::inventory::number_of;
+
+/// RocksDB's words for a step that it turned down, unharmed, because its files had changed.
+const CONFLICTS: [&str; 5] = [
+    "currently being compacted",
+    "already being compacted",
+    "A running compaction is writing",
+    "does not exist in column family",
+    "Cannot compact file to up level",
+];
+
+pub(super) struct Running {
+    id: u64,
+    pub step: Step,
+    pub inputs: Inputs,
+}
+
+pub(super) struct Ended {
+    pub result: Result<Option<Output>>,
+    pub took: Duration,
+}
+
+/// What a step wrote. A step that met a conflict has none.
+pub(super) struct Output {
+    pub numbers: Vec<u64>,
+    pub bytes: u64,
+    pub l0_growth: u64,
+}
+
+pub(super) struct Steps<'scope, 'a> {
+    scope: &'scope Scope<'scope, 'a>,
+    context: &'a Context<'a>,
+    running: Vec<Running>,
+    started: u64,
+    sender: Sender<(u64, Ended)>,
+    receiver: Receiver<(u64, Ended)>,
+}
+
+impl<'scope, 'a> Steps<'scope, 'a> {
+    pub fn new(scope: &'scope Scope<'scope, 'a>, context: &'a Context<'a>) -> Self {
+        let (sender, receiver) = channel();
+        Self { scope, context, running: Vec::new(), started: 0, sender, receiver }
+    }
+
+    pub fn running(&self) -> impl ExactSizeIterator<Item = &Step> {
+        self.running.iter().map(|running| &running.step)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.running.is_empty()
+    }
+
+    pub fn start(&mut self, step: Step, inputs: Inputs) -> Result<()> {
+        self.started += 1;
+        let (id, context, sender, copy) =
+            (self.started, self.context, self.sender.clone(), step.clone());
+        let work = move || {
+            let start = Instant::now();
+            let result = catch_unwind(AssertUnwindSafe(|| compact(context, &copy)))
+                .unwrap_or_else(|_| Err(Error::new(ErrorCode::Internal, "A step panicked.")));
+            // The receiver has gone only if the run is already failing.
+            drop(sender.send((id, Ended { result, took: start.elapsed() })));
+        };
+        Builder::new().name("dredge-step".into()).spawn_scoped(self.scope, work).map_err(|e| {
+            Error::new(ErrorCode::Overloaded, format!("Cannot start a thread for a step: {e}."))
+        })?;
+        self.running.push(Running { id, step, inputs });
+        Ok(())
+    }
+
+    pub fn next_ended(&mut self, patience: Duration) -> Option<(Running, Ended)> {
+        let (id, ended) = self.receiver.recv_timeout(patience).ok()?;
+        let index = self.running.iter().position(|running| running.id == id)?;
+        Some((self.running.remove(index), ended))
+    }
+}
+
+fn compact(context: &Context, step: &Step) -> Result<Option<Output>> {
+    let l0_files = || Ok(context.properties(["rocksdb.num-files-at-level0"])?[0].unwrap_or(0));
+    // Nothing else can run beside a drain, so it may use all the threads itself.
+    let subcompactions = if step.kind == StepKind::Drain { context.threads() } else { 1 };
+    let l0_before: u64 = l0_files()?;
+    let paths = match context.bucket.compact(step, subcompactions) {
+        Ok(paths) => paths,
+        Err(error) if error.code != ErrorCode::StepFailed => return Err(error),
+        Err(error) if CONFLICTS.iter().any(|words| error.message.contains(words)) => {
+            return Ok(None);
+        }
+        Err(error) => return Err(failed(step, &error.message)),
+    };
+    // A background compaction can have taken an output already; it then goes uncounted.
+    let size = |path: &PathBuf| fs::metadata(path).map_or(0, |metadata| metadata.len());
+    Ok(Some(Output {
+        bytes: paths.iter().map(size).sum(),
+        numbers: paths.iter().map(|path| number_of(path)).collect::<Result<_>>()?,
+        l0_growth: l0_files()?.saturating_sub(l0_before),
+    }))
+}
+
+fn failed(step: &Step, cause: &str) -> Error {
+    Error::new(
+        ErrorCode::StepFailed,
+        format!(
+            "RocksDB failed to compact {} files into L{}: {cause}. See the database's LOG file.",
+            step.inputs.len(),
+            step.output_level
+        ),
+    )
+}

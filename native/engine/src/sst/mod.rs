@@ -1,0 +1,105 @@
+//! Reads what an SST file says about itself: its footer, metaindex and properties.
+//!
+//! Checksums are left to RocksDB, which verifies every input of a step.
+
+mod block;
+mod properties;
+
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+
+use block::{fixed32, scan, varint};
+use dredge_core::lsm::{Contents, Filter};
+
+const MAGIC: u64 = 0x88e2_41b7_85f4_cff7;
+const FORMAT_0_MAGIC: u64 = 0xdb47_7524_8b80_fb57;
+const FOOTER_BYTES: usize = 53;
+const BLOCK_TRAILER_BYTES: u64 = 5;
+const NEWEST_FORMAT: u32 = 7;
+/// A failed allocation would abort the host's process, so no length is believed beyond this.
+const MAX_BLOCK_BYTES: u64 = 4 << 20;
+
+#[derive(Clone, Copy)]
+struct Handle {
+    offset: u64,
+    bytes: u64,
+}
+
+/// Malformed bytes give [`ErrorKind::InvalidData`], a newer format [`ErrorKind::Unsupported`].
+pub fn read(file: &mut (impl Read + Seek)) -> io::Result<Contents> {
+    let length = file.seek(SeekFrom::End(0))?;
+    let footer_offset = length.checked_sub(FOOTER_BYTES as u64).ok_or_else(|| bad("footer"))?;
+    let mut footer = [0; FOOTER_BYTES];
+    file.seek(SeekFrom::Start(footer_offset))?;
+    file.read_exact(&mut footer)?;
+    let (format_version, metaindex) =
+        parse_footer(&footer, footer_offset).ok_or_else(|| bad("footer"))?;
+    if format_version > NEWEST_FORMAT {
+        return Err(io::Error::new(
+            ErrorKind::Unsupported,
+            format!(
+                "it has format version {format_version}, and the newest known is {NEWEST_FORMAT}"
+            ),
+        ));
+    }
+
+    let metaindex = read_block(file, metaindex, length, "metaindex")?;
+    let (filter, properties) = parse_metaindex(&metaindex).ok_or_else(|| bad("metaindex"))?;
+    let properties = read_block(file, properties, length, "properties block")?;
+    let mut contents = properties::parse(&properties).ok_or_else(|| bad("properties block"))?;
+    contents.layout.filter = filter;
+    contents.layout.format_version = format_version;
+    Ok(contents)
+}
+
+fn parse_footer(footer: &[u8; FOOTER_BYTES], offset: u64) -> Option<(u32, Handle)> {
+    match u64::from_le_bytes(*footer.last_chunk()?) {
+        FORMAT_0_MAGIC => Some((0, handle(&footer[5..])?)),
+        MAGIC => match fixed32(&footer[41..])? {
+            version @ ..6 => Some((version, handle(&footer[1..])?)),
+            version => {
+                let bytes = u64::from(fixed32(&footer[13..])?);
+                let offset = offset.checked_sub(BLOCK_TRAILER_BYTES + bytes)?;
+                Some((version, Handle { offset, bytes }))
+            }
+        },
+        _ => None,
+    }
+}
+
+fn parse_metaindex(block: &[u8]) -> Option<(Filter, Handle)> {
+    let (mut filter, mut properties) = (Filter::None, None);
+    scan(block, |name, value| {
+        if name == b"rocksdb.properties" {
+            properties = handle(value);
+        } else if name.starts_with(b"partitionedfilter.") {
+            filter = Filter::Partitioned;
+        } else if name.starts_with(b"fullfilter.") || name.starts_with(b"filter.") {
+            filter = Filter::Full;
+        }
+        Some(())
+    })?;
+    Some((filter, properties?))
+}
+
+fn handle(mut bytes: &[u8]) -> Option<Handle> {
+    Some(Handle { offset: varint(&mut bytes)?, bytes: varint(&mut bytes)? })
+}
+
+fn read_block(
+    file: &mut (impl Read + Seek),
+    Handle { offset, bytes }: Handle,
+    file_bytes: u64,
+    name: &str,
+) -> io::Result<Vec<u8>> {
+    if bytes > MAX_BLOCK_BYTES || offset.saturating_add(bytes) > file_bytes {
+        return Err(bad(name));
+    }
+    let mut block = vec![0; bytes as usize];
+    file.seek(SeekFrom::Start(offset))?;
+    file.read_exact(&mut block)?;
+    Ok(block)
+}
+
+fn bad(part: &str) -> io::Error {
+    io::Error::new(ErrorKind::InvalidData, format!("its {part} is not that of an SST file"))
+}

@@ -1,0 +1,64 @@
+//! The properties block of an SST file.
+
+use dredge_core::lsm::{Compression, Contents, Index};
+
+use super::block::{fixed32, scan, varint};
+
+/// In the order of RocksDB's numbers for them.
+const COMPRESSIONS: [(&str, Compression); 8] = [
+    ("NoCompression", Compression::None),
+    ("Snappy", Compression::Snappy),
+    ("Zlib", Compression::Zlib),
+    ("BZip2", Compression::Bzip2),
+    ("LZ4", Compression::Lz4),
+    ("LZ4HC", Compression::Lz4hc),
+    ("Xpress", Compression::Xpress),
+    ("ZSTD", Compression::Zstd),
+];
+const INDEXES: [Index; 4] =
+    [Index::Binary, Index::Hash, Index::Partitioned, Index::BinaryWithFirstKey];
+
+pub(super) fn parse(block: &[u8]) -> Option<Contents> {
+    let mut contents = Contents::default();
+    let (mut used, mut configured) = (Compression::Unknown, None);
+    let mut has_entries = false;
+    scan(block, |name, value| {
+        let number = || varint(&mut &*value);
+        let text = || str::from_utf8(value).ok();
+        match name.strip_prefix(b"rocksdb.").unwrap_or_default() {
+            b"num.entries" => (contents.entries, has_entries) = (number()?, true),
+            b"deleted.keys" => contents.deletions = number()?,
+            b"num.range-deletions" => contents.range_deletions = number()?,
+            b"merge.operands" => contents.merge_operands = number()?,
+            b"num.data.blocks" => contents.data_blocks = number()?,
+            b"data.size" => contents.data_bytes = number()?,
+            b"raw.key.size" | b"raw.value.size" => {
+                contents.raw_bytes = contents.raw_bytes.checked_add(number()?)?;
+            }
+            b"block.based.table.index.type" => {
+                contents.layout.index = *INDEXES.get(fixed32(value)? as usize)?;
+            }
+            b"compression" => used = compression_used(text()?),
+            b"compression_options" => configured = compression_configured(text()?),
+            _ => {}
+        }
+        Some(())
+    })?;
+    contents.layout.compression = configured.unwrap_or(used);
+    has_entries.then_some(contents)
+}
+
+/// A name, or from format 7 on `manager;types;` with the types that some block ended up with.
+fn compression_used(property: &str) -> Compression {
+    let found = match property.split(';').nth(1) {
+        Some(types) => usize::from_str_radix(types, 16).ok().and_then(|n| COMPRESSIONS.get(n)),
+        None => COMPRESSIONS.iter().find(|(name, _)| *name == property),
+    };
+    found.map_or(Compression::Unknown, |(_, compression)| *compression)
+}
+
+/// Newer writers also note the type that they were asked for.
+fn compression_configured(property: &str) -> Option<Compression> {
+    let number = property.split(';').find_map(|option| option.trim().strip_prefix("_type="))?;
+    COMPRESSIONS.get(number.parse::<usize>().ok()?).map(|(_, compression)| *compression)
+}

@@ -1,0 +1,101 @@
+//! The embedded API's side of the bridge. `Compaction.java` is the other end.
+
+use std::sync::{Mutex, PoisonError};
+
+use dredge_core::planner::Report;
+use dredge_core::units::{parse_duration, parse_rate, parse_size};
+use dredge_core::{Error, Mode, Result};
+use dredge_engine::{Control, Job, Limits};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::handles::Handles;
+use crate::host::Host;
+use crate::live::LiveBucket;
+
+const MAX_THREADS: i32 = 64;
+
+static COMPACTIONS: Handles<Compaction> = Handles::new();
+
+struct Compaction {
+    job: Job,
+    limits: Limits,
+    control: Control,
+    /// Of the column families so far.
+    report: Mutex<Report>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+pub enum Request {
+    Open(Options),
+    /// Compacts the column family that comes as the host.
+    Run {
+        id: u64,
+    },
+    Progress {
+        id: u64,
+    },
+    Cancel {
+        id: u64,
+    },
+    Close {
+        id: u64,
+    },
+}
+
+#[derive(Deserialize)]
+pub struct Options {
+    mode: Mode,
+    threads: Option<i32>,
+    rate: Option<String>,
+    disk_budget: Option<String>,
+    max_wait: Option<String>,
+}
+
+pub fn answer(request: Request, host: &Host) -> Result<Value> {
+    Ok(match request {
+        Request::Open(options) => json!(COMPACTIONS.insert(Compaction::new(options)?)),
+        Request::Run { id } => COMPACTIONS.get(id)?.run(host)?,
+        Request::Progress { id } => json!(COMPACTIONS.get(id)?.control.progress()),
+        Request::Cancel { id } => {
+            COMPACTIONS.get(id)?.control.stop();
+            Value::Null
+        }
+        Request::Close { id } => {
+            COMPACTIONS.remove(id);
+            Value::Null
+        }
+    })
+}
+
+impl Compaction {
+    fn new(Options { mode, threads, rate, disk_budget, max_wait }: Options) -> Result<Self> {
+        let mut job = Job::new(mode);
+        match threads {
+            None => {}
+            Some(threads @ 1..=MAX_THREADS) => job.threads = threads as usize,
+            Some(threads) => {
+                let message = format!("threads must be from 1 to {MAX_THREADS}, but is {threads}.");
+                return Err(Error::invalid(message));
+            }
+        }
+        if let Some(max_wait) = max_wait {
+            job.max_wait = parse_duration("maxWait", &max_wait)?;
+        }
+        let rate = rate.map(|rate| parse_rate("rate", &rate)).transpose()?;
+        let disk_budget = disk_budget.map(|size| parse_size("diskBudget", &size)).transpose()?;
+        let limits = Limits::new(rate, disk_budget.unwrap_or(Limits::DEFAULT_DISK_BUDGET));
+        let report = Mutex::new(Report { mode, ..Report::default() });
+        Ok(Self { job, limits, control: Control::default(), report })
+    }
+
+    fn run(&self, host: &Host) -> Result<Value> {
+        let bucket = LiveBucket::new(host, &self.job, None)?;
+        let outcome = dredge_engine::run(&bucket, &self.job, &self.limits, &self.control)?;
+        let mut report = self.report.lock().unwrap_or_else(PoisonError::into_inner);
+        report.add(outcome.report());
+        let text = format!("{}{report}", if outcome.finished { "" } else { "Cancelled " });
+        Ok(json!({ "finished": outcome.finished, "report": *report, "text": text }))
+    }
+}

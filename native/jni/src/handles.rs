@@ -1,0 +1,43 @@
+//! Rust objects that Java refers to by id, so that a stale handle is an error and not a crash.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use dredge_core::{Error, ErrorCode, Result};
+
+pub struct Handles<T> {
+    table: Mutex<Table<T>>,
+}
+
+struct Table<T> {
+    last_id: u64,
+    objects: BTreeMap<u64, Arc<T>>,
+}
+
+impl<T> Handles<T> {
+    pub const fn new() -> Self {
+        Self { table: Mutex::new(Table { last_id: 0, objects: BTreeMap::new() }) }
+    }
+
+    /// Ids are never used twice.
+    pub fn insert(&self, object: impl Into<Arc<T>>) -> u64 {
+        let mut table = self.table();
+        table.last_id += 1;
+        let id = table.last_id;
+        table.objects.insert(id, object.into());
+        id
+    }
+
+    pub fn get(&self, id: u64) -> Result<Arc<T>> {
+        let object = self.table().objects.get(&id).cloned();
+        object.ok_or_else(|| Error::new(ErrorCode::Unavailable, format!("Handle {id} is closed.")))
+    }
+
+    pub fn remove(&self, id: u64) -> Option<Arc<T>> {
+        self.table().objects.remove(&id)
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table<T>> {
+        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,126 @@
+//! Calls from Rust into Java's `dev.dredge.internal.Host`.
+//!
+//! Threads that Rust starts never attach to the JVM: an attached thread would block its exit. They
+//! hand their questions to daemon threads that Java lends.
+
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+use std::sync::{Mutex, PoisonError};
+
+use dredge_core::{Error, ErrorCode, Result};
+use jni::objects::{JByteArray, JObject, JValue};
+use jni::{Env, jni_sig, jni_str};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::bridge::{decode, encode, internal};
+use crate::handles::Handles;
+
+static QUEUES: Handles<Mutex<Receiver<Question>>> = Handles::new();
+
+/// Every message in either direction is answered in this form.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reply<T, E = Error> {
+    Ok(T),
+    Error(E),
+}
+
+#[derive(Deserialize)]
+struct HostError {
+    code: ErrorCode,
+    message: String,
+}
+
+/// The Java object that came with the current native call. It is tied to the calling thread.
+pub struct Host<'a> {
+    env: &'a Env<'a>,
+    object: &'a JObject<'a>,
+}
+
+/// A [`Host`] that any thread can ask.
+pub struct SharedHost {
+    questions: Sender<Question>,
+    queue: u64,
+}
+
+struct Question {
+    request: Vec<u8>,
+    reply: SyncSender<Result<Vec<u8>>>,
+}
+
+impl<'a> Host<'a> {
+    pub fn new(env: &'a Env<'a>, object: &'a JObject<'a>) -> Self {
+        Self { env, object }
+    }
+
+    #[allow(dead_code, reason = "the server plug-in asks its host")]
+    pub fn ask<T: DeserializeOwned>(&self, request: &impl Serialize) -> Result<T> {
+        open(&self.exchange(&encode(request)?)?)
+    }
+
+    /// Borrows `threads` threads from Java, until the result is dropped. That many questions can
+    /// be open at once, so the Java object must be thread-safe.
+    pub fn share(&self, threads: usize) -> Result<SharedHost> {
+        let (questions, receiver) = channel();
+        let shared = SharedHost { questions, queue: QUEUES.insert(Mutex::new(receiver)) };
+        let queue = JValue::Long(shared.queue.cast_signed());
+        for _ in 0..threads {
+            self.in_frame(|env| {
+                env.call_method(self.object, jni_str!("lendThread"), jni_sig!("(J)V"), &[queue])?
+                    .v()
+            })?;
+        }
+        Ok(shared)
+    }
+
+    fn exchange(&self, request: &[u8]) -> Result<Vec<u8>> {
+        self.in_frame(|env| {
+            let request = env.byte_array_from_slice(request)?;
+            let arguments = [JValue::Object(&request)];
+            let reply =
+                env.call_method(self.object, jni_str!("answer"), jni_sig!("([B)[B"), &arguments)?;
+            let reply = env.cast_local::<JByteArray>(reply.l()?)?;
+            env.convert_byte_array(&reply)
+        })
+    }
+
+    /// A native call can last for hours, so each call back frees its own references.
+    fn in_frame<T>(&self, call: impl FnOnce(&mut Env) -> jni::errors::Result<T>) -> Result<T> {
+        self.env.with_local_frame(8, call).map_err(|error| {
+            let error = self.env.exception_catch().err().unwrap_or(error);
+            internal(format!("A call into Java failed: {error}"))
+        })
+    }
+}
+
+impl SharedHost {
+    pub fn ask<T: DeserializeOwned>(&self, request: &impl Serialize) -> Result<T> {
+        let (reply, replies) = sync_channel(1);
+        let sent = self.questions.send(Question { request: encode(request)?, reply });
+        let reply = sent.ok().and_then(|()| replies.recv().ok());
+        open(&reply.ok_or_else(|| internal("A thread lent by Java ended early"))??)
+    }
+}
+
+impl Drop for SharedHost {
+    fn drop(&mut self) {
+        QUEUES.remove(self.queue);
+    }
+}
+
+/// What a lent thread does: it answers questions until their [`SharedHost`] is dropped.
+pub fn serve(queue: u64, host: &Host) -> Result<()> {
+    let Ok(queue) = QUEUES.get(queue) else { return Ok(()) };
+    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv();
+    while let Ok(Question { request, reply }) = next() {
+        drop(reply.send(host.exchange(&request)));
+    }
+    Ok(())
+}
+
+fn open<T: DeserializeOwned>(reply: &[u8]) -> Result<T> {
+    match decode(reply)? {
+        Reply::Ok(answer) => Ok(answer),
+        Reply::Error(HostError { code, message }) => Err(Error::new(code, message)),
+    }
+}
