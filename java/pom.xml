@@ -19,6 +19,7 @@
   </licenses>
 
   <modules>
+    <module>embedded</module>
     <module>client</module>
     <module>flink</module>
     <module>../tests/cluster/runtimes</module>
