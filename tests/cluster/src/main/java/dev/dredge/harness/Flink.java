@@ -18,7 +18,6 @@ public enum Flink {
                     "table.dml-sync: true",
                     "rest.address: " + Loopback.HOST,
                     "rest.bind-address: " + Loopback.HOST,
-                    "rest.bind-port: 0",
                     "jobmanager.rpc.address: " + Loopback.HOST,
                     "jobmanager.bind-host: " + Loopback.HOST,
                     "taskmanager.host: " + Loopback.HOST,

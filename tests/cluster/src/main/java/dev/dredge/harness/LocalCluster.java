@@ -165,6 +165,14 @@ public final class LocalCluster implements AutoCloseable {
         return session;
     }
 
+    /** As {@link #startFlink}, with this cluster as the current catalog. */
+    public FlinkSql startFlinkWithCatalog(Flink version) throws Exception {
+        FlinkSql session = startFlink(version);
+        session.execute(createCatalogSql());
+        session.execute("USE CATALOG fluss");
+        return session;
+    }
+
     /** Flink's own SQL client, which first runs {@code initialSql}. The caller starts it. */
     public ProcessBuilder sqlClient(String initialSql) throws IOException {
         return Flink.sqlClient(work.dataFolder("sql-client"), initialSql);
