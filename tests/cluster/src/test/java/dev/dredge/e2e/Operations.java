@@ -1,0 +1,118 @@
+package dev.dredge.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import dev.dredge.BucketInfo;
+import dev.dredge.CompactionAdmin;
+import dev.dredge.CompactionException;
+import dev.dredge.CompactionInfo;
+import dev.dredge.CompactionRequest;
+import dev.dredge.CompactionStatus;
+import dev.dredge.harness.LocalCluster;
+import dev.dredge.harness.Snapshot;
+import dev.dredge.harness.Wait;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.Collectors;
+import org.apache.fluss.metadata.TableBucket;
+
+/** Steps that many tests take. */
+final class Operations {
+    /** At this rate a few megabytes take longer than any test. */
+    static final String CRAWL = "rate=1kb";
+
+    private final LocalCluster cluster;
+    private final CompactionAdmin admin;
+
+    Operations(LocalCluster cluster) {
+        this.cluster = cluster;
+        this.admin = cluster.compactions();
+    }
+
+    /** Runs an operation that must succeed, and gives its buckets. */
+    List<BucketInfo> run(CompactionRequest request) throws Exception {
+        return awaitSuccess(admin.compact(request).get());
+    }
+
+    List<BucketInfo> awaitSuccess(String id) throws Exception {
+        CompactionInfo ended = awaitEnd(id);
+        assertThat(ended.getStatus()).as("%s", ended).isEqualTo(CompactionStatus.SUCCEEDED);
+        List<BucketInfo> buckets = admin.listCompactionBuckets(id).get();
+        assertThat(buckets).isNotEmpty().hasSize((int) ended.getSucceeded());
+        return buckets;
+    }
+
+    CompactionInfo awaitEnd(String id) throws Exception {
+        return checkCounts(admin.awaitCompaction(id, Wait.LIMIT).get());
+    }
+
+    /**
+     * Waits until a {@link #CRAWL} has used up its rate, and so has a bucket that stays running.
+     */
+    CompactionInfo awaitHeldByRate(String id) throws Exception {
+        return Wait.until(
+                "a bucket waits for the rate",
+                () -> {
+                    CompactionInfo now = checkCounts(admin.getCompaction(id).get());
+                    assertThat(now.hasEnded()).as("ended too early: %s", now).isFalse();
+                    return now;
+                },
+                now ->
+                        now.getCurrentExecutions().stream()
+                                .anyMatch(
+                                        bucket ->
+                                                bucket.getWaitingReason()
+                                                        .orElse("")
+                                                        .contains("rate")));
+    }
+
+    private static CompactionInfo checkCounts(CompactionInfo info) {
+        assertThat(
+                        info.getPending()
+                                + info.getRunning()
+                                + info.getSucceeded()
+                                + info.getFailed()
+                                + info.getCancelled())
+                .as("%s", info)
+                .isEqualTo(info.getTotal());
+        return info;
+    }
+
+    /** Newest first. */
+    List<String> ids() throws Exception {
+        return admin.listCompactions().get().stream()
+                .map(CompactionInfo::getOperationId)
+                .collect(Collectors.toList());
+    }
+
+    /** Frees the cluster's one active slot, so that a failed test does not fail the next. */
+    void cancelActive() throws Exception {
+        for (CompactionInfo operation : admin.listCompactions().get()) {
+            if (!operation.hasEnded()) {
+                admin.cancelCompaction(operation.getOperationId()).get();
+                awaitEnd(operation.getOperationId());
+            }
+        }
+    }
+
+    /** Asks Fluss for the snapshots that Dredge says it committed. */
+    List<Snapshot> snapshotsOf(List<BucketInfo> buckets) throws Exception {
+        List<Snapshot> snapshots = new ArrayList<>();
+        for (BucketInfo bucket : buckets) {
+            TableBucket id =
+                    new TableBucket(
+                            bucket.getTableId(),
+                            bucket.getPartitionId().orElse(null),
+                            bucket.getBucket());
+            snapshots.add(new Snapshot(cluster.admin(), id, bucket.getSnapshotId().orElseThrow()));
+        }
+        return snapshots;
+    }
+
+    static CompactionException failureOf(CompletableFuture<?> call) {
+        return (CompactionException) assertThrows(ExecutionException.class, call::get).getCause();
+    }
+}
