@@ -1,9 +1,13 @@
 //! Dredge's model and rules. Nothing here does I/O, reads a clock or starts a thread.
 
 mod error;
+pub mod guards;
 pub mod lsm;
 mod mode;
 pub mod planner;
+pub mod protocol;
+pub mod request;
+pub mod settings;
 mod text;
 pub mod units;
 

@@ -1,0 +1,276 @@
+//! Fluss's own metadata in ZooKeeper: which buckets a scope has, who leads them, what is committed.
+
+use std::collections::BTreeMap;
+
+use dredge_core::protocol::coordinator::Location;
+use dredge_core::protocol::{Group, Plan, Target};
+use dredge_core::request::{PartitionFilter, Scope, some_of};
+use dredge_core::{Error, ErrorCode, Result, quoted};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
+
+use crate::zookeeper::Connection;
+
+const DATABASES: &str = "metadata/databases";
+/// Fluss 1.0 keeps lake history under this name. It has no state to compact.
+const HISTORICAL_PARTITION: &str = "__historical__";
+/// Partitions are read in batches, so that a scope beyond the limit is refused early.
+const GROUP_BATCH: usize = 256;
+
+#[derive(Deserialize)]
+struct TableNode {
+    table_id: i64,
+    #[serde(default)]
+    partition_key: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct SchemaNode {
+    #[serde(default)]
+    primary_key: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct PartitionNode {
+    table_id: i64,
+    partition_id: i64,
+}
+
+#[derive(Deserialize)]
+struct AssignmentNode {
+    buckets: BTreeMap<u32, IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct LeaderNode {
+    leader: i64,
+}
+
+struct Table {
+    /// The table as a whole, with no partition.
+    group: Group,
+    partition_keys: Vec<String>,
+    has_primary_key: bool,
+}
+
+pub struct Catalog<'a>(pub &'a Connection);
+
+impl Catalog<'_> {
+    /// The scope in its one spelling, and its primary-key buckets.
+    pub async fn resolve(&self, scope: &Scope) -> Result<(Scope, Plan)> {
+        let mut plan = Plan::default();
+        let scope = match scope {
+            Scope::Cluster => {
+                for database in self.0.children(DATABASES).await? {
+                    self.add_database(&mut plan, &database).await?;
+                }
+                scope.clone()
+            }
+            Scope::Database { database } => {
+                self.require_database(database).await?;
+                self.add_database(&mut plan, database).await?;
+                scope.clone()
+            }
+            Scope::Table { database, table, partition } => {
+                let found = self.require_table(database, table).await?;
+                let parse = |text| PartitionFilter::parse(text, &found.partition_keys);
+                let filter = partition.as_deref().map(parse).transpose()?;
+                self.add_table(&mut plan, &found, filter.as_ref()).await?;
+                let partition = filter.map(|filter| filter.to_string());
+                Scope::Table { database: database.clone(), table: table.clone(), partition }
+            }
+        };
+        if plan.total() == 0 {
+            return Err(Error::invalid(format!(
+                "There is no primary-key bucket in {scope}, so nothing to compact. Name a scope \
+                 that has a primary-key table, with a partition if it is partitioned."
+            )));
+        }
+        Ok((scope, plan))
+    }
+
+    pub async fn locate(&self, targets: &[Target]) -> Result<Vec<(u32, Location)>> {
+        let groups = targets.chunk_by(|a, b| a.group == b.group);
+        let lookups: Vec<_> = groups.map(|targets| self.locate_in_group(targets)).collect();
+        Ok(Connection::all(lookups).await?.concat())
+    }
+
+    pub async fn has_snapshot(&self, target: &Target, snapshot_id: i64) -> Result<bool> {
+        self.0.sync().await?;
+        let path = format!("{}/snapshots/{snapshot_id}", bucket_path(target));
+        Ok(self.0.get(&path).await?.is_some())
+    }
+
+    async fn locate_in_group(&self, targets: &[Target]) -> Result<Vec<(u32, Location)>> {
+        let Some(first) = targets.first() else { return Ok(Vec::new()) };
+        let exists = self.exists(&first.group).await?;
+        let lookups: Vec<_> = targets.iter().map(|target| self.leader(target, exists)).collect();
+        Connection::all(lookups).await
+    }
+
+    async fn leader(&self, target: &Target, exists: bool) -> Result<(u32, Location)> {
+        if !exists {
+            return Ok((target.index, Location::Dropped));
+        }
+        let node: Option<LeaderNode> =
+            self.json(&format!("{}/leader_isr", bucket_path(target))).await?;
+        let leader = node.and_then(|node| u32::try_from(node.leader).ok());
+        Ok((target.index, leader.map_or(Location::NoLeader, Location::Leader)))
+    }
+
+    /// By id: a table that was dropped and created again is another table.
+    async fn exists(&self, group: &Group) -> Result<bool> {
+        let path = table_path(&group.database, &group.table);
+        Ok(match &group.partition {
+            None => (self.json::<TableNode>(&path).await?)
+                .is_some_and(|node| node.table_id == group.table_id),
+            Some(name) => {
+                (self.json::<PartitionNode>(&format!("{path}/partitions/{name}")).await?)
+                    .is_some_and(|node| Some(node.partition_id) == group.partition_id)
+            }
+        })
+    }
+
+    async fn require_database(&self, database: &str) -> Result<()> {
+        match self.0.get(&format!("{DATABASES}/{database}")).await? {
+            Some(_) => Ok(()),
+            None => Err(not_found(format!(
+                "database '{database}' does not exist. Names are case-sensitive; SHOW DATABASES \
+                 lists them."
+            ))),
+        }
+    }
+
+    async fn require_table(&self, database: &str, name: &str) -> Result<Table> {
+        self.require_database(database).await?;
+        match self.table(database, name).await? {
+            Some(table) if table.has_primary_key => Ok(table),
+            Some(_) => Err(Error::invalid(format!(
+                "table '{database}.{name}' is a log table, which has no RocksDB state to compact. \
+                 Name a table with a primary key."
+            ))),
+            None => Err(not_found(format!(
+                "table '{database}.{name}' does not exist. Names are case-sensitive; SHOW TABLES \
+                 lists them."
+            ))),
+        }
+    }
+
+    async fn add_database(&self, plan: &mut Plan, database: &str) -> Result<()> {
+        let names = self.0.children(&format!("{DATABASES}/{database}/tables")).await?;
+        let reads: Vec<_> = names.iter().map(|name| self.table(database, name)).collect();
+        for table in Connection::all(reads).await?.into_iter().flatten() {
+            if table.has_primary_key {
+                self.add_table(plan, &table, None).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn add_table(
+        &self,
+        plan: &mut Plan,
+        table: &Table,
+        filter: Option<&PartitionFilter>,
+    ) -> Result<()> {
+        let Group { database, table: name, .. } = &table.group;
+        if table.partition_keys.is_empty() {
+            return add(plan, [self.with_buckets(table.group.clone()).await?]);
+        }
+        let mut all =
+            self.0.children(&format!("{}/partitions", table_path(database, name))).await?;
+        all.retain(|partition| partition != HISTORICAL_PARTITION);
+        let chosen: Vec<&String> =
+            all.iter().filter(|name| filter.is_none_or(|filter| filter.matches(name))).collect();
+        if let Some(filter) = filter.filter(|_| chosen.is_empty()) {
+            return Err(not_found(format!(
+                "partition {} does not exist in table '{database}.{name}'. Its partitions are {}.",
+                quoted(&filter.to_string()),
+                some_of(&all)
+            )));
+        }
+        for batch in chosen.chunks(GROUP_BATCH) {
+            let reads: Vec<_> = batch.iter().map(|name| self.partition(table, name)).collect();
+            add(plan, Connection::all(reads).await?)?;
+        }
+        Ok(())
+    }
+
+    async fn table(&self, database: &str, name: &str) -> Result<Option<Table>> {
+        let path = table_path(database, name);
+        let Some(node) = self.json::<TableNode>(&path).await? else { return Ok(None) };
+        // A table's primary key never changes, so any of its schemas will do.
+        let Some(id) = self.0.children(&format!("{path}/schemas")).await?.pop() else {
+            return Ok(None);
+        };
+        let schema = self.json::<SchemaNode>(&format!("{path}/schemas/{id}")).await?;
+        Ok(schema.map(|schema| Table {
+            group: Group {
+                database: database.to_owned(),
+                table: name.to_owned(),
+                partition: None,
+                table_id: node.table_id,
+                partition_id: None,
+            },
+            partition_keys: node.partition_key,
+            has_primary_key: !schema.primary_key.is_empty(),
+        }))
+    }
+
+    async fn partition(&self, table: &Table, name: &str) -> Result<Option<(Group, Vec<u32>)>> {
+        let group = table.group.clone();
+        let path = format!("{}/partitions/{name}", table_path(&group.database, &group.table));
+        match self.json::<PartitionNode>(&path).await? {
+            Some(node) if node.table_id == group.table_id => {
+                let (partition, partition_id) = (Some(name.to_owned()), Some(node.partition_id));
+                self.with_buckets(Group { partition, partition_id, ..group }).await
+            }
+            _ => Ok(None),
+        }
+    }
+
+    async fn with_buckets(&self, group: Group) -> Result<Option<(Group, Vec<u32>)>> {
+        let node = self.json::<AssignmentNode>(&assignment_path(&group)).await?;
+        Ok(node.map(|node| (group, node.buckets.into_keys().collect())))
+    }
+
+    /// `None` for a node that is missing, or that Fluss has created and not yet filled.
+    async fn json<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
+        let entry = self.0.get(path).await?.filter(|entry| entry.bytes.starts_with(b"{"));
+        entry.map(|entry| serde_json::from_slice(&entry.bytes)).transpose().map_err(|cause| {
+            Error::new(
+                ErrorCode::Unsupported,
+                format!(
+                    "Dredge cannot read Fluss's ZooKeeper node {}: {}. Use a Dredge version that \
+                     supports this Fluss version.",
+                    quoted(path),
+                    quoted(&cause.to_string())
+                ),
+            )
+        })
+    }
+}
+
+/// Groups that were dropped while we read are `None`.
+fn add(plan: &mut Plan, groups: impl IntoIterator<Item = Option<(Group, Vec<u32>)>>) -> Result<()> {
+    groups.into_iter().flatten().try_for_each(|(group, buckets)| plan.add(group, buckets))
+}
+
+fn not_found(message: String) -> Error {
+    Error::new(ErrorCode::ScopeNotFound, message)
+}
+
+fn table_path(database: &str, table: &str) -> String {
+    format!("{DATABASES}/{database}/tables/{table}")
+}
+
+fn assignment_path(group: &Group) -> String {
+    match group.partition_id {
+        Some(id) => format!("tabletservers/partitions/{id}"),
+        None => format!("tabletservers/tables/{}", group.table_id),
+    }
+}
+
+fn bucket_path(target: &Target) -> String {
+    format!("{}/buckets/{}", assignment_path(&target.group), target.bucket)
+}

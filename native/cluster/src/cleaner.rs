@@ -1,0 +1,71 @@
+//! Removes old operations: the record first, so that no reader meets one without its files.
+
+use std::collections::BTreeSet;
+
+use dredge_core::Result;
+use dredge_core::protocol::cleanup::{Retention, expired_receipts, is_abandoned};
+use dredge_core::protocol::{Node, Receipt, Stored, Txn, View};
+
+use crate::clock::now;
+use crate::storage::Storage;
+use crate::zookeeper::{Connection, Entry};
+
+pub async fn sweep(
+    zookeeper: &Connection,
+    storage: &Storage,
+    fence: Txn,
+    retention: Retention,
+) -> Result<()> {
+    // Each list is taken before the one that decides about it, so nothing new looks orphaned.
+    zookeeper.sync().await?;
+    let receipts = entries(zookeeper, Node::RECEIPTS).await?;
+    let records = entries(zookeeper, Node::OPERATIONS).await?;
+    let mut view = View::default();
+    zookeeper.read_into(&mut view, &[Node::Active]).await?;
+    if let Some(Stored { value: Err(error), .. }) = &view.active {
+        return Err(error.clone());
+    }
+
+    let mut versions = std::collections::BTreeMap::new();
+    let mut times = Vec::new();
+    for (node, entry) in records {
+        if let Node::Operation(id) = node {
+            versions.insert(id.clone(), entry.version);
+            times.push((id, entry.modified));
+        }
+    }
+    let active = view.control().map(|(control, _)| &control.id);
+    let expired = retention.expired(times, active, now());
+    let kept: BTreeSet<_> = versions.keys().filter(|id| !expired.contains(id)).cloned().collect();
+
+    let receipts = receipts.into_iter().map(|(node, entry)| {
+        let receipt = Stored::<Receipt>::decode(&node, &entry.bytes, entry.version).value.ok();
+        ((node, entry.version), receipt)
+    });
+    for (node, version) in expired_receipts(receipts.collect(), &kept) {
+        zookeeper.commit(&fence.clone().delete(node, version)).await?;
+    }
+    let mut removed = Vec::new();
+    for (id, version) in versions.into_iter().filter(|(id, _)| !kept.contains(id)) {
+        if zookeeper.commit(&fence.clone().delete(Node::Operation(id.clone()), version)).await? {
+            removed.push(id);
+        }
+    }
+
+    for id in storage.operations().await?.into_iter().filter(|id| !kept.contains(id)) {
+        if removed.contains(&id)
+            || (is_abandoned(&id, now())
+                && zookeeper.entry(&Node::Operation(id.clone())).await?.is_none())
+        {
+            storage.remove(&id).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn entries(zookeeper: &Connection, folder: &str) -> Result<Vec<(Node, Entry)>> {
+    let nodes = zookeeper.nodes_in(folder).await?;
+    let reads: Vec<_> = nodes.iter().map(|node| zookeeper.entry(node)).collect();
+    let entries = Connection::all(reads).await?;
+    Ok(nodes.into_iter().zip(entries).filter_map(|(node, entry)| Some((node, entry?))).collect())
+}

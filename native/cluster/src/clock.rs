@@ -1,0 +1,10 @@
+//! Wall-clock time, which servers compare with each other's.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use dredge_core::protocol::Millis;
+use dredge_core::units::millis;
+
+pub fn now() -> Millis {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, millis)
+}

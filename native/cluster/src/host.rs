@@ -1,0 +1,89 @@
+//! What only the JVM can do. The JNI library implements these traits.
+
+use std::fmt;
+use std::time::Duration;
+
+use dredge_core::Result;
+use dredge_core::guards::Guards;
+use dredge_core::protocol::Target;
+use dredge_core::request::Scope;
+use dredge_engine::{Control, Job, Limits, Outcome};
+use serde::{Deserialize, Serialize};
+
+pub type Task = Box<dyn FnOnce(&dyn Fluss) + Send>;
+
+pub trait Threads: Send + Sync {
+    /// Runs `task` soon, on a thread of its own that can reach Fluss. Drops it if there is none.
+    fn lend(&self, task: Task);
+}
+
+/// Fluss's own `FileSystem`, which reaches every scheme that the server can.
+pub trait FileSystem {
+    fn write(&self, uri: &str, bytes: &[u8]) -> Result<()>;
+    fn read(&self, uri: &str) -> Result<Option<Vec<u8>>>;
+    /// The names of the folders in a folder.
+    fn list(&self, uri: &str) -> Result<Vec<String>>;
+    fn remove(&self, uri: &str) -> Result<()>;
+}
+
+/// Decides from Fluss's guards, and from the disk that a step needs, why the step must wait.
+pub type Gate<'a> = dyn Fn(Guards, u64) -> Option<String> + Sync + 'a;
+
+/// A lent thread's way to Fluss. It holds at most one bucket, from `open` to `close`.
+///
+/// Once the bucket has another leader epoch, every call on it fails as `Interrupted`.
+pub trait Fluss: FileSystem {
+    /// Fails if this server does not lead the bucket.
+    fn open(&self, target: &Target) -> Result<()>;
+    fn compact(
+        &self,
+        job: &Job,
+        limits: &Limits,
+        control: &Control,
+        gate: &Gate,
+    ) -> Result<Outcome>;
+    /// Takes a local snapshot. `None` while one of Fluss's own is under way.
+    fn begin_snapshot(&self) -> Result<Option<LocalSnapshot>>;
+    /// Starts the upload, or goes on waiting for it. `None` if it takes longer than `patience`.
+    fn upload_snapshot(&self, patience: Duration) -> Result<Option<Upload>>;
+    /// Returns once Fluss has confirmed the commit.
+    fn commit_snapshot(&self) -> Result<()>;
+    /// Discards a snapshot that `commit_snapshot` was not called for, and gives Fluss its snapshot
+    /// timer back. Harmless without a bucket.
+    fn close(&self) -> Result<()>;
+}
+
+#[derive(Debug, Deserialize)]
+pub struct LocalSnapshot {
+    pub id: i64,
+    pub files: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Upload {
+    pub log_offset: i64,
+    /// Of the bucket's latest committed snapshot.
+    pub committed_log_offset: Option<i64>,
+}
+
+/// Whoever sent a request, as Fluss has authenticated them.
+pub trait Caller {
+    fn principal(&self) -> &str;
+    fn may(&self, right: Right, scope: &Scope) -> Result<bool>;
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Right {
+    Alter,
+    Describe,
+}
+
+impl fmt::Display for Right {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Alter => "ALTER",
+            Self::Describe => "DESCRIBE",
+        })
+    }
+}

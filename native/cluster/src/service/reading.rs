@@ -1,0 +1,92 @@
+//! The status of operations and of their buckets.
+
+use std::collections::BTreeMap;
+
+use dredge_core::Result;
+use dredge_core::protocol::status::{BucketStatus, OperationStatus};
+use dredge_core::protocol::{Node, Operation, OperationId, View};
+use tracing::warn;
+
+use super::{Response, Service};
+use crate::clock::now;
+use crate::host::Right;
+use crate::zookeeper::Connection;
+
+/// A reply of this many buckets is about 3 MB.
+const PAGE: u32 = 5000;
+const TRIES_FOR_A_STILL_PICTURE: usize = 3;
+
+impl Service<'_> {
+    pub(super) async fn operation(&self, id: &OperationId) -> Result<Operation> {
+        let stored = self.zookeeper.read(&Node::Operation(id.clone())).await?;
+        stored.ok_or_else(|| OperationId::unknown(&id.to_string()))?.value
+    }
+
+    pub(super) async fn status(&self, id: &OperationId) -> Result<OperationStatus> {
+        let (operation, view) = self.with_slots(self.operation(id).await?).await?;
+        Ok(OperationStatus::new(&operation, &view, now()))
+    }
+
+    pub(super) async fn list(&self) -> Result<Response> {
+        let nodes = self.zookeeper.nodes_in(Node::OPERATIONS).await?;
+        let reads = nodes.iter().map(|node| self.zookeeper.read::<Operation>(node));
+        let mut operations = Vec::new();
+        for stored in Connection::all(reads).await?.into_iter().flatten() {
+            match stored.value {
+                Ok(operation) if self.caller.may(Right::Describe, &operation.request.scope)? => {
+                    let (operation, view) = self.with_slots(operation).await?;
+                    operations.push(OperationStatus::new(&operation, &view, now()));
+                }
+                Ok(_) => {}
+                Err(error) => warn!("An operation is left out of a list. {error}"),
+            }
+        }
+        operations.sort_by_key(|status| std::cmp::Reverse(status.create_time));
+        Ok(Response::Operations { operations })
+    }
+
+    pub(super) async fn buckets(&self, id: &OperationId, offset: u32) -> Result<Response> {
+        let (operation, view) = self.with_slots(self.operation(id).await?).await?;
+        let plan = self.storage.read_plan(id).await?;
+        let indexes = offset..offset.saturating_add(PAGE).min(operation.total);
+
+        let mut folded = BTreeMap::new();
+        let mut unread = operation.tally.ended() as usize;
+        let mut next = operation.results.clone();
+        while let Some(name) = next.filter(|_| unread > 0) {
+            let file = self.storage.read_results(id, &name).await?;
+            unread = unread.saturating_sub(file.results.len().max(1));
+            let wanted = file.results.into_iter().filter(|result| indexes.contains(&result.index));
+            folded.extend(wanted.map(|result| (result.index, result)));
+            next = file.previous;
+        }
+        if unread > 0 {
+            return Err(BucketStatus::lost_results(&operation));
+        }
+        Ok(Response::Buckets {
+            next_offset: (indexes.end < operation.total).then_some(indexes.end),
+            buckets: BucketStatus::page(&operation, &view, &plan, &folded, indexes),
+        })
+    }
+
+    /// Adds the slots to a record, reading both again if the coordinator wrote in between. In a
+    /// busy operation it always may have; a bucket then shows as pending for one reply too long.
+    async fn with_slots(&self, mut operation: Operation) -> Result<(Operation, View)> {
+        let mut tries = 0;
+        loop {
+            let mut view = View::default();
+            if operation.end.is_some() {
+                return Ok((operation, view));
+            }
+            let mut nodes = self.zookeeper.slots().await?;
+            nodes.push(Node::Active);
+            self.zookeeper.read_into(&mut view, &nodes).await?;
+            let again = self.operation(&operation.id).await?;
+            tries += 1;
+            if again == operation || (again.end.is_none() && tries >= TRIES_FOR_A_STILL_PICTURE) {
+                return Ok((operation, view));
+            }
+            operation = again;
+        }
+    }
+}

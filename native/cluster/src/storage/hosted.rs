@@ -1,0 +1,47 @@
+//! Files through Fluss's own `FileSystem`, on threads that Java lends.
+
+use std::sync::Arc;
+
+use dredge_core::Result;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use tokio::sync::oneshot;
+
+use super::{Files, unavailable};
+use crate::host::{FileSystem, Threads};
+
+pub(super) struct Hosted {
+    pub root: String,
+    pub threads: Arc<dyn Threads>,
+}
+
+impl Hosted {
+    fn call<T: Send + 'static>(
+        &self,
+        path: &str,
+        call: impl FnOnce(&dyn FileSystem, &str) -> Result<T> + Send + 'static,
+    ) -> BoxFuture<'_, Result<T>> {
+        let uri = format!("{}/{path}", self.root);
+        let (sender, receiver) = oneshot::channel();
+        self.threads.lend(Box::new(move |fluss| drop(sender.send(call(fluss, &uri)))));
+        async move { receiver.await.map_err(unavailable)?.map_err(unavailable) }.boxed()
+    }
+}
+
+impl Files for Hosted {
+    fn write(&self, path: String, bytes: Vec<u8>) -> BoxFuture<'_, Result<()>> {
+        self.call(&path, move |files, uri| files.write(uri, &bytes))
+    }
+
+    fn read(&self, path: String) -> BoxFuture<'_, Result<Option<Vec<u8>>>> {
+        self.call(&path, |files, uri| files.read(uri))
+    }
+
+    fn folders(&self) -> BoxFuture<'_, Result<Vec<String>>> {
+        self.call("", |files, uri| files.list(uri))
+    }
+
+    fn remove_folder(&self, name: String) -> BoxFuture<'_, Result<()>> {
+        self.call(&name, |files, uri| files.remove(uri))
+    }
+}

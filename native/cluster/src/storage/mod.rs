@@ -1,0 +1,118 @@
+//! Plans and results: immutable files under `<remote.data.dir>/dredge/<operation id>/`.
+
+mod hosted;
+mod objects;
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::sync::Arc;
+use std::time::Duration;
+
+use dredge_core::protocol::format::{damaged, decode, encode};
+use dredge_core::protocol::{OperationId, Plan, ResultFile};
+use dredge_core::{Error, ErrorCode, Result, quoted};
+use futures_util::future::BoxFuture;
+use serde::de::DeserializeOwned;
+
+use crate::host::Threads;
+
+const FOLDER: &str = "dredge";
+const CALL_TIMEOUT: Duration = Duration::from_secs(20);
+
+/// Paths are relative to Dredge's folder, and made only of operation ids and checked names.
+trait Files: Send + Sync {
+    fn write(&self, path: String, bytes: Vec<u8>) -> BoxFuture<'_, Result<()>>;
+    /// `None` if the file does not exist.
+    fn read(&self, path: String) -> BoxFuture<'_, Result<Option<Vec<u8>>>>;
+    fn folders(&self) -> BoxFuture<'_, Result<Vec<String>>>;
+    /// A folder that does not exist is no error.
+    fn remove_folder(&self, name: String) -> BoxFuture<'_, Result<()>>;
+}
+
+#[derive(Clone)]
+pub struct Storage(Arc<dyn Files>);
+
+impl Storage {
+    /// Uses `object_store` where it can do exactly what Fluss would, and Fluss's own file system
+    /// for everything else.
+    pub fn new(
+        configuration: &BTreeMap<String, String>,
+        threads: Arc<dyn Threads>,
+    ) -> Result<Self> {
+        let remote = configuration.get("remote.data.dir").ok_or_else(|| {
+            Error::invalid("remote.data.dir is not set. Dredge keeps its plans there: set it.")
+        })?;
+        let root = format!("{}/{FOLDER}", remote.trim().trim_end_matches('/'));
+        Ok(match objects::Objects::open(&root)? {
+            Some(objects) => Self(Arc::new(objects)),
+            None => Self(Arc::new(hosted::Hosted { root, threads })),
+        })
+    }
+
+    pub async fn write_plan(&self, id: &OperationId, plan: &Plan) -> Result<()> {
+        limited(self.0.write(plan_path(id), encode(plan))).await
+    }
+
+    pub async fn read_plan(&self, id: &OperationId) -> Result<Plan> {
+        self.read(plan_path(id)).await
+    }
+
+    pub async fn write_results(
+        &self,
+        id: &OperationId,
+        name: &str,
+        file: &ResultFile,
+    ) -> Result<()> {
+        limited(self.0.write(results_path(id, name)?, encode(file))).await
+    }
+
+    pub async fn read_results(&self, id: &OperationId, name: &str) -> Result<ResultFile> {
+        self.read(results_path(id, name)?).await
+    }
+
+    /// Leaves out folders that Dredge did not name, so that nothing ever removes them.
+    pub async fn operations(&self) -> Result<Vec<OperationId>> {
+        let names = limited(self.0.folders()).await?;
+        let id = |name: &String| OperationId::parse(name).ok().filter(|id| id.to_string() == *name);
+        Ok(names.iter().filter_map(id).collect())
+    }
+
+    /// Has no time limit: a large operation has many files.
+    pub async fn remove(&self, id: &OperationId) -> Result<()> {
+        self.0.remove_folder(id.to_string()).await
+    }
+
+    async fn read<T: DeserializeOwned>(&self, path: String) -> Result<T> {
+        let name = format!("remote file '{path}'");
+        let bytes = limited(self.0.read(path)).await?;
+        decode(&name, &bytes.ok_or_else(|| damaged(&name, MISSING))?)
+    }
+}
+
+const MISSING: &str = "it is missing (all servers must share one remote.data.dir)";
+
+fn plan_path(id: &OperationId) -> String {
+    format!("{id}/plan.json")
+}
+
+/// The name comes from a stored record, so it is checked before it becomes part of a path.
+fn results_path(id: &OperationId, name: &str) -> Result<String> {
+    if name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+        return Ok(format!("{id}/results-{name}.json"));
+    }
+    Err(damaged(&format!("operation {id}"), &format!("it names the file {}", quoted(name))))
+}
+
+async fn limited<T>(call: impl Future<Output = Result<T>>) -> Result<T> {
+    let outcome = tokio::time::timeout(CALL_TIMEOUT, call).await;
+    outcome.map_err(|_| unavailable("it did not answer in time"))?
+}
+
+fn unavailable(cause: impl Display) -> Error {
+    Error::new(
+        ErrorCode::Unavailable,
+        format!(
+            "Dredge cannot use remote storage: {cause}. Check remote.data.dir, then try again."
+        ),
+    )
+}

@@ -1,0 +1,9 @@
+//! ZooKeeper: a session that renews itself, reads and transactions, and a watched mirror.
+
+mod connection;
+mod mirror;
+mod session;
+
+pub use connection::{Connection, Entry};
+pub use mirror::{Interest, Mirror};
+pub use session::{ZooKeeper, ZooKeeperConfig};

@@ -1,0 +1,111 @@
+//! Keeps a session open for as long as the server runs.
+
+use std::time::Duration;
+
+use dredge_core::{Error, ErrorCode, Result};
+use serde::Deserialize;
+use tokio::sync::watch;
+use tracing::{info, warn};
+use zookeeper_client::{Client, SessionState};
+
+use super::Connection;
+use super::connection::unavailable;
+
+const RETRY_DELAY: Duration = Duration::from_secs(1);
+
+/// Fluss's own ZooKeeper settings.
+#[derive(Clone, Deserialize)]
+pub struct ZooKeeperConfig {
+    pub address: String,
+    pub root: String,
+    pub session_timeout_ms: u64,
+}
+
+/// The current connection, or why there is none.
+#[derive(Clone)]
+pub struct ZooKeeper(watch::Receiver<Result<Connection>>);
+
+impl ZooKeeper {
+    /// The session lasts while the returned future is polled.
+    pub fn start(config: ZooKeeperConfig) -> (Self, impl Future<Output = ()>) {
+        let starting = Error::new(ErrorCode::Unavailable, "Dredge is starting. Try again shortly.");
+        let (sender, receiver) = watch::channel(Err(starting));
+        (Self(receiver), keep_connected(config, sender))
+    }
+
+    pub fn current(&self) -> Result<Connection> {
+        self.0.borrow().clone()
+    }
+
+    pub async fn connected(&mut self) -> Connection {
+        loop {
+            if let Ok(connection) = self.0.borrow_and_update().clone() {
+                return connection;
+            }
+            if self.0.changed().await.is_err() {
+                // The server is stopping, and will drop this task.
+                std::future::pending::<()>().await;
+            }
+        }
+    }
+}
+
+struct Publisher(watch::Sender<Result<Connection>>);
+
+impl Publisher {
+    fn publish(&self, value: Result<Connection>) {
+        drop(self.0.send_replace(value));
+    }
+}
+
+/// Lets go of the client, which then closes its session.
+impl Drop for Publisher {
+    fn drop(&mut self) {
+        self.publish(Err(Error::new(ErrorCode::Unavailable, "The server is stopping. Try again.")));
+    }
+}
+
+async fn keep_connected(config: ZooKeeperConfig, current: watch::Sender<Result<Connection>>) {
+    let current = Publisher(current);
+    let mut last_error = None;
+    loop {
+        let error = match connect(&config).await {
+            Ok((client, connection)) => {
+                last_error = None;
+                follow(&client, &connection, &current).await
+            }
+            Err(error) => error,
+        };
+        if last_error.as_ref() != Some(&error) {
+            warn!("{error}");
+        }
+        current.publish(Err(error.clone()));
+        last_error = Some(error);
+        tokio::time::sleep(RETRY_DELAY).await;
+    }
+}
+
+async fn connect(config: &ZooKeeperConfig) -> Result<(Client, Connection)> {
+    let connector =
+        Client::connector().with_session_timeout(Duration::from_millis(config.session_timeout_ms));
+    let client = connector.connect(&config.address).await.map_err(unavailable)?;
+    let connection = Connection::open(client.clone(), &config.root).await?;
+    Ok((client, connection))
+}
+
+/// Publishes the session's ups and downs until it ends.
+async fn follow(client: &Client, connection: &Connection, current: &Publisher) -> Error {
+    let mut states = client.state_watcher();
+    let mut state = states.state();
+    while !state.is_terminated() {
+        let value = if state == SessionState::SyncConnected {
+            info!("Connected to ZooKeeper.");
+            Ok(connection.clone())
+        } else {
+            Err(unavailable("the connection is lost"))
+        };
+        current.publish(value);
+        state = states.changed().await;
+    }
+    unavailable(format!("the session ended as {state}"))
+}

@@ -1,0 +1,208 @@
+//! The buckets that are not dispatched yet, each following its current leader.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use super::Location;
+use crate::protocol::{BucketResult, Millis, Operation, Outcome, Plan, ServerId, Target, View};
+use crate::{Error, ErrorCode};
+
+const MAX_STRIKES: u32 = 3;
+const LOOKUP_BATCH: usize = 1000;
+const MIN_RETRY_MS: u64 = 200;
+const MAX_RETRY_MS: u64 = 10_000;
+
+pub(super) fn accepts_work(server: ServerId, operation: &Operation, view: &View) -> bool {
+    view.presence(server).is_some() && !is_banned(server, operation)
+}
+
+fn is_banned(server: ServerId, operation: &Operation) -> bool {
+    operation.strikes.get(&server).is_some_and(|strikes| *strikes >= MAX_STRIKES)
+}
+
+pub(super) fn record_strike(operation: &mut Operation, result: &BucketResult) {
+    let Some(server) = result.server.filter(|server| !is_banned(*server, operation)) else {
+        return;
+    };
+    match &result.outcome {
+        Outcome::Succeeded => drop(operation.strikes.remove(&server)),
+        // A bucket that moved away or was dropped says nothing about the server's health.
+        Outcome::Failed(error) if error.code != ErrorCode::Interrupted => {
+            *operation.strikes.entry(server).or_default() += 1;
+        }
+        _ => {}
+    }
+}
+
+/// Every bucket is in exactly one of `to_look_up`, `looking_up`, `queues` and `failures`.
+pub(super) struct Backlog {
+    plan: Plan,
+    to_look_up: BTreeSet<(Millis, u32)>,
+    looking_up: Vec<u32>,
+    queues: BTreeMap<ServerId, VecDeque<u32>>,
+    failures: VecDeque<BucketResult>,
+    /// Since when a bucket has had no leader that would take it, and who declined it last.
+    stuck: BTreeMap<u32, (Millis, Option<ServerId>)>,
+}
+
+/// What a round took out of the backlog.
+#[derive(Default)]
+pub(super) struct Taken {
+    offers: Vec<(ServerId, u32)>,
+    failures: Vec<BucketResult>,
+}
+
+impl Backlog {
+    pub fn new(plan: Plan, done: &BTreeSet<u32>, operation: &Operation, view: &View) -> Self {
+        let in_slots: BTreeSet<u32> = view
+            .slots_of(&operation.id)
+            .filter_map(|(_, slot, _)| Some(slot.assignment()?.target.index))
+            .collect();
+        let pending = (0..plan.total()).filter(|i| !done.contains(i) && !in_slots.contains(i));
+        Self {
+            to_look_up: pending.map(|index| (0, index)).collect(),
+            plan,
+            looking_up: Vec::new(),
+            queues: BTreeMap::new(),
+            failures: VecDeque::new(),
+            stuck: BTreeMap::new(),
+        }
+    }
+
+    pub fn due_for_lookup(
+        &mut self,
+        operation: &Operation,
+        view: &View,
+        now: Millis,
+    ) -> Option<Vec<Target>> {
+        let closed = self.queues.extract_if(.., |id, _| !accepts_work(*id, operation, view));
+        let stranded: Vec<u32> = closed.flat_map(|(_, queue)| queue).collect();
+        self.look_up_again(stranded);
+        while self.looking_up.len() < LOOKUP_BATCH
+            && self.to_look_up.first().is_some_and(|(due, _)| *due <= now)
+        {
+            self.looking_up.extend(self.to_look_up.pop_first().map(|(_, index)| index));
+        }
+        let targets: Vec<Target> =
+            self.looking_up.iter().filter_map(|index| self.plan.target(*index)).collect();
+        (!targets.is_empty()).then_some(targets)
+    }
+
+    /// `None` if the lookup failed.
+    pub fn take_locations(
+        &mut self,
+        locations: Option<Vec<(u32, Location)>>,
+        operation: &Operation,
+        view: &View,
+        now: Millis,
+    ) {
+        let locations: BTreeMap<u32, Location> = locations.into_iter().flatten().collect();
+        for index in std::mem::take(&mut self.looking_up) {
+            match locations.get(&index) {
+                None => drop(self.to_look_up.insert((now + MIN_RETRY_MS, index))),
+                Some(Location::Dropped) => self.fail(index, &dropped(), now),
+                Some(Location::NoLeader) => self.wait(index, None, &no_leader(), operation, now),
+                Some(&Location::Leader(server)) if is_banned(server, operation) => {
+                    self.fail(index, &server_failing(server), now);
+                }
+                Some(&Location::Leader(server)) if view.presence(server).is_none() => {
+                    self.wait(index, None, &not_running(server), operation, now);
+                }
+                Some(&Location::Leader(server)) => {
+                    if self.stuck.get(&index).is_some_and(|(_, by)| *by != Some(server)) {
+                        self.stuck.remove(&index);
+                    }
+                    self.queues.entry(server).or_default().push_back(index);
+                }
+            }
+        }
+    }
+
+    pub fn take_offer(&mut self, server: ServerId, taken: &mut Taken) -> Option<Target> {
+        let index = self.queues.get_mut(&server)?.pop_front()?;
+        taken.offers.push((server, index));
+        self.plan.target(index)
+    }
+
+    pub fn take_failures(&mut self, limit: usize, taken: &mut Taken) -> Vec<BucketResult> {
+        taken.failures = self.failures.drain(..limit.min(self.failures.len())).collect();
+        taken.failures.clone()
+    }
+
+    pub fn put_back(&mut self, taken: Taken) {
+        for (server, index) in taken.offers.into_iter().rev() {
+            self.queues.entry(server).or_default().push_front(index);
+        }
+        self.failures.extend(taken.failures);
+    }
+
+    pub fn look_up_again(&mut self, indexes: Vec<u32>) {
+        self.to_look_up.extend(indexes.into_iter().map(|index| (0, index)));
+    }
+
+    pub fn declined(&mut self, index: u32, server: ServerId, operation: &Operation, now: Millis) {
+        self.wait(index, Some(server), &no_leader(), operation, now);
+    }
+
+    /// Tries again later, less and less often, until `max-wait` has passed.
+    fn wait(
+        &mut self,
+        index: u32,
+        declined_by: Option<ServerId>,
+        error: &Error,
+        operation: &Operation,
+        now: Millis,
+    ) {
+        let since = self.stuck.get(&index).map_or(now, |(since, _)| *since);
+        let waited = now.saturating_sub(since);
+        if waited >= operation.request.options.max_wait_ms {
+            return self.fail(index, error, now);
+        }
+        self.stuck.insert(index, (since, declined_by));
+        self.to_look_up.insert((now + (waited / 4).clamp(MIN_RETRY_MS, MAX_RETRY_MS), index));
+    }
+
+    fn fail(&mut self, index: u32, error: &Error, now: Millis) {
+        self.stuck.remove(&index);
+        if let Some(target) = self.plan.target(index) {
+            self.failures.push_back(BucketResult::bare(
+                index,
+                Outcome::failed(&target, error),
+                now,
+            ));
+        }
+    }
+}
+
+fn dropped() -> Error {
+    Error::new(
+        ErrorCode::BucketDropped,
+        "Its table or partition was dropped. If it was created again, start a new operation.",
+    )
+}
+
+fn no_leader() -> Error {
+    Error::new(
+        ErrorCode::WaitExceeded,
+        "It had no working leader for all of max-wait. Check the TabletServers, then try again.",
+    )
+}
+
+fn not_running(server: ServerId) -> Error {
+    Error::new(
+        ErrorCode::NotInstalled,
+        format!(
+            "Its leader, server {server}, did not run Dredge for all of max-wait. Check that the \
+             server is up, and look for 'Dredge' in its log."
+        ),
+    )
+}
+
+fn server_failing(server: ServerId) -> Error {
+    Error::new(
+        ErrorCode::ServerFailing,
+        format!(
+            "Its leader, server {server}, failed {MAX_STRIKES} buckets in a row and was given no \
+             more. Mend what their errors name, then start a new operation."
+        ),
+    )
+}

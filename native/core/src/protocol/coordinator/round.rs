@@ -1,0 +1,184 @@
+//! One transaction of the coordinator: fold results, free slots, make offers, perhaps end.
+
+use std::collections::BTreeMap;
+
+use super::MAX_SLOTS_PER_TXN;
+use super::backlog::{Backlog, Taken, accepts_work, record_strike};
+use super::journal::Journal;
+use super::losses::Losses;
+use crate::protocol::{
+    Active, Assignment, BucketResult, Control, End, Millis, Node, Operation, ResultFile, ServerId,
+    Slot, SlotId, Txn, View,
+};
+
+const MAX_RESULTS_PER_FILE: usize = 1000;
+
+pub(super) struct Round {
+    /// To be written before `txn`, which points to it.
+    pub file: Option<(String, ResultFile)>,
+    pub txn: Txn,
+    pub operation: Operation,
+    /// Goes back to the backlog if the round does not apply.
+    pub taken: Taken,
+    /// These go back if it does.
+    pub withdrawn: Vec<u32>,
+    pub declined: Vec<(u32, ServerId)>,
+}
+
+pub(super) struct Draft<'a> {
+    view: &'a View,
+    control: &'a Control,
+    now: Millis,
+    operation: Operation,
+    slots: BTreeMap<SlotId, Slot>,
+    results: Vec<BucketResult>,
+    taken: Taken,
+    withdrawn: Vec<u32>,
+    declined: Vec<(u32, ServerId)>,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(view: &'a View, control: &'a Control, operation: Operation, now: Millis) -> Self {
+        Self {
+            view,
+            control,
+            now,
+            operation,
+            slots: BTreeMap::new(),
+            results: Vec::new(),
+            taken: Taken::default(),
+            withdrawn: Vec::new(),
+            declined: Vec::new(),
+        }
+    }
+
+    pub fn collect_results(&mut self, losses: &Losses, backlog: Option<&mut Backlog>) {
+        for (id, slot, version) in self.view.slots_of(&self.control.id) {
+            let result = match slot {
+                Slot::Finished(_, result) => Some(result.clone()),
+                _ => losses.settle(id, slot, version, self.control, self.now),
+            };
+            if let Some(result) = result
+                && self.set(id, Slot::Free)
+            {
+                self.results.push(result);
+            }
+        }
+        self.results.sort_by_key(|result| result.end_time);
+        if let Some(backlog) = backlog {
+            let room = MAX_RESULTS_PER_FILE - self.results.len();
+            self.results.extend(backlog.take_failures(room, &mut self.taken));
+        }
+        for result in &self.results {
+            self.operation.tally.add(result);
+            record_strike(&mut self.operation, result);
+        }
+    }
+
+    pub fn take_back_offers(&mut self) {
+        for (id, slot, _) in self.view.slots_of(&self.control.id) {
+            match slot {
+                Slot::Declined(assignment) if self.set(id, Slot::Free) => {
+                    self.declined.push((assignment.target.index, id.server));
+                }
+                Slot::Offered(assignment)
+                    if !self.wants_work(id.server) && self.set(id, Slot::Free) =>
+                {
+                    self.withdrawn.push(assignment.target.index);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn make_offers(&mut self, backlog: &mut Backlog) {
+        for &server in self.view.servers.keys() {
+            let Some(presence) = self.view.presence(server).filter(|_| self.wants_work(server))
+            else {
+                continue;
+            };
+            // One more than the server can run, so that a thread finds its next bucket waiting.
+            for lane in 0..=presence.threads {
+                let id = SlotId { server, lane };
+                if !self.is_free(id) || !self.has_room_for(id) {
+                    continue;
+                }
+                let Some(target) = backlog.take_offer(server, &mut self.taken) else { break };
+                let operation = self.control.id.clone();
+                self.set(id, Slot::Offered(Assignment { operation, target }));
+            }
+        }
+    }
+
+    /// `None` if there is nothing to write. Without a journal, results are only counted.
+    pub fn finish(
+        mut self,
+        fence: Txn,
+        journal: Option<&Journal>,
+        token: String,
+        operation_version: i32,
+        active_version: i32,
+    ) -> Option<Round> {
+        let ends = self.is_over();
+        if !ends && self.slots.is_empty() && self.results.is_empty() {
+            return None;
+        }
+        let mut txn = fence;
+        if ends {
+            self.operation.end = Some(End { time: self.now, stop: self.control.stop.clone() });
+            txn = txn.put(Node::Active, &Active::default(), Some(active_version));
+        }
+        let file = journal
+            .filter(|_| !self.results.is_empty())
+            .map(|journal| (token.clone(), journal.file_for(self.results)));
+        if file.is_some() {
+            self.operation.results = Some(token.clone());
+        }
+        self.operation.token = token;
+        self.operation.persisted_time = self.now;
+        let node = Node::Operation(self.operation.id.clone());
+        txn = txn.put(node, &self.operation, Some(operation_version));
+        for (id, slot) in &self.slots {
+            txn = txn.put(Node::Slot(*id), slot, self.view.slots.get(id).map(|old| old.version));
+        }
+        Some(Round {
+            file,
+            txn,
+            operation: self.operation,
+            taken: self.taken,
+            withdrawn: self.withdrawn,
+            declined: self.declined,
+        })
+    }
+
+    fn is_over(&self) -> bool {
+        let is_drained = self.view.slots_of(&self.control.id).all(|(id, ..)| self.is_free(id));
+        let has_all_results = self.operation.tally.ended() >= self.operation.total;
+        is_drained && (has_all_results || self.control.stop.is_some())
+    }
+
+    fn wants_work(&self, server: ServerId) -> bool {
+        self.control.stop.is_none() && accepts_work(server, &self.operation, self.view)
+    }
+
+    fn is_free(&self, id: SlotId) -> bool {
+        match (self.slots.get(&id), self.view.slots.get(&id)) {
+            (Some(slot), _) => *slot == Slot::Free,
+            (None, Some(stored)) => stored.value == Ok(Slot::Free),
+            (None, None) => true,
+        }
+    }
+
+    fn has_room_for(&self, id: SlotId) -> bool {
+        self.slots.len() < MAX_SLOTS_PER_TXN || self.slots.contains_key(&id)
+    }
+
+    /// False if the transaction is full. The next round then gets to that slot.
+    fn set(&mut self, id: SlotId, slot: Slot) -> bool {
+        let has_room = self.has_room_for(id);
+        if has_room {
+            self.slots.insert(id, slot);
+        }
+        has_room
+    }
+}

@@ -1,0 +1,207 @@
+//! ZooKeeper as the rules see it: named nodes, a view of them, and transactions.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::format::{decode, encode};
+use super::{Active, Control, Holder, Operation, OperationId, Presence, ServerId, Slot};
+use crate::Result;
+use crate::request::RequestKey;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SlotId {
+    pub server: ServerId,
+    pub lane: u32,
+}
+
+/// `Epoch`, `Active` and slots are never deleted: their versions would start again, and an old
+/// compare-and-set could then succeed.
+///
+/// Read several nodes in their sort order. Slots are then never older than the operation's record.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Node {
+    Epoch,
+    Seat,
+    Active,
+    Operation(OperationId),
+    Slot(SlotId),
+    Server(ServerId),
+    Receipt(RequestKey),
+}
+
+impl Node {
+    pub const OPERATIONS: &str = "operations";
+    pub const SLOTS: &str = "slots";
+    pub const SERVERS: &str = "servers";
+    pub const RECEIPTS: &str = "requests";
+
+    /// Relative to Dredge's root.
+    pub fn path(&self) -> String {
+        match self {
+            Self::Epoch => "epoch".to_owned(),
+            Self::Seat => "coordinator".to_owned(),
+            Self::Active => "active".to_owned(),
+            Self::Operation(id) => format!("{}/{id}", Self::OPERATIONS),
+            Self::Slot(SlotId { server, lane }) => format!("{}/{server}/{lane}", Self::SLOTS),
+            Self::Server(server) => format!("{}/{server}", Self::SERVERS),
+            Self::Receipt(key) => format!("{}/{}", Self::RECEIPTS, key.node_name()),
+        }
+    }
+
+    /// `None` for a path that is not one of ours.
+    pub fn from_path(path: &str) -> Option<Self> {
+        let node = match path.split_once('/') {
+            None => {
+                [Self::Epoch, Self::Seat, Self::Active].into_iter().find(|n| n.path() == path)?
+            }
+            Some((Self::OPERATIONS, id)) => Self::Operation(OperationId::parse(id).ok()?),
+            Some((Self::SLOTS, name)) => {
+                let (server, lane) = name.split_once('/')?;
+                Self::Slot(SlotId { server: server.parse().ok()?, lane: lane.parse().ok()? })
+            }
+            Some((Self::SERVERS, server)) => Self::Server(server.parse().ok()?),
+            Some((Self::RECEIPTS, key)) => Self::Receipt(RequestKey::from_node_name(key.into())),
+            Some(_) => return None,
+        };
+        (node.path() == path).then_some(node)
+    }
+
+    /// Whether the node goes when its creator's session does.
+    pub fn is_ephemeral(&self) -> bool {
+        matches!(self, Self::Seat | Self::Server(_))
+    }
+}
+
+/// A node as it was read. One that cannot be decoded still has a version to compare against.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stored<T> {
+    pub version: i32,
+    pub value: Result<T>,
+}
+
+impl<T: DeserializeOwned> Stored<T> {
+    pub fn decode(node: &Node, bytes: &[u8], version: i32) -> Self {
+        Self { version, value: decode(&format!("ZooKeeper record '{}'", node.path()), bytes) }
+    }
+}
+
+/// The nodes that a role follows, as last read.
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    pub epoch: Option<Stored<Holder>>,
+    pub seat: Option<Stored<Holder>>,
+    pub active: Option<Stored<Active>>,
+    /// The record of the active operation. `None` inside means that it does not exist.
+    pub operation: Option<(OperationId, Option<Stored<Operation>>)>,
+    pub slots: BTreeMap<SlotId, Stored<Slot>>,
+    pub servers: BTreeMap<ServerId, Stored<Presence>>,
+}
+
+impl View {
+    /// Takes in a node's bytes and version, or its absence.
+    pub fn update(&mut self, node: &Node, content: Option<(&[u8], i32)>) {
+        fn read<T: DeserializeOwned>(node: &Node, from: Option<(&[u8], i32)>) -> Option<Stored<T>> {
+            from.map(|(bytes, version)| Stored::decode(node, bytes, version))
+        }
+        fn put<K: Ord, T>(map: &mut BTreeMap<K, T>, key: K, value: Option<T>) {
+            match value {
+                Some(value) => map.insert(key, value),
+                None => map.remove(&key),
+            };
+        }
+        match node {
+            Node::Epoch => self.epoch = read(node, content),
+            Node::Seat => self.seat = read(node, content),
+            Node::Active => self.active = read(node, content),
+            Node::Operation(id) => self.operation = Some((id.clone(), read(node, content))),
+            Node::Slot(id) => put(&mut self.slots, *id, read(node, content)),
+            Node::Server(id) => put(&mut self.servers, *id, read(node, content)),
+            Node::Receipt(_) => {}
+        }
+    }
+
+    /// Whether a change of `node` matters to this view.
+    pub fn follows(&self, node: &Node) -> bool {
+        match node {
+            Node::Operation(id) => self.operation.as_ref().is_some_and(|(read, _)| read == id),
+            Node::Receipt(_) => false,
+            _ => true,
+        }
+    }
+
+    /// The active operation, and the version of the node that says so.
+    pub fn control(&self) -> Option<(&Control, i32)> {
+        let stored = self.active.as_ref()?;
+        Some((stored.value.as_ref().ok()?.control.as_ref()?, stored.version))
+    }
+
+    /// The active operation's node, if the view has not read it yet.
+    pub fn missing_operation(&self) -> Option<Node> {
+        let (control, _) = self.control()?;
+        let is_read = self.operation.as_ref().is_some_and(|(id, _)| *id == control.id);
+        (!is_read).then(|| Node::Operation(control.id.clone()))
+    }
+
+    pub fn presence(&self, server: ServerId) -> Option<&Presence> {
+        self.servers.get(&server)?.value.as_ref().ok()
+    }
+
+    pub fn slot(&self, id: SlotId) -> Option<(&Slot, i32)> {
+        let stored = self.slots.get(&id)?;
+        Some((stored.value.as_ref().ok()?, stored.version))
+    }
+
+    /// The slots that hold a bucket of this operation.
+    pub fn slots_of<'a>(
+        &'a self,
+        operation: &'a OperationId,
+    ) -> impl Iterator<Item = (SlotId, &'a Slot, i32)> {
+        self.slots
+            .iter()
+            .filter_map(|(id, stored)| Some((*id, stored.value.as_ref().ok()?, stored.version)))
+            .filter(|(_, slot, _)| slot.belongs_to(operation))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Write {
+    Check { version: i32 },
+    Create { bytes: Vec<u8> },
+    Set { bytes: Vec<u8>, version: i32 },
+    Delete { version: i32 },
+}
+
+/// Writes that happen all together or not at all.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Txn {
+    pub writes: Vec<(Node, Write)>,
+}
+
+impl Txn {
+    #[must_use]
+    pub fn check(self, node: Node, version: i32) -> Self {
+        self.with(node, Write::Check { version })
+    }
+
+    /// Replaces the node at `version`, or creates it if the writer saw none.
+    #[must_use]
+    pub fn put(self, node: Node, value: &impl Serialize, version: Option<i32>) -> Self {
+        let bytes = encode(value);
+        match version {
+            Some(version) => self.with(node, Write::Set { bytes, version }),
+            None => self.with(node, Write::Create { bytes }),
+        }
+    }
+
+    #[must_use]
+    pub fn delete(self, node: Node, version: i32) -> Self {
+        self.with(node, Write::Delete { version })
+    }
+
+    fn with(mut self, node: Node, write: Write) -> Self {
+        self.writes.push((node, write));
+        self
+    }
+}
