@@ -20,6 +20,7 @@
 
   <modules>
     <module>embedded</module>
+    <module>server</module>
     <module>client</module>
     <module>flink</module>
     <module>../tests/cluster/runtimes</module>

@@ -12,8 +12,8 @@ use jni::objects::{JByteArray, JClass, JObject};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::embedded;
 use crate::host::{self, Host, Reply};
+use crate::{embedded, server};
 
 #[unsafe(no_mangle)]
 extern "system" fn Java_dev_dredge_internal_Bridge_embedded<'local>(
@@ -23,6 +23,16 @@ extern "system" fn Java_dev_dredge_internal_Bridge_embedded<'local>(
     host: JObject<'local>,
 ) -> JByteArray<'local> {
     export(env, &request, &host, embedded::answer)
+}
+
+#[unsafe(no_mangle)]
+extern "system" fn Java_dev_dredge_internal_Bridge_server<'local>(
+    env: EnvUnowned<'local>,
+    _: JClass<'local>,
+    request: JByteArray<'local>,
+    host: JObject<'local>,
+) -> JByteArray<'local> {
+    export(env, &request, &host, server::answer)
 }
 
 #[unsafe(no_mangle)]

@@ -53,7 +53,6 @@ impl<'a> Host<'a> {
         Self { env, object }
     }
 
-    #[allow(dead_code, reason = "the server plug-in asks its host")]
     pub fn ask<T: DeserializeOwned>(&self, request: &impl Serialize) -> Result<T> {
         open(&self.exchange(&encode(request)?)?)
     }

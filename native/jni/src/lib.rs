@@ -5,3 +5,4 @@ mod embedded;
 mod handles;
 mod host;
 mod live;
+mod server;

@@ -16,6 +16,8 @@ public final class Bridge {
 
     public static native byte[] embedded(byte[] request, Host host);
 
+    public static native byte[] server(byte[] request, Host host);
+
     static native byte[] serve(byte[] queue, Host host);
 
     /** Starts a request. */

@@ -1,0 +1,112 @@
+package dev.dredge.server;
+
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import dev.dredge.internal.Bridge;
+import dev.dredge.internal.Failure;
+import dev.dredge.internal.Host;
+import dev.dredge.server.fluss.Caller;
+import dev.dredge.server.fluss.Daemons;
+import dev.dredge.server.fluss.FlussServer;
+import org.apache.fluss.config.ConfigOptions;
+import org.apache.fluss.config.Configuration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** The Rust side of one server, and the threads that Java lends it. */
+final class NativeServer implements AutoCloseable {
+    private static final Logger LOG = LoggerFactory.getLogger(NativeServer.class);
+
+    private final FlussServer fluss;
+    private final long id;
+    private volatile boolean closed;
+
+    NativeServer(Configuration configuration, FlussServer fluss) {
+        this.fluss = fluss;
+        JsonObject role = new JsonObject();
+        role.addProperty("kind", fluss.isTabletServer() ? "tablet_server" : "coordinator");
+        role.addProperty("id", configuration.get(ConfigOptions.TABLET_SERVER_ID));
+        JsonObject settings = new JsonObject();
+        configuration.toMap().forEach(settings::addProperty);
+
+        JsonObject open = Bridge.request("open");
+        open.add("role", role);
+        open.add("zookeeper", ZooKeeperSettings.of(configuration));
+        open.add("configuration", settings);
+        id = call(open, null).getAsLong();
+    }
+
+    /** Returns after {@link #stop}. */
+    void run() {
+        Daemons.start("dredge-outbox", this::emptyOutbox);
+        call(request("run"), null);
+    }
+
+    String answer(String encoded, Caller caller) {
+        JsonObject request = request("answer");
+        request.addProperty("request", encoded);
+        request.addProperty("principal", caller.principal());
+        return call(request, caller).getAsString();
+    }
+
+    synchronized void stop() {
+        if (!closed) {
+            call(request("stop"), null);
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        call(request("close"), null);
+    }
+
+    private void emptyOutbox() {
+        try {
+            while (!closed) {
+                JsonObject news = call(request("poll"), null).getAsJsonObject();
+                news.getAsJsonArray("lines").forEach(line -> log(line.getAsJsonObject()));
+                if (news.get("dropped_lines").getAsLong() > 0) {
+                    LOG.warn("{} log lines were dropped.", news.get("dropped_lines"));
+                }
+                for (int task = news.get("new_tasks").getAsInt(); task > 0; task--) {
+                    Daemons.start("dredge-task", this::work);
+                }
+            }
+        } catch (Failure e) {
+            logUnlessClosed(e);
+        }
+    }
+
+    private void work() {
+        try {
+            call(request("work"), new LentThread(fluss));
+        } catch (Failure e) {
+            logUnlessClosed(e);
+        }
+    }
+
+    private void logUnlessClosed(Failure failure) {
+        if (!closed) {
+            LOG.error("{}", failure.getMessage());
+        }
+    }
+
+    private static void log(JsonObject line) {
+        if (line.get("is_warning").getAsBoolean()) {
+            LOG.warn("{}", line.get("text").getAsString());
+        } else {
+            LOG.info("{}", line.get("text").getAsString());
+        }
+    }
+
+    private JsonObject request(String op) {
+        JsonObject request = Bridge.request(op);
+        request.addProperty("id", id);
+        return request;
+    }
+
+    private static JsonElement call(JsonObject request, Host host) {
+        return Bridge.open(Bridge.server(Bridge.encode(request), host));
+    }
+}

@@ -1,0 +1,71 @@
+package dev.dredge.server;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonPrimitive;
+import dev.dredge.internal.Failure;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.util.Base64;
+import org.apache.fluss.fs.FileStatus;
+import org.apache.fluss.fs.FileSystem;
+import org.apache.fluss.fs.FsPath;
+
+/** Remote storage through Fluss's own file systems, for the schemes that Rust does not reach. */
+final class RemoteFiles {
+    private RemoteFiles() {}
+
+    static JsonElement answer(String op, JsonObject request) {
+        FsPath path = new FsPath(request.get("uri").getAsString());
+        try {
+            FileSystem files = path.getFileSystem();
+            switch (op) {
+                case "write_file":
+                    write(files, path, request.get("base64").getAsString());
+                    return null;
+                case "read_file":
+                    return files.exists(path) ? read(files, path) : null;
+                case "list_folders":
+                    return files.exists(path) ? folders(files, path) : new JsonArray();
+                case "remove_folder":
+                    if (!files.delete(path, true) && files.exists(path)) {
+                        throw new IOException("Cannot delete " + path.getName());
+                    }
+                    return null;
+                default:
+                    throw new IllegalArgumentException("Unknown question " + op);
+            }
+        } catch (IOException e) {
+            throw new Failure("UNAVAILABLE", e.toString());
+        }
+    }
+
+    private static void write(FileSystem files, FsPath path, String base64) throws IOException {
+        // Names are unique, so this can only overwrite what a failed try left behind.
+        try (OutputStream file = files.create(path, FileSystem.WriteMode.OVERWRITE)) {
+            file.write(Base64.getDecoder().decode(base64));
+        }
+    }
+
+    private static JsonElement read(FileSystem files, FsPath path) throws IOException {
+        try (InputStream file = files.open(path)) {
+            return new JsonPrimitive(Base64.getEncoder().encodeToString(file.readAllBytes()));
+        }
+    }
+
+    private static JsonArray folders(FileSystem files, FsPath path) throws IOException {
+        FileStatus[] entries = files.listStatus(path);
+        if (entries == null) {
+            throw new IOException("Cannot list " + path.getName());
+        }
+        JsonArray names = new JsonArray();
+        for (FileStatus entry : entries) {
+            if (entry.isDir()) {
+                names.add(entry.getPath().getName());
+            }
+        }
+        return names;
+    }
+}

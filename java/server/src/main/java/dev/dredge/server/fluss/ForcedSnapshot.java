@@ -1,0 +1,188 @@
+package dev.dredge.server.fluss;
+
+import com.google.gson.JsonArray;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import java.io.File;
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import org.apache.fluss.fs.FileSystemSafetyNet;
+import org.apache.fluss.metadata.TableBucket;
+import org.apache.fluss.server.kv.KvTablet;
+import org.apache.fluss.server.kv.snapshot.PeriodicSnapshotManager;
+import org.apache.fluss.server.kv.snapshot.PeriodicSnapshotManager.SnapshotRunnable;
+import org.apache.fluss.server.kv.snapshot.PeriodicSnapshotManager.SnapshotTarget;
+import org.apache.fluss.server.kv.snapshot.SnapshotResult;
+import org.apache.fluss.server.replica.Replica;
+import org.apache.fluss.server.zk.ZooKeeperClient;
+import org.apache.fluss.server.zk.data.BucketSnapshot;
+
+/**
+ * One snapshot outside Fluss's schedule, taken with Fluss's own parts. Not thread-safe.
+ *
+ * <p>Overlapping snapshots delete each other's files, and {@code triggerSnapshot} would start a
+ * second timer for good. So this takes the bucket's pending timer task away, and {@link #close}
+ * schedules exactly one again.
+ */
+final class ForcedSnapshot {
+    /** Fluss skips a snapshot unless the log has passed the offset of the last one. */
+    private static final long BEFORE_ANY_OFFSET = -1;
+
+    private final TableBucket bucket;
+    private final KvTablet tablet;
+    private final int leaderEpoch;
+    private final PeriodicSnapshotManager manager;
+    private final SnapshotTarget target;
+    private final ZooKeeperClient zooKeeper;
+    private final Runnable checkLeader;
+
+    private boolean hasTimer;
+    private SnapshotRunnable snapshot;
+    private RunnableFuture<?> upload;
+    private Thread uploader;
+    private boolean isOfferedForCommit;
+
+    /** The caller holds the replica's leader lock. */
+    ForcedSnapshot(Replica replica, ZooKeeperClient zooKeeper, Runnable checkLeader) {
+        bucket = replica.getTableBucket();
+        tablet = replica.getKvTablet();
+        leaderEpoch = replica.getLeaderEpoch();
+        manager = replica.getKvSnapshotManager();
+        target = (SnapshotTarget) Member.TARGET.of(manager);
+        this.zooKeeper = zooKeeper;
+        this.checkLeader = checkLeader;
+    }
+
+    /** Makes the local snapshot and lists its files. Null while Fluss is taking one itself. */
+    JsonElement begin() throws Exception {
+        if (!takeTimer()) {
+            return null;
+        }
+        FutureTask<SnapshotRunnable> underLock =
+                new FutureTask<>(
+                        () -> {
+                            checkLeader.run();
+                            Member.SNAPSHOT_OFFSET.set(target, BEFORE_ANY_OFFSET);
+                            return target.initSnapshot().orElseThrow();
+                        });
+        tablet.getGuardedExecutor().execute(underLock);
+        snapshot = underLock.get();
+        upload = (RunnableFuture<?>) Member.UPLOAD.of(snapshot);
+        if (snapshot.getBucketLeaderEpoch() != leaderEpoch) {
+            throw new IllegalStateException("The leader epoch has changed");
+        }
+
+        File folder = new File(tablet.getKvTabletDir(), "snap-" + snapshot.getSnapshotId());
+        JsonArray files = new JsonArray();
+        for (String name : Objects.requireNonNull(folder.list(), "No folder " + folder)) {
+            files.add(name);
+        }
+        JsonObject local = new JsonObject();
+        local.addProperty("id", snapshot.getSnapshotId());
+        local.add("files", files);
+        return local;
+    }
+
+    /** Null if the upload has not ended within the time. */
+    JsonElement upload(long patienceMillis) throws Exception {
+        if (uploader == null) {
+            // Losing the leadership interrupts this thread, so it must not be the one that commits.
+            uploader = Daemons.start("dredge-upload", this::runUpload);
+        }
+        uploader.join(patienceMillis);
+        if (uploader.isAlive()) {
+            return null;
+        }
+        JsonObject uploaded = new JsonObject();
+        uploaded.addProperty("log_offset", result().getTabletState().getFlushedLogOffset());
+        uploaded.addProperty(
+                "committed_log_offset",
+                zooKeeper
+                        .getTableBucketLatestSnapshot(bucket)
+                        .map(BucketSnapshot::getLogOffset)
+                        .orElse(null));
+        return uploaded;
+    }
+
+    /** Never interrupt this: Fluss would delete files that its coordinator then commits. */
+    JsonElement commit() throws Exception {
+        SnapshotResult result = result();
+        isOfferedForCommit = true;
+        try {
+            target.handleSnapshotResult(
+                    snapshot.getSnapshotId(),
+                    snapshot.getCoordinatorEpoch(),
+                    snapshot.getBucketLeaderEpoch(),
+                    snapshot.getSnapshotLocation(),
+                    result);
+        } catch (Throwable t) {
+            throw new ExecutionException(t);
+        }
+        return null;
+    }
+
+    void close() throws InterruptedException {
+        try {
+            // Once offered, a snapshot may be committed whatever we were told: delete nothing.
+            if (snapshot != null && !isOfferedForCommit) {
+                discard();
+            }
+        } finally {
+            if (snapshot != null) {
+                // Fluss retains the snapshot before ours too. Only a further one releases its
+                // files,
+                // and an idle bucket would never take it.
+                Member.SNAPSHOT_OFFSET.set(target, BEFORE_ANY_OFFSET);
+            }
+            if (hasTimer) {
+                hasTimer = false;
+                Member.RESTART_TIMER.of(manager);
+            }
+        }
+    }
+
+    private boolean takeTimer() {
+        synchronized (manager) {
+            if (!(Boolean) Member.TIMER_STARTED.of(manager)) {
+                return true;
+            }
+            ScheduledThreadPoolExecutor timer =
+                    (ScheduledThreadPoolExecutor) Member.TIMER.of(manager);
+            hasTimer = timer.remove((Runnable) Member.TIMER_TASK.of(manager));
+            return hasTimer;
+        }
+    }
+
+    private void runUpload() {
+        FileSystemSafetyNet.initializeSafetyNetForThread();
+        try {
+            upload.run();
+        } finally {
+            FileSystemSafetyNet.closeSafetyNetAndGuardedResourcesForThread();
+        }
+    }
+
+    private void discard() throws InterruptedException {
+        upload.cancel(true);
+        if (uploader != null) {
+            uploader.join();
+        }
+        Exception cause = new CancellationException("Dredge did not commit this snapshot");
+        try {
+            result().getKvSnapshotHandle().discard();
+        } catch (ExecutionException | CancellationException unfinished) {
+            // An upload that does not finish removes its own files.
+            cause = unfinished;
+        }
+        target.handleSnapshotFailure(
+                snapshot.getSnapshotId(), snapshot.getSnapshotLocation(), cause);
+    }
+
+    private SnapshotResult result() throws ExecutionException, InterruptedException {
+        return (SnapshotResult) upload.get();
+    }
+}

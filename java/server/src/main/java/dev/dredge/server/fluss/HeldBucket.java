@@ -1,0 +1,137 @@
+package dev.dredge.server.fluss;
+
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
+import dev.dredge.internal.Failure;
+import dev.dredge.internal.Host;
+import dev.dredge.internal.RocksDatabase;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import org.apache.fluss.metadata.TableBucket;
+import org.apache.fluss.server.kv.KvTablet;
+import org.apache.fluss.server.replica.Replica;
+import org.apache.fluss.server.replica.ReplicaManager;
+import org.apache.fluss.server.utils.ResourceGuard;
+import org.apache.fluss.server.zk.ZooKeeperClient;
+
+/**
+ * A bucket in one leader epoch. Between answers nothing of it is leased or locked.
+ *
+ * <p>Fluss closes a tablet under its locks and waits for the leases, so code that holds a lease
+ * must take none of Fluss's locks.
+ */
+public final class HeldBucket implements Host {
+    private static final long LOCK_MILLIS = 200;
+
+    private final ReplicaManager replicas;
+    private final Replica replica;
+    private final KvTablet tablet;
+    private final int leaderEpoch;
+    private final ResourceGuard guard;
+    private final RocksDatabase database;
+    private final ForcedSnapshot snapshot;
+
+    HeldBucket(ReplicaManager replicas, ZooKeeperClient zooKeeper, TableBucket bucket)
+            throws InterruptedException {
+        this.replicas = replicas;
+        ReplicaManager.HostedReplica hosted = replicas.getReplica(bucket);
+        if (!(hosted instanceof ReplicaManager.OnlineReplica)) {
+            throw notLeader();
+        }
+        replica = ((ReplicaManager.OnlineReplica) hosted).getReplica();
+        // Without the lock we could pair a tablet that is still restoring with the old epoch's
+        // timer.
+        Lock lock = ((ReadWriteLock) Member.LEADER_LOCK.of(replica)).readLock();
+        if (!lock.tryLock(LOCK_MILLIS, TimeUnit.MILLISECONDS)) {
+            throw notLeader();
+        }
+        try {
+            tablet = replica.getKvTablet();
+            if (tablet == null || !replica.isLeader()) {
+                throw notLeader();
+            }
+            leaderEpoch = replica.getLeaderEpoch();
+            snapshot = new ForcedSnapshot(replica, zooKeeper, this::checkLeader);
+        } finally {
+            lock.unlock();
+        }
+        guard = tablet.getRocksDBKv().getResourceGuard();
+        database =
+                new RocksDatabase(
+                        tablet.getRocksDBKv().getDb(),
+                        tablet.getRocksDBKv().getDefaultColumnFamilyHandle());
+    }
+
+    @Override
+    public JsonElement answer(String op, JsonObject request) throws Exception {
+        checkLeader();
+        switch (op) {
+            case "check_leader":
+                return null;
+            case "begin_snapshot":
+                return snapshotStep("taken", snapshot::begin);
+            case "upload_snapshot":
+                long patience = request.get("patience_ms").getAsLong();
+                return snapshotStep("uploaded", () -> snapshot.upload(patience));
+            case "commit_snapshot":
+                return snapshotStep("confirmed by Fluss", snapshot::commit);
+            case "verify":
+                // Reads a file and not the database, so a leader change need not wait for it.
+                return database.answer(op, request);
+            case "guards":
+                return leased(() -> Guards.read(replicas, tablet, tablet.getKvTabletDir()));
+            default:
+                return leased(() -> database.answer(op, request));
+        }
+    }
+
+    public void close() throws InterruptedException {
+        snapshot.close();
+    }
+
+    private JsonElement leased(Callable<JsonElement> call) throws Exception {
+        ResourceGuard.Lease lease;
+        try {
+            lease = guard.acquireResource();
+        } catch (IOException closed) {
+            throw notLeader();
+        }
+        try (lease) {
+            return CloseWatch.during(call, guard::isClosed, database::abortForClose);
+        }
+    }
+
+    private JsonElement snapshotStep(String what, Callable<JsonElement> step) {
+        try {
+            return step.call();
+        } catch (Exception e) {
+            checkLeader();
+            throw new Failure(
+                    "SNAPSHOT_FAILED",
+                    String.format(
+                            "The snapshot that saves the work could not be %s: %s. Check remote"
+                                    + " storage and the coordinator, then start a new operation.",
+                            what, e));
+        }
+    }
+
+    private void checkLeader() {
+        if (guard.isClosed()
+                || !replica.isLeader()
+                || replica.getLeaderEpoch() != leaderEpoch
+                || replica.getKvTablet() != tablet) {
+            throw notLeader();
+        }
+    }
+
+    private static Failure notLeader() {
+        return new Failure(
+                "INTERRUPTED",
+                "This server no longer leads it: its leader changed, its table was dropped or the"
+                        + " server is stopping. Its rows are safe; start a new operation to compact"
+                        + " it.");
+    }
+}

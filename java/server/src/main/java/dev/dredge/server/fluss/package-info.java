@@ -1,0 +1,2 @@
+/** All that reaches into Fluss's private parts. Not API. */
+package dev.dredge.server.fluss;

@@ -1,0 +1,107 @@
+//! Questions to Fluss. `LentThread.java` and `Caller.java` answer them.
+
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use dredge_cluster::host::{Caller, FileSystem, Fluss, Gate, LocalSnapshot, Right, Upload};
+use dredge_core::Result;
+use dredge_core::protocol::Target;
+use dredge_core::request::Scope;
+use dredge_core::units::millis;
+use dredge_engine::{Control, Job, Limits, Outcome};
+use serde::Serialize;
+
+use crate::bridge::internal;
+use crate::host::{Host, SharedHost};
+use crate::live::LiveBucket;
+
+#[derive(Serialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+enum Call<'a> {
+    WriteFile { uri: &'a str, base64: String },
+    ReadFile { uri: &'a str },
+    ListFolders { uri: &'a str },
+    RemoveFolder { uri: &'a str },
+    Open { table_id: i64, partition_id: Option<i64>, bucket: u32 },
+    CheckLeader,
+    Guards,
+    BeginSnapshot,
+    UploadSnapshot { patience_ms: u64 },
+    CommitSnapshot,
+    Close,
+    Authorize { right: Right, scope: &'a Scope },
+}
+
+pub struct JavaFluss<'a>(pub &'a Host<'a>);
+
+impl FileSystem for JavaFluss<'_> {
+    fn write(&self, uri: &str, bytes: &[u8]) -> Result<()> {
+        self.0.ask(&Call::WriteFile { uri, base64: STANDARD.encode(bytes) })
+    }
+
+    fn read(&self, uri: &str) -> Result<Option<Vec<u8>>> {
+        let base64: Option<String> = self.0.ask(&Call::ReadFile { uri })?;
+        base64.map(|text| STANDARD.decode(text).map_err(internal)).transpose()
+    }
+
+    fn list(&self, uri: &str) -> Result<Vec<String>> {
+        self.0.ask(&Call::ListFolders { uri })
+    }
+
+    fn remove(&self, uri: &str) -> Result<()> {
+        self.0.ask(&Call::RemoveFolder { uri })
+    }
+}
+
+impl Fluss for JavaFluss<'_> {
+    fn open(&self, Target { group, bucket, .. }: &Target) -> Result<()> {
+        let (table_id, partition_id) = (group.table_id, group.partition_id);
+        self.0.ask(&Call::Open { table_id, partition_id, bucket: *bucket })
+    }
+
+    fn compact(
+        &self,
+        job: &Job,
+        limits: &Limits,
+        control: &Control,
+        gate: &Gate,
+    ) -> Result<Outcome> {
+        let guard = |host: &SharedHost, bytes| Ok(gate(host.ask(&Call::Guards)?, bytes));
+        let bucket = LiveBucket::new(self.0, job, Some(&guard))?;
+        // Fluss deletes a closed bucket's files, which the engine would take for damage.
+        dredge_engine::run(&bucket, job, limits, control)
+            .map_err(|error| self.0.ask::<()>(&Call::CheckLeader).err().unwrap_or(error))
+    }
+
+    fn begin_snapshot(&self) -> Result<Option<LocalSnapshot>> {
+        self.0.ask(&Call::BeginSnapshot)
+    }
+
+    fn upload_snapshot(&self, patience: Duration) -> Result<Option<Upload>> {
+        self.0.ask(&Call::UploadSnapshot { patience_ms: millis(patience) })
+    }
+
+    fn commit_snapshot(&self) -> Result<()> {
+        self.0.ask(&Call::CommitSnapshot)
+    }
+
+    fn close(&self) -> Result<()> {
+        self.0.ask(&Call::Close)
+    }
+}
+
+pub struct JavaCaller<'a> {
+    pub host: &'a Host<'a>,
+    pub principal: String,
+}
+
+impl Caller for JavaCaller<'_> {
+    fn principal(&self) -> &str {
+        &self.principal
+    }
+
+    fn may(&self, right: Right, scope: &Scope) -> Result<bool> {
+        self.host.ask(&Call::Authorize { right, scope })
+    }
+}

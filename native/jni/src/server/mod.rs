@@ -1,0 +1,82 @@
+//! The Fluss plug-in's side of the bridge. `NativeServer.java` is the other end.
+
+mod fluss;
+mod outbox;
+
+use std::sync::Arc;
+
+use dredge_cluster::{Server, ServerConfig};
+use dredge_core::Result;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tracing::Dispatch;
+
+use crate::handles::Handles;
+use crate::host::Host;
+use fluss::{JavaCaller, JavaFluss};
+use outbox::Outbox;
+
+static PLUGINS: Handles<Plugin> = Handles::new();
+
+struct Plugin {
+    server: Server,
+    outbox: Arc<Outbox>,
+    /// Set for each call, not for the process: several servers may share it, each with its log.
+    log: Dispatch,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+pub enum Request {
+    Open(Box<ServerConfig>),
+    /// Returns after `Stop`.
+    Run {
+        id: u64,
+    },
+    /// Waits for log lines, or for tasks that each need a thread to call `Work`.
+    Poll {
+        id: u64,
+    },
+    Work {
+        id: u64,
+    },
+    /// A client's request. The host is its sender.
+    Answer {
+        id: u64,
+        request: String,
+        principal: String,
+    },
+    Stop {
+        id: u64,
+    },
+    /// After `Run` has returned. Ends `Poll`.
+    Close {
+        id: u64,
+    },
+}
+
+pub fn answer(request: Request, host: &Host) -> Result<Value> {
+    match request {
+        Request::Open(config) => {
+            let outbox = Arc::new(Outbox::default());
+            let server = Server::new(*config, outbox.clone())?;
+            let log = Dispatch::new(outbox.clone());
+            Ok(json!(PLUGINS.insert(Plugin { server, outbox, log })))
+        }
+        Request::Run { id } => with(id, |plugin| plugin.server.run()),
+        Request::Poll { id } => with(id, |plugin| plugin.outbox.poll()),
+        Request::Work { id } => {
+            with(id, |plugin| plugin.outbox.take_task().map(|task| task(&JavaFluss(host))))
+        }
+        Request::Answer { id, request, principal } => {
+            with(id, |plugin| plugin.server.answer(&request, &JavaCaller { host, principal }))
+        }
+        Request::Stop { id } => with(id, |plugin| plugin.server.stop()),
+        Request::Close { id } => Ok(json!(PLUGINS.remove(id).map(|plugin| plugin.outbox.close()))),
+    }
+}
+
+fn with<T: serde::Serialize>(id: u64, call: impl FnOnce(&Plugin) -> T) -> Result<Value> {
+    let plugin = PLUGINS.get(id)?;
+    Ok(json!(tracing::dispatcher::with_default(&plugin.log, || call(&plugin))))
+}
