@@ -1,0 +1,94 @@
+//! A CoordinatorServer process.
+
+use dredge_core::protocol::ResultFile;
+use dredge_core::protocol::coordinator::{Action, Answer, Coordinator};
+use dredge_core::{Error, ErrorCode, Result};
+
+use crate::fluss::id_of;
+use crate::link::{Link, State};
+use crate::world::{Env, Sabotage};
+
+pub struct CoordinatorProcess {
+    rules: Coordinator,
+    pub link: Link,
+    /// Decided, and carried out in a later step.
+    action: Option<Action>,
+}
+
+impl CoordinatorProcess {
+    pub fn start(env: &mut Env) -> Self {
+        let rules = Coordinator::new(format!("c{}", env.fluss.new_id()));
+        Self { rules, link: Link::new(None, env), action: None }
+    }
+
+    pub fn step(&mut self, env: &mut Env) {
+        let now = if env.is(Sabotage::IgnoreTheDeadline) { 0 } else { env.now };
+        if let Some(action) = self.action.take() {
+            if env.fault(0.2) {
+                self.action = Some(action);
+                return;
+            }
+            let answer = answer(action, env);
+            self.rules.observe(answer, &self.link.view, now);
+        }
+        if self.link.step(env) == State::Ready {
+            match self.rules.next(&self.link.view, now) {
+                Some(Action::Commit(txn)) => self.link.commit(txn),
+                Some(Action::Reread) => self.link.reread(env),
+                action => self.action = action,
+            }
+        }
+    }
+}
+
+fn answer(action: Action, env: &mut Env) -> Answer {
+    match action {
+        Action::ReadPlan(id) => {
+            Answer::Plan(storage(env).and_then(|()| env.storage.read(&id, "plan")))
+        }
+        Action::ReadResults(id, name) => {
+            env.checks.saw("results read back");
+            let mut file: Result<ResultFile> =
+                storage(env).and_then(|()| env.storage.read(&id, &name));
+            if let (Ok(file), true) = (&mut file, env.is(Sabotage::ForgetResults)) {
+                file.results.clear();
+            }
+            Answer::Results(file)
+        }
+        Action::WriteResults(id, name, file) => {
+            let outcome = storage(env);
+            // A write that reports failure may still have happened.
+            if outcome.is_ok() || env.fault(0.5) {
+                let name = if env.is(Sabotage::ReuseFileNames) { "results" } else { &name };
+                let is_new = env.storage.write(&id, name, &file);
+                env.checks.file_written(name, is_new);
+            }
+            Answer::Written(outcome)
+        }
+        Action::Locate(targets) => Answer::Located(flaky(env).map(|()| {
+            targets.iter().map(|target| (target.index, env.fluss.locate(id_of(target)))).collect()
+        })),
+        Action::FindSnapshot(target, id) => {
+            let is_found = env.fluss.snapshot(id_of(&target), id).is_some();
+            env.checks.saw(if is_found {
+                "noted snapshot found"
+            } else {
+                "noted snapshot missing"
+            });
+            Answer::Snapshot(flaky(env).map(|()| is_found || env.is(Sabotage::TrustTheNote)))
+        }
+        Action::Commit(_) | Action::Reread => unreachable!("these go through the link"),
+    }
+}
+
+fn storage(env: &mut Env) -> Result<()> {
+    if env.storage.is_down { Err(unavailable()) } else { flaky(env) }
+}
+
+fn flaky(env: &mut Env) -> Result<()> {
+    if env.fault(0.05) { Err(unavailable()) } else { Ok(()) }
+}
+
+fn unavailable() -> Error {
+    Error::new(ErrorCode::Unavailable, "simulated")
+}

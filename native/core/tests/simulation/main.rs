@@ -1,0 +1,69 @@
+//! Drives the real coordinator, executor and submission rules through seeded faults.
+//!
+//! `DREDGE_SEED=N` replays one seed and prints its events. `DREDGE_SEEDS=N` sets how many run.
+
+mod checks;
+mod client;
+mod coordinator;
+mod damage;
+mod fluss;
+mod link;
+mod scale;
+mod server;
+mod world;
+mod zookeeper;
+
+use world::{Sabotage, World};
+
+fn number(variable: &str) -> Option<u64> {
+    std::env::var(variable).ok().map(|text| text.parse().expect("a number"))
+}
+
+#[test]
+fn promises_hold_under_faults() {
+    let seeds = match number("DREDGE_SEED") {
+        Some(seed) => seed..seed + 1,
+        None => 0..number("DREDGE_SEEDS").unwrap_or(2000),
+    };
+    let count = seeds.end - seeds.start;
+    let mut seen = std::collections::BTreeMap::<&str, u64>::new();
+    for seed in seeds {
+        let checks = World::random(seed, None).run();
+        if let Some((promise, why)) = checks.violation {
+            panic!("promise {promise} is broken: {why}\nreplay with DREDGE_SEED={seed}");
+        }
+        checks.seen.into_iter().for_each(|event| *seen.entry(event).or_default() += 1);
+    }
+    println!("{count} seeds; in how many each event happened: {seen:#?}");
+    if count >= 2000 {
+        let missed: Vec<_> = checks::EVENTS.iter().filter(|e| !seen.contains_key(*e)).collect();
+        assert!(missed.is_empty(), "no seed reached {missed:?}");
+    }
+}
+
+#[test]
+fn a_seed_replays() {
+    let history = |seed| World::random(seed, None).run().fingerprint;
+    assert_eq!(history(7), history(7));
+    assert_ne!(history(7), history(8));
+}
+
+#[test]
+fn each_checker_notices_its_rule_being_broken() {
+    for (promise, sabotage) in [
+        (1, Sabotage::ClaimWithoutCompare),
+        (2, Sabotage::OpenByName),
+        (3, Sabotage::ExtraThread),
+        (4, Sabotage::ForgetResults),
+        (5, Sabotage::TrustTheNote),
+        (6, Sabotage::ReportExitEarly),
+        (7, Sabotage::ReuseFileNames),
+        (8, Sabotage::PublishEveryChange),
+        (9, Sabotage::IgnoreTheDeadline),
+        (10, Sabotage::IgnoreDisconnection),
+    ] {
+        let broken = |seed| World::random(seed, Some(sabotage)).run().violation;
+        let noticed = (0..3000).filter_map(broken).any(|(found, _)| found == promise);
+        assert!(noticed, "the checker of promise {promise} did not notice {sabotage:?}");
+    }
+}

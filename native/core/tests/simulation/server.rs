@@ -1,0 +1,198 @@
+//! A TabletServer process: the executor's rules, and workers that take their time.
+
+use std::collections::BTreeMap;
+
+use dredge_core::protocol::executor::{Action, Executor, JobId, Order, Reply};
+use dredge_core::protocol::{Assignment, Figures, Presence, Progress, ServerId, Snapshot};
+use dredge_core::{Error, ErrorCode};
+
+use crate::checks::{CYCLE_MS, WorkerId};
+use crate::fluss::{BucketId, id_of};
+use crate::link::{Link, State};
+use crate::world::{Env, Sabotage};
+
+pub struct ServerProcess {
+    id: ServerId,
+    process: i64,
+    threads: u32,
+    rules: Executor,
+    pub link: Link,
+    workers: BTreeMap<JobId, Worker>,
+}
+
+struct Worker {
+    id: WorkerId,
+    assignment: Assignment,
+    bucket: BucketId,
+    epoch: Option<u32>,
+    task: Option<Task>,
+    is_interrupted: bool,
+    is_stuck: bool,
+    steps: u64,
+    is_finished: bool,
+    snapshot: i64,
+}
+
+enum Task {
+    Open,
+    Obey(Order),
+    Answer(Reply),
+}
+
+impl ServerProcess {
+    pub fn start(id: ServerId, threads: u32, env: &mut Env) -> Self {
+        let process = env.fluss.new_id();
+        let presence = Presence {
+            incarnation: format!("t{process}"),
+            threads: threads + u32::from(env.is(Sabotage::ExtraThread)),
+        };
+        let cycle_ms = if env.is(Sabotage::PublishEveryChange) { 0 } else { CYCLE_MS };
+        let rules = Executor::new(id, presence, cycle_ms);
+        Self {
+            id,
+            process,
+            threads,
+            rules,
+            link: Link::new(Some(id), env),
+            workers: BTreeMap::new(),
+        }
+    }
+
+    pub fn kill(self, env: &mut Env) {
+        self.link.disconnect(env);
+        self.workers.values().for_each(|worker| env.checks.worker_exited(worker.id));
+    }
+
+    pub fn has_workers(&self) -> bool {
+        !self.workers.is_empty()
+    }
+
+    pub fn step(&mut self, env: &mut Env) {
+        self.step_workers(env);
+        let view = match self.link.step(env) {
+            State::Busy => return,
+            State::Disconnected if !env.is(Sabotage::IgnoreDisconnection) => None,
+            _ => Some(&self.link.view),
+        };
+        for action in self.rules.next(view, env.now) {
+            match action {
+                Action::Commit(txn) => self.link.commit(txn),
+                Action::Open(job, assignment, _) => {
+                    self.workers.insert(job, Worker::new(assignment, env));
+                }
+                Action::Interrupt(job) => {
+                    let worker = self.workers.get_mut(&job).unwrap();
+                    worker.is_interrupted = true;
+                    let is_committing = matches!(worker.task, Some(Task::Obey(Order::Commit)));
+                    env.checks.interrupted(is_committing);
+                }
+                Action::Order(job, order) => self.order(job, order, env),
+            }
+        }
+    }
+
+    fn order(&mut self, job: JobId, order: Order, env: &mut Env) {
+        let is_connected = self.link.is_connected(env);
+        let worker = self.workers.get_mut(&job).unwrap();
+        assert!(worker.task.is_none(), "{order:?} was given to a busy worker");
+        match order {
+            Order::Compact(_) => {
+                let Worker { id, assignment, bucket, .. } = &*worker;
+                let process = (self.process, self.threads);
+                env.checks.work_started(*id, assignment, *bucket, process, is_connected);
+            }
+            Order::Commit => env.checks.commit_started(is_connected),
+            Order::Close if env.is(Sabotage::ReportExitEarly) => {
+                self.rules.take_reply(job, Reply::Closed, env.now);
+            }
+            _ => {}
+        }
+        (worker.task, worker.is_interrupted) = (Some(Task::Obey(order)), false);
+    }
+
+    fn step_workers(&mut self, env: &mut Env) {
+        self.workers.retain(|job, worker| {
+            worker.is_stuck = (worker.is_stuck || env.fault(0.001)) && env.keeps_workers_stuck;
+            if worker.is_stuck || env.fault(0.3) {
+                return true;
+            }
+            let reply = worker.step(self.id, env);
+            let progress = Progress { bytes_done: worker.steps, ..Progress::default() };
+            self.rules.take_progress(*job, progress);
+            let has_exited = reply == Some(Reply::Closed);
+            if has_exited {
+                env.checks.worker_exited(worker.id);
+            }
+            if let Some(reply) = reply {
+                self.rules.take_reply(*job, reply, env.now);
+            }
+            !has_exited
+        });
+    }
+}
+
+impl Worker {
+    fn new(assignment: Assignment, env: &mut Env) -> Self {
+        let target = &assignment.target;
+        let bucket = match env.is(Sabotage::OpenByName) {
+            true => (env.fluss.tables[&target.group.table], target.bucket),
+            false => id_of(target),
+        };
+        Self {
+            id: env.fluss.new_id(),
+            assignment,
+            bucket,
+            epoch: None,
+            task: Some(Task::Open),
+            is_interrupted: false,
+            is_stuck: false,
+            steps: 0,
+            is_finished: false,
+            snapshot: -1,
+        }
+    }
+
+    fn step(&mut self, server: ServerId, env: &mut Env) -> Option<Reply> {
+        let failed = |code| Reply::Failed(Error::new(code, "simulated"));
+        let epoch = env.fluss.epoch_at(self.bucket, server);
+        let task = self.task.take()?;
+        if let Task::Open = task {
+            self.epoch = epoch;
+        }
+        Some(match task {
+            Task::Answer(reply) => reply,
+            Task::Obey(Order::Close) => Reply::Closed,
+            _ if epoch.is_none() || epoch != self.epoch => failed(ErrorCode::Interrupted),
+            Task::Open => Reply::Opened,
+            Task::Obey(Order::Compact(_)) if env.sick_server == Some(server) => {
+                failed(ErrorCode::DamagedFile)
+            }
+            Task::Obey(Order::Compact(_)) => {
+                self.steps += 1;
+                self.is_finished = !self.is_interrupted && !env.fault(0.6);
+                if !self.is_finished && !self.is_interrupted {
+                    self.task = Some(task);
+                    return None;
+                }
+                let figures = Figures { files_rewritten: self.steps, ..Figures::default() };
+                Reply::Compacted { figures, is_finished: self.is_finished, work_ms: 1 }
+            }
+            Task::Obey(Order::Snapshot) if self.is_interrupted => Reply::Interrupted,
+            _ if env.storage.is_down || env.fault(0.03) => failed(ErrorCode::SnapshotFailed),
+            Task::Obey(Order::Snapshot) => {
+                self.snapshot = env.fluss.new_id();
+                Reply::Uploaded(Snapshot { id: self.snapshot, log_offset: 0 })
+            }
+            Task::Obey(Order::Commit) => {
+                let bucket = env.fluss.buckets.get_mut(&self.bucket).unwrap();
+                bucket.snapshots.push((self.snapshot, self.is_finished));
+                // Fluss's confirmation comes later, or is lost.
+                let is_lost = env.fault(0.03);
+                let reply =
+                    if is_lost { failed(ErrorCode::SnapshotFailed) } else { Reply::Committed };
+                self.task = Some(Task::Answer(reply));
+                return None;
+            }
+        })
+    }
+}
