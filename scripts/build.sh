@@ -10,9 +10,7 @@ cargo build --release --locked
 quiet_maven -Dmaven.test.skip package
 
 mkdir -p dist
-shopt -s nullglob
-for jar in java/*/target/dredge-{fluss,flink,client,embedded}.jar; do
-    # install makes a new file, so a running JVM keeps reading the old one.
-    install -m 644 "$jar" dist/
-done
+# install makes new files, so a running JVM keeps reading the old ones.
+install -m 644 java/server/target/dredge-fluss.jar java/flink/target/dredge-flink.jar \
+    java/client/target/dredge-client.jar java/embedded/target/dredge-embedded.jar dist/
 echo "Built:" dist/*.jar

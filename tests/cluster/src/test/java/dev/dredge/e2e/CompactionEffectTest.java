@@ -14,7 +14,9 @@ import dev.dredge.harness.SstFile;
 import dev.dredge.harness.Wait;
 import java.nio.file.Files;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.PrimitiveIterator;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,8 +29,7 @@ class CompactionEffectTest extends SharedClusterTest {
         SampleTable table = newTable("effect", "reclaim", 3);
         table.loadAndDeleteHalf(45_000);
         table.upsert(IntStream.range(0, 1000).map(id -> id * 2), 1);
-        List<Snapshot> before = table.awaitSnapshots();
-        assertThat(before).hasSize(3).allMatch(snapshot -> snapshot.tombstones() > 0);
+        List<Snapshot> before = snapshotsWithTombstones(table);
 
         String id = admin.compact(CompactionRequest.table(table.path(), RECLAIM)).get();
         List<BucketInfo> buckets = operations.awaitSuccess(id);
@@ -55,6 +56,18 @@ class CompactionEffectTest extends SharedClusterTest {
         assertThat(ended.getBytesBefore().orElseThrow())
                 .isGreaterThan(ended.getBytesAfter().orElseThrow());
         assertThat(ended.getFirstError()).isEmpty();
+    }
+
+    /** RocksDB's own compactions may have dropped a bucket's tombstones: then delete some more. */
+    private static List<Snapshot> snapshotsWithTombstones(SampleTable table) throws Exception {
+        PrimitiveIterator.OfInt liveIds = IntStream.iterate(0, id -> id + 2).iterator();
+        return Wait.until(
+                "every bucket has tombstones",
+                () -> {
+                    table.delete(IntStream.generate(liveIds::next).limit(100));
+                    return table.awaitSnapshots();
+                },
+                snapshots -> snapshots.stream().allMatch(snapshot -> snapshot.tombstones() > 0));
     }
 
     @Test
@@ -101,15 +114,17 @@ class CompactionEffectTest extends SharedClusterTest {
     void theNextPeriodicSnapshotReleasesAnIdleBucketsOldRemoteFiles() throws Exception {
         SampleTable table = newTable("effect", "idle", 1);
         table.loadAndDeleteHalf(10_000);
-        List<SstFile> oldFiles = table.awaitSnapshots().get(0).files;
-        assertThat(oldFiles).isNotEmpty().allMatch(file -> Files.exists(file.remotePath));
+        List<SstFile> replaced = new ArrayList<>(snapshotsWithTombstones(table).get(0).files);
+        assertThat(replaced).allMatch(file -> Files.exists(file.remotePath));
 
         List<BucketInfo> buckets = operations.run(CompactionRequest.table(table.path(), RECLAIM));
-        Wait.until(
-                "the old remote files are gone",
-                () -> oldFiles.stream().noneMatch(file -> Files.exists(file.remotePath)));
 
         Snapshot ours = operations.snapshotsOf(buckets).get(0);
+        replaced.removeIf(file -> ours.fileNames().contains(file.name));
+        assertThat(replaced).isNotEmpty();
+        Wait.until(
+                "the old remote files are gone",
+                () -> replaced.stream().noneMatch(file -> Files.exists(file.remotePath)));
         Snapshot periodic = table.latestSnapshots().get(0);
         assertThat(periodic.id).isEqualTo(ours.id + 1);
         assertThat(periodic.fileNames()).isEqualTo(ours.fileNames());

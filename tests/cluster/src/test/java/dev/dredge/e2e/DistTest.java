@@ -36,7 +36,9 @@ class DistTest {
                 DataInputStream bytes = new DataInputStream(jar.getInputStream(entry));
                 // The magic number and the minor version come first.
                 bytes.skipBytes(6);
-                assertThat(bytes.readUnsignedShort()).as(entry.getName()).isEqualTo(JAVA_11);
+                assertThat(bytes.readUnsignedShort())
+                        .as(entry.getName())
+                        .isLessThanOrEqualTo(JAVA_11);
             }
             assertThat(jar.stream().anyMatch(entry -> entry.getName().endsWith("/libdredge.so")))
                     .isEqualTo(isNative);

@@ -22,6 +22,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.fluss.client.Connection;
 import org.apache.fluss.metadata.TablePath;
@@ -93,6 +94,9 @@ class RestartTest {
 
     @Test
     void migrateBringsEveryFileToANewCompressionOnce() throws Exception {
+        // One sorted level and one L0 file: RocksDB has no work of its own after the restart.
+        operations.run(CompactionRequest.table(ORDERS, RECLAIM));
+        table.upsert(IntStream.range(0, 400), 1);
         operations.run(CompactionRequest.table(ORDERS, MIGRATE));
         assertThat(Snapshot.filesOf(table.latestSnapshots()))
                 .extracting(file -> file.compression)
