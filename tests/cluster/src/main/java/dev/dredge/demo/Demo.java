@@ -19,7 +19,7 @@ public final class Demo {
 
     /** The rate is low so that there is progress to watch. */
     private static final String COMPACT =
-            "CALL sys.compact_kv(`table` => '" + TABLE + "', `options` => 'rate=10mb')";
+            "CALL sys.compact_kv(`table` => '" + TABLE + "', `options` => 'rate=5mb')";
 
     private static final long POLL_MILLIS = 1000;
     private static final double MEGABYTE = 1024 * 1024;
