@@ -23,6 +23,7 @@
     <module>server</module>
     <module>client</module>
     <module>flink</module>
+    <module>../tests/engine</module>
     <module>../tests/cluster/runtimes</module>
     <module>../tests/cluster</module>
   </modules>

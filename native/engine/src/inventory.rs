@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{self, BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use dredge_core::lsm::{Contents, File, Lsm, Settings, Span};
 use dredge_core::{Error, ErrorCode, Result};
 
 use crate::bucket::{damaged, shown, unreadable};
-use crate::{Bucket, LiveFile, file_number, options, sst};
+use crate::{Bucket, Control, LiveFile, blob, file_number, options, sst};
 
 pub(crate) struct Inventory<'a> {
     bucket: &'a dyn Bucket,
@@ -31,11 +31,15 @@ impl<'a> Inventory<'a> {
         let identity = bucket.identity()?;
         let settings = options::read(&identity.folder, &identity.column_family.0)?;
         let folder = identity.folder;
-        let blob_bytes = match bucket.properties(&["rocksdb.live-blob-file-size"])?[..] {
-            [Some(bytes)] => bytes,
-            _ => blob_bytes_in(&folder),
-        };
-        Ok(Self { bucket, settings, folder, blob_bytes, known: HashMap::new() })
+        Ok(Self { bucket, settings, folder, blob_bytes: 0, known: HashMap::new() })
+    }
+
+    pub fn measure_blobs(&mut self) -> Result<()> {
+        let sizes =
+            || blob_files(&self.folder).filter_map(|path| Some(path.metadata().ok()?.len()));
+        let counted = self.bucket.properties(&["rocksdb.live-blob-file-size"])?.pop().flatten();
+        self.blob_bytes = counted.unwrap_or_else(|| sizes().sum());
+        Ok(())
     }
 
     pub fn settings(&self) -> &Settings {
@@ -81,6 +85,23 @@ impl<'a> Inventory<'a> {
         }
     }
 
+    /// Which blob files a step will read is not listed anywhere, so this checks them all.
+    pub fn verify_blobs(&self, control: &Control) -> Result<()> {
+        let Settings { collects_blobs, has_compaction_filter, has_merge_operator, .. } =
+            self.settings;
+        if !(self.has_blobs() && (collects_blobs || has_compaction_filter || has_merge_operator)) {
+            return Ok(());
+        }
+        for path in blob_files(&self.folder) {
+            let file = fs::File::open(&path).map(|file| BufReader::with_capacity(1 << 16, file));
+            match file.and_then(|mut file| blob::verify(&mut file, || control.is_stopped())) {
+                Err(e) if e.kind() != ErrorKind::NotFound => return Err(read_failure(&path, e)),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
     pub fn is_verified(&self, number: u64) -> bool {
         self.known.get(&number).is_some_and(|known| known.verified)
     }
@@ -98,7 +119,7 @@ impl<'a> Inventory<'a> {
                 return Err(if is_damage {
                     damaged(&known.path, &cause)
                 } else {
-                    unreadable(&known.path, std::io::Error::other(cause))
+                    unreadable(&known.path, io::Error::other(cause))
                 });
             }
             Err(_) => drop(self.known.remove(&number)),
@@ -113,14 +134,7 @@ impl<'a> Inventory<'a> {
         let contents = match fs::File::open(path).and_then(|mut file| sst::read(&mut file)) {
             Ok(contents) => contents,
             Err(e) if e.kind() == ErrorKind::NotFound => return Ok(None),
-            Err(e) if e.kind() == ErrorKind::InvalidData => {
-                return Err(damaged(path, &e.to_string()));
-            }
-            Err(e) if e.kind() == ErrorKind::Unsupported => {
-                let message = format!("Cannot read {}: {e}. Upgrade Dredge.", shown(path));
-                return Err(Error::new(ErrorCode::Unsupported, message));
-            }
-            Err(e) => return Err(unreadable(path, e)),
+            Err(e) => return Err(read_failure(path, e)),
         };
         if let Some(folder) = path.parent().filter(|folder| *folder != self.folder) {
             self.folder = folder.to_owned();
@@ -137,7 +151,7 @@ impl<'a> Inventory<'a> {
     }
 }
 
-pub(crate) fn number_of(path: &Path) -> Result<u64> {
+fn number_of(path: &Path) -> Result<u64> {
     file_number(path).ok_or_else(|| {
         Error::new(ErrorCode::Internal, format!("RocksDB names {} as an SST file.", shown(path)))
     })
@@ -149,9 +163,19 @@ fn model(live: LiveFile, number: u64, contents: Contents) -> File {
     File { number, level, bytes, span, smallest_seqno, largest_seqno, busy, contents }
 }
 
-/// For a RocksDB too old to say. It counts the blob files of all column families.
-fn blob_bytes_in(folder: &Path) -> u64 {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let blobs = entries.filter(|entry| entry.file_name().as_encoded_bytes().ends_with(b".blob"));
-    blobs.filter_map(|entry| entry.metadata().ok()).map(|metadata| metadata.len()).sum()
+fn read_failure(path: &Path, cause: io::Error) -> Error {
+    match cause.kind() {
+        ErrorKind::InvalidData => damaged(path, &cause.to_string()),
+        ErrorKind::Unsupported => Error::new(
+            ErrorCode::Unsupported,
+            format!("Cannot read {}: {cause}. Upgrade Dredge.", shown(path)),
+        ),
+        _ => unreadable(path, cause),
+    }
+}
+
+/// Of all column families.
+fn blob_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    paths.filter(|path| path.extension().is_some_and(|extension| extension == "blob"))
 }

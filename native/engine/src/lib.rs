@@ -1,5 +1,6 @@
 //! Compacts one column family in bounded steps, through whatever implements [`Bucket`].
 
+pub mod blob;
 mod bucket;
 mod control;
 mod inventory;

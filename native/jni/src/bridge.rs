@@ -55,16 +55,21 @@ pub fn export<'local, Request: DeserializeOwned, Answer: Serialize>(
 ) -> JByteArray<'local> {
     env.with_env(|env| {
         let request = env.convert_byte_array(request)?;
-        let attempt = || {
-            let answer = answer(decode(&request)?, &Host::new(env, host))?;
-            encode(&Reply::<Answer>::Ok(answer))
-        };
-        let reply = catch_unwind(AssertUnwindSafe(attempt))
-            .unwrap_or_else(|panic| Err(panicked(panic.as_ref())))
-            .or_else(|error| encode(&Reply::<()>::Error(error)));
-        env.byte_array_from_slice(&reply.unwrap_or_default())
+        let reply = reply(&request, |request| answer(request, &Host::new(env, host)));
+        env.byte_array_from_slice(&reply)
     })
     .resolve::<ThrowRuntimeExAndDefault>()
+}
+
+fn reply<Request: DeserializeOwned, Answer: Serialize>(
+    request: &[u8],
+    answer: impl FnOnce(Request) -> Result<Answer>,
+) -> Vec<u8> {
+    let attempt = || encode(&Reply::<Answer>::Ok(answer(decode(request)?)?));
+    catch_unwind(AssertUnwindSafe(attempt))
+        .unwrap_or_else(|panic| Err(panicked(panic.as_ref())))
+        .or_else(|error| encode(&Reply::<()>::Error(error)))
+        .unwrap_or_default()
 }
 
 pub fn encode(message: &impl Serialize) -> Result<Vec<u8>> {
@@ -86,4 +91,22 @@ fn panicked(panic: &(dyn Any + Send)) -> Error {
     let text = panic.downcast_ref::<String>().map(String::as_str);
     let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
     internal(format!("The native library panicked: {text}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::reply;
+
+    fn halve(request: &str) -> String {
+        let answer = |number: u32| if number == 0 { panic!("zero") } else { Ok(number / 2) };
+        String::from_utf8(reply(request.as_bytes(), answer)).unwrap()
+    }
+
+    #[test]
+    fn panics_and_bad_requests_become_errors() {
+        assert_eq!(halve("8"), r#"{"ok":4}"#);
+        assert!(halve("0").starts_with(r#"{"error":{"code":"INTERNAL""#));
+        assert!(halve("0").contains("panicked: zero"));
+        assert!(halve("{").contains("Cannot decode"));
+    }
 }

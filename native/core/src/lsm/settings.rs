@@ -19,6 +19,7 @@ pub struct Settings {
     pub filter_optional: bool,
 
     pub has_compaction_filter: bool,
+    pub has_merge_operator: bool,
     /// Compactions move live values out of old blob files.
     pub collects_blobs: bool,
 
@@ -43,6 +44,7 @@ impl Default for Settings {
             bottommost_compression: None,
             filter_optional: false,
             has_compaction_filter: false,
+            has_merge_operator: false,
             collects_blobs: false,
             auto_compactions: true,
             l0_compaction_trigger: 4,

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::lsm::Settings;
+use super::{Step, StepKind};
+use crate::lsm::{Lsm, Settings};
 use crate::units::format_size;
 
 /// Learns from each step how many bytes make a step of the right length.
@@ -11,17 +12,20 @@ pub struct Pace {
     step_bytes: u64,
 }
 
-impl Default for Pace {
-    fn default() -> Self {
-        Self { step_bytes: 64 << 20 }
-    }
-}
-
 impl Pace {
     /// Short enough that a step a quarter slower than the last still ends within two seconds.
     const AIM: Duration = Duration::from_millis(1600);
     /// With fewer files than this, most of a slice is edge, and is written twice.
     const MIN_FILES: u64 = 3;
+
+    /// What one core compacts in that time, before compression.
+    const FIRST_RAW_BYTES: f64 = (192 << 20) as f64;
+
+    pub fn new(lsm: &Lsm) -> Self {
+        let raw_bytes: f64 = lsm.files().map(|file| file.contents.raw_bytes as f64).sum();
+        let compression = (lsm.bytes() as f64 / raw_bytes.max(1.0)).clamp(0.02, 0.6);
+        Self { step_bytes: (Self::FIRST_RAW_BYTES * compression) as u64 }
+    }
 
     /// At a `rate`, a step reads and writes two seconds' worth.
     pub fn step_bytes(&self, file_bytes: u64, rate: Option<u64>) -> u64 {
@@ -29,7 +33,7 @@ impl Pace {
     }
 
     /// `l0_growth` is the number of files that piled up in L0 while the step ran.
-    pub fn observe(&mut self, bytes: u64, took: Duration, l0_growth: u64, settings: &Settings) {
+    pub fn observe(&mut self, step: &Step, took: Duration, l0_growth: u64, settings: &Settings) {
         let by_time = Self::AIM.as_secs_f64() / took.as_secs_f64().max(1e-3);
         let room = settings.l0_slowdown_trigger.saturating_sub(l0_limit(settings)).max(1);
         let by_writers = match l0_growth {
@@ -37,9 +41,14 @@ impl Pace {
             _ => f64::INFINITY,
         };
         let scale = by_time.min(by_writers);
-        // A small step that went well is mostly fixed cost, and says nothing about a large one.
-        if scale < 1.0 || bytes >= self.step_bytes / 4 {
-            self.step_bytes = ((bytes as f64 * scale) as u64).clamp(1, self.step_bytes * 2);
+        let fitting = ((step.input_bytes as f64 * scale) as u64).clamp(1, self.step_bytes * 2);
+        // Other steps are mostly fixed cost, and say little unless they took too long.
+        let is_typical = matches!(step.kind, StepKind::Slice | StepKind::Rewrite)
+            && step.input_bytes >= self.step_bytes / 2;
+        if scale < 1.0 {
+            self.step_bytes = self.step_bytes.min(fitting);
+        } else if is_typical {
+            self.step_bytes = self.step_bytes.midpoint(fitting);
         }
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use itertools::Itertools;
+
 use super::sweep::Lane;
 use super::{Bounds, Plan, StepKind, View, split};
 use crate::lsm::{Closure, Key};
@@ -16,46 +18,56 @@ struct Candidate<'a> {
 }
 
 pub(super) fn plan<'a>(view: &View<'a>, lane: &'a Lane) -> Plan {
-    let mut candidates = Candidates::new(view, lane);
+    let mut candidates = Candidates::new(view, lane).peekable();
     let Some(smallest) = candidates.next() else { return Plan::Done };
     if view.is_claimed(&smallest.closure) {
         return Plan::Busy;
     }
+    // A little over the aim can be cheaper than a split or a bad edge.
     let step_bytes = view.bounds.step_bytes;
-    // A little over the aim is cheaper than a split.
-    if !view.fits(&smallest.closure, step_bytes.saturating_add(step_bytes / 8))
-        && let Some(split) = split::widest(view, &smallest.closure)
+    let limit = step_bytes.saturating_add(step_bytes / 8);
+    if !view.fits(&smallest.closure, limit)
+        && let Some(split) = split::widest(view, &smallest.closure, 0)
     {
         return split;
     }
 
     let mut choices = vec![smallest];
-    choices.extend(candidates.take_while(|Candidate { closure, .. }| {
-        closure.bytes() <= step_bytes && closure.file_count() <= Bounds::MAX_FILES
+    choices.extend(candidates.peeking_take_while(|Candidate { closure, .. }| {
+        closure.bytes() <= limit && closure.file_count() <= Bounds::MAX_FILES
     }));
+    // A file too wide for any slice is split before it cuts this one short.
+    let too_wide = candidates.peek().and_then(|next| split::widest(view, &next.closure, limit));
+    if let Some(split @ Plan::Step(_)) = too_wide {
+        return split;
+    }
     let usable =
         choices.partition_point(|c| view.is_free(&c.closure) && view.fits_disk(&c.closure));
     choices.truncate(usable.max(1));
-
-    let file_bytes = view.lsm.file_bytes(view.target());
-    let cost = |candidate: &Candidate| {
-        let gain = candidate.closure.bytes().saturating_sub(candidate.waste_bytes).max(1);
-        // The constant stands for a step's fixed cost, and favours the larger of two clean cuts.
-        (candidate.waste_bytes + file_bytes / 4 + 1) as f64 / gain as f64
-    };
-    let Some(best) = choices.iter().rev().min_by(|a, b| cost(a).total_cmp(&cost(b))) else {
-        return Plan::Done;
-    };
-    let saving = best.waste_bytes.saturating_sub(file_bytes);
-    if let Some(split @ Plan::Step(_)) = split::at_edge(view, &best.closure, saving) {
+    let by_cost = |a: &&Candidate, b: &&Candidate| a.cost(view).total_cmp(&b.cost(view));
+    let Some(best) = choices.iter().rev().min_by(by_cost) else { return Plan::Done };
+    if let Some(split @ Plan::Step(_)) = split::at_edge(view, &best.closure, best.waste_bytes) {
         return split;
     }
+
     let closure = with_tiny_neighbours(view, &best.closure);
-    let mut plan = view.offer(StepKind::Slice, &closure, file_bytes);
+    let mut plan = view.offer(StepKind::Slice, &closure, view.lsm.file_bytes(view.target()));
     if let Plan::Step(step) = &mut plan {
         step.swept = Some(Lane { from: lane.from.clone(), to: best.edge.clone() });
     }
     plan
+}
+
+impl Candidate<'_> {
+    /// Bytes wasted for each byte done.
+    fn cost(&self, view: &View) -> f64 {
+        let file_bytes = view.lsm.file_bytes(view.target());
+        let over_aim = self.closure.bytes().saturating_sub(view.bounds.step_bytes);
+        // A step's fixed cost favours the larger of two clean cuts.
+        let fixed = file_bytes / 4 + 1;
+        let done = self.closure.bytes().saturating_sub(self.waste_bytes).max(1);
+        (self.waste_bytes + over_aim / 2 + fixed) as f64 / done as f64
+    }
 }
 
 /// Takes along a tiny bottom file on either side, so that the run leaves none side by side.
@@ -119,12 +131,12 @@ impl<'v, 'a> Candidates<'v, 'a> {
 
     fn waste_bytes(&self, closure: &Closure) -> u64 {
         let (view, target) = (self.view, self.view.target());
-        let first_left_behind = |level: usize| {
+        let first_left_out = |level: usize| {
             let from = self.ahead[level].start.max(closure.runs()[level].end);
             let index = (from..self.ahead[level].end).find(|index| view.is_due(level, *index))?;
             Some(&view.lsm.level(level)[index].span.first)
         };
-        match (1..target).filter_map(first_left_behind).min() {
+        match (1..target).filter_map(first_left_out).min() {
             // On average, half of the output file that holds `key` lies in front of it.
             Some(key) if key <= closure.last => {
                 closure.bytes_from(key) + view.lsm.file_bytes(target) / 2

@@ -76,6 +76,7 @@ pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
             || !table.is_on("whole_key_filtering"),
         has_compaction_filter: family.is_set("compaction_filter")
             || family.is_set("compaction_filter_factory"),
+        has_merge_operator: family.is_set("merge_operator"),
         collects_blobs: family.is_on("enable_blob_garbage_collection"),
         auto_compactions: !family.is_on("disable_auto_compactions"),
         l0_compaction_trigger: trigger(&family, "level0_file_num_compaction_trigger")?,

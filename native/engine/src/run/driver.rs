@@ -57,15 +57,21 @@ pub(super) fn run<'a>(context: &'a Context<'a>) -> Result<Outcome> {
     }
     // Stopped now, it may not have flushed, so what it sees is no place to continue from.
     let has_begun = sweep.is_some() || !control.is_stopped();
+    inventory.measure_blobs()?;
     let listing = Listing::take(context, &mut inventory)?;
     let planner = Planner::new(sweep.unwrap_or_else(|| {
         ledger.report.before = Census::of(&listing.lsm);
         Sweep::begin(job.mode, &listing.lsm)
     }));
-    ledger.expect(planner.bytes_to_do(&listing.lsm));
+    let bytes_to_do = planner.bytes_to_do(&listing.lsm);
+    ledger.expect(bytes_to_do);
+    if bytes_to_do > 0 {
+        inventory.verify_blobs(control)?;
+    }
 
     std::thread::scope(|scope| {
-        let (pace, steps, upcoming) = (Pace::default(), Steps::new(scope, context), Vec::new());
+        let (pace, steps, upcoming) =
+            (Pace::new(&listing.lsm), Steps::new(scope, context), Vec::new());
         let mut driver = Driver {
             context,
             inventory,
@@ -263,7 +269,7 @@ impl Driver<'_, '_> {
         );
         self.admission.settle(&step, step.input_bytes + output.bytes);
         self.admission.note_completed(took);
-        self.pace.observe(step.input_bytes, took, output.l0_growth, self.inventory.settings());
+        self.pace.observe(&step, took, output.l0_growth, self.inventory.settings());
         self.planner.completed(&step, &output.numbers);
         self.listing.note_completed(&step);
         self.ledger.note_completed(&step, inputs, &output, took);

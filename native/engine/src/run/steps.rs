@@ -12,7 +12,7 @@ use dredge_core::{Error, ErrorCode, Result};
 
 use super::Context;
 use super::ledger::Inputs;
-use crate::inventory::number_of;
+use crate::file_number;
 
 /// RocksDB's words for a step that it turned down, unharmed, because its files had changed.
 const CONFLICTS: [&str; 5] = [
@@ -106,7 +106,8 @@ fn compact(context: &Context, step: &Step) -> Result<Option<Output>> {
     let size = |path: &PathBuf| fs::metadata(path).map_or(0, |metadata| metadata.len());
     Ok(Some(Output {
         bytes: paths.iter().map(size).sum(),
-        numbers: paths.iter().map(|path| number_of(path)).collect::<Result<_>>()?,
+        // The others are blob files.
+        numbers: paths.iter().filter_map(|path| file_number(path)).collect(),
         l0_growth: l0_files()?.saturating_sub(l0_before),
     }))
 }

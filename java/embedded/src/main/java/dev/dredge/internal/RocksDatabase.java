@@ -26,6 +26,8 @@ public final class RocksDatabase implements Host {
     private static final char[] HEX_DIGITS = "0123456789abcdef".toCharArray();
 
     private final RocksDB db;
+
+    /** Null stands for the default one, to which a TtlDB of RocksJava 8 has no handle. */
     private final ColumnFamilyHandle family;
 
     public RocksDatabase(RocksDB db, ColumnFamilyHandle family) {
@@ -87,16 +89,20 @@ public final class RocksDatabase implements Host {
                 "INTERRUPTED", "The database was closed. Compact it again once it is open.");
     }
 
+    private byte[] familyName() throws RocksDBException {
+        return family == null ? RocksDB.DEFAULT_COLUMN_FAMILY : family.getName();
+    }
+
     private JsonObject identity() throws RocksDBException {
         JsonObject identity = new JsonObject();
         identity.addProperty("folder", db.getName());
-        identity.addProperty("column_family", hex(family.getName()));
+        identity.addProperty("column_family", hex(familyName()));
         return identity;
     }
 
     /** Not getColumnFamilyMetaData: in 6.20.3 it leaks references and cuts sequence numbers. */
     private JsonArray liveFiles() throws RocksDBException {
-        byte[] name = family.getName();
+        byte[] name = familyName();
         JsonArray files = new JsonArray();
         for (LiveFileMetaData live : db.getLiveFilesMetaData()) {
             if (Arrays.equals(live.columnFamilyName(), name)) {

@@ -1,0 +1,66 @@
+//! Step sizes, and yielding to writers.
+
+use std::time::Duration;
+
+use dredge_core::Mode;
+use dredge_core::lsm::Settings;
+use dredge_core::planner::{Bounds, Pace, Plan, Planner, Pressure, Step, Sweep, Yield};
+
+use crate::simulation::{Simulation, Traits};
+
+const MB: u64 = 1 << 20;
+
+fn start() -> (Pace, Step) {
+    let mut simulation = Simulation::new(20);
+    simulation.add(2, 0..10, 10, Traits::default());
+    let lsm = simulation.lsm();
+    let bounds = Bounds { step_bytes: MB, disk_bytes: MB, lanes: 1 };
+    match Planner::new(Sweep::begin(Mode::Reclaim, &lsm)).next(&lsm, bounds, &[]) {
+        Ok(Plan::Step(slice)) => (Pace::new(&lsm), slice),
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn steps_settle_below_two_seconds_on_slow_and_fast_machines() {
+    for megabytes_per_second in [5, 500] {
+        let (mut pace, mut slice) = start();
+        let mut seconds = 0.0;
+        for _ in 0..12 {
+            slice.input_bytes = pace.step_bytes(MB, None);
+            seconds = slice.input_bytes as f64 / (megabytes_per_second * MB) as f64;
+            pace.observe(&slice, Duration::from_secs_f64(seconds), 0, &Settings::default());
+        }
+        assert!((1.4..1.9).contains(&seconds), "{seconds}");
+    }
+}
+
+#[test]
+fn steps_shrink_when_l0_grows_under_them() {
+    let (mut pace, mut slice) = start();
+    slice.input_bytes = pace.step_bytes(MB, None);
+    pace.observe(&slice, Duration::from_secs(1), 11, &Settings::default());
+    assert_eq!(pace.step_bytes(MB, None), slice.input_bytes / 2);
+}
+
+#[test]
+fn a_low_rate_shrinks_steps_to_a_few_files() {
+    let (pace, _) = start();
+    assert_eq!(pace.step_bytes(MB, Some(10 * MB)), 10 * MB);
+    assert_eq!(pace.step_bytes(MB, Some(1)), 3 * MB);
+}
+
+#[test]
+fn yields_more_as_the_writers_fall_behind() {
+    let settings = Settings::default();
+    let at = |l0_files| Pressure { l0_files, ..Pressure::default() };
+    assert_eq!(at(3).verdict(&settings), Yield::No);
+    assert_eq!(at(4).verdict(&settings), Yield::Briefly);
+    assert!(matches!(at(9).verdict(&settings), Yield::Until(_)));
+    let indebted = Pressure { compaction_debt_bytes: 50 << 30, ..at(0) };
+    assert!(matches!(indebted.verdict(&settings), Yield::Until(_)));
+
+    let manual = Settings { auto_compactions: false, ..settings };
+    assert_eq!(at(900).verdict(&manual), Yield::No, "nothing else would ever empty L0");
+    assert!(matches!(Pressure { writes_stopped: true, ..at(0) }.verdict(&manual), Yield::Until(_)));
+}

@@ -1,0 +1,164 @@
+//! The step loop, under faults and limits that a real database cannot be made to show.
+
+#![cfg(test)]
+
+mod mock;
+
+use std::thread;
+use std::time::Duration;
+
+use dredge_core::planner::{Wait, WaitKind};
+use dredge_core::{ErrorCode, Mode, Result};
+use dredge_engine::{Control, Job, Limits, Outcome, run};
+use mock::{Fault, MB, Mock};
+
+fn job() -> Job {
+    Job { max_wait: Duration::from_secs(20), ..Job::new(Mode::Reclaim) }
+}
+
+fn reclaim(mock: &Mock) -> Result<Outcome> {
+    run(mock, &job(), &Limits::new(None, 10 * MB), &Control::default())
+}
+
+/// Runs until the run waits for `kind`, calls `then`, and runs to the end.
+fn when_waiting(
+    mock: &Mock,
+    limits: &Limits,
+    kind: WaitKind,
+    then: impl FnOnce(&Control, Wait),
+) -> Outcome {
+    let control = Control::default();
+    thread::scope(|scope| {
+        let running = scope.spawn(|| run(mock, &job(), limits, &control));
+        let wait = loop {
+            assert!(!running.is_finished(), "it never waited");
+            match control.progress().waiting {
+                Some(wait) if wait.kind == kind => break wait,
+                _ => thread::sleep(Duration::from_millis(1)),
+            }
+        };
+        then(&control, wait);
+        running.join().unwrap().unwrap()
+    })
+}
+
+#[test]
+fn names_every_input_and_verifies_it_first() {
+    let mock = Mock::new(30);
+    let outcome = reclaim(&mock).unwrap();
+    assert!(outcome.finished);
+    assert_eq!(outcome.inputs, (1..=30).collect());
+    assert_eq!(outcome.report().bytes_read, 30 * MB);
+}
+
+#[test]
+fn a_conflict_is_planned_again() {
+    let mock = Mock::new(5);
+    mock.state().faults.extend([
+        Fault::Status("Aborted: Necessary compaction input file 7 is currently being compacted."),
+        Fault::Status("InvalidArgument: input file 7 does not exist in column family default."),
+    ]);
+    assert_eq!(reclaim(&mock).unwrap().report().steps, 1);
+    assert_eq!(mock.state().calls, 3);
+    assert_eq!(mock.dirty_files(), 0);
+}
+
+#[test]
+fn endless_conflicts_end_the_run() {
+    let mock = Mock::new(5);
+    mock.state().faults.extend((0..999).map(|_| Fault::Status("is already being compacted")));
+    let job = Job { max_wait: Duration::from_millis(30), ..job() };
+    let error = run(&mock, &job, &Limits::default(), &Control::default()).unwrap_err();
+    assert_eq!(error.code, ErrorCode::WaitExceeded);
+}
+
+#[test]
+fn any_other_failure_ends_the_run_at_once() {
+    for (fault, code) in [
+        (Fault::Status("IOError: No space left on device"), ErrorCode::StepFailed),
+        (Fault::Lie, ErrorCode::StepFailed),
+        (Fault::Closed, ErrorCode::Interrupted),
+        (Fault::Panic, ErrorCode::Internal),
+    ] {
+        let mock = Mock::new(30);
+        mock.state().faults.push_back(fault);
+        assert_eq!(reclaim(&mock).unwrap_err().code, code);
+        assert_eq!(mock.state().calls, 1);
+    }
+}
+
+#[test]
+fn output_in_the_wrong_layout_is_an_error() {
+    let mock = Mock::new(3);
+    let job = Job::new(Mode::Migrate);
+    let error = run(&mock, &job, &Limits::default(), &Control::default()).unwrap_err();
+    assert_eq!(error.code, ErrorCode::StillStale);
+    assert!(error.message.contains("Lz4") && error.message.contains("Zstd"), "{error}");
+}
+
+#[test]
+fn a_short_disk_first_shrinks_steps_and_then_stops_them() {
+    let mock = Mock::new(12);
+    mock.state().free_disk = Some(2 * MB);
+    let outcome = when_waiting(&mock, &Limits::default(), WaitKind::Disk, |_, wait| {
+        assert_eq!(wait.reason, "the next step needs 2.1 MB of free disk");
+        assert_eq!(mock.state().calls, 0);
+        mock.state().free_disk = Some(7 * MB);
+    });
+    assert_eq!(outcome.report().steps, 4);
+}
+
+#[test]
+fn the_host_can_hold_the_run_back() {
+    let mock = Mock::new(5);
+    mock.state().guard = Some("the disk is 84% full".into());
+    let outcome = when_waiting(&mock, &Limits::default(), WaitKind::Host, |_, wait| {
+        assert_eq!(wait.reason, "the disk is 84% full");
+        assert_eq!(mock.state().calls, 0);
+        mock.state().guard = None;
+    });
+    assert!(outcome.finished);
+}
+
+#[test]
+fn a_new_rate_ends_a_wait_and_the_rate_is_shared() {
+    let (first, second) = (Mock::new(3), Mock::new(30));
+    let limits = Limits::new(Some(1), 100 * MB);
+    run(&first, &job(), &limits, &Control::default()).unwrap();
+    let outcome = when_waiting(&second, &limits, WaitKind::Rate, |_, _| {
+        assert_eq!(second.state().calls, 0);
+        limits.set_rate(None);
+    });
+    assert!(outcome.finished);
+}
+
+#[test]
+fn a_stopped_run_continues_from_its_saved_position() {
+    let mock = Mock::new(30);
+    let slow = Limits::new(Some(1), 100 * MB);
+    let stopped = when_waiting(&mock, &slow, WaitKind::Rate, |control, _| control.stop());
+    assert!(!stopped.finished);
+    assert_eq!(mock.dirty_files(), 27);
+
+    let saved = serde_json::to_string(&stopped.position).unwrap();
+    assert!(saved.len() < 1000, "{saved}");
+    let resumed = Job { resume: Some(serde_json::from_str(&saved).unwrap()), ..job() };
+    let outcome = run(&mock, &resumed, &Limits::default(), &Control::default()).unwrap();
+
+    assert_eq!(mock.dirty_files(), 0);
+    assert_eq!(outcome.inputs, (4..=30).collect());
+    assert_eq!(outcome.report().bytes_read, 30 * MB);
+    let other_mode = Job { mode: Mode::Migrate, ..resumed };
+    assert!(run(&mock, &other_mode, &Limits::default(), &Control::default()).is_err());
+}
+
+#[test]
+fn many_files_are_not_listed_for_every_step() {
+    let mock = Mock::new(4500);
+    let job = job();
+    let limits = Limits::new(None, 200 * MB);
+    let steps = run(&mock, &job, &limits, &Control::default()).unwrap().report().steps;
+    assert_eq!(mock.dirty_files(), 0);
+    let listings = mock.state().listings as u64;
+    assert!(steps > 20 && listings <= 3, "{listings} listings for {steps} steps");
+}
