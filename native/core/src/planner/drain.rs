@@ -27,9 +27,10 @@ pub(super) fn plan(view: &View) -> Option<Plan> {
         return Some(view.offer(StepKind::Drain, &closure, lsm.file_bytes(target)));
     }
 
-    let under = smallest.runs()[base].clone();
+    let mut under = smallest.runs()[base].clone();
+    let swept = |index: usize| lsm.level(base)[index].span.first < view.sweep.end;
     let sweep_makes_room = base < target
-        && under.into_iter().any(|index| view.is_due(base, index))
+        && under.any(|index| view.is_due(base, index) && swept(index))
         && view.claimed.is_empty();
     if sweep_makes_room && !view.fits_disk(&smallest) {
         return None;

@@ -15,9 +15,6 @@ pub struct Pace {
 impl Pace {
     /// Short enough that a step a quarter slower than the last still ends within two seconds.
     const AIM: Duration = Duration::from_millis(1600);
-    /// With fewer files than this, most of a slice is edge, and is written twice.
-    const MIN_FILES: u64 = 3;
-
     /// What one core compacts in that time, before compression.
     const FIRST_RAW_BYTES: f64 = (192 << 20) as f64;
 
@@ -29,7 +26,10 @@ impl Pace {
 
     /// At a `rate`, a step reads and writes two seconds' worth.
     pub fn step_bytes(&self, file_bytes: u64, rate: Option<u64>) -> u64 {
-        self.step_bytes.min(rate.unwrap_or(u64::MAX)).max(file_bytes * Self::MIN_FILES)
+        // A slice of fewer than three files is mostly edge, and written twice. Large files make up
+        // for that with clean cuts.
+        let floor = (3 * file_bytes).min(3 * file_bytes / 2 + (16 << 20));
+        self.step_bytes.min(rate.unwrap_or(u64::MAX)).max(floor)
     }
 
     /// `l0_growth` is the number of files that piled up in L0 while the step ran.

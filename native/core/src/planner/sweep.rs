@@ -13,7 +13,7 @@ pub struct Sweep {
     /// A file whose rows are all newer than this came after the start, and can stay.
     pub(super) newest_seqno: u64,
     /// Just above the last key at the start. Later keys are not chased.
-    end: Key,
+    pub(super) end: Key,
     pub(super) draining: bool,
     /// The key ranges still to sweep: one, unless work goes on side by side.
     pub(super) lanes: Vec<Lane>,

@@ -81,7 +81,12 @@ impl View<'_> {
             return Plan::Busy;
         }
         if disk_bytes > self.bounds.disk_bytes {
-            return Plan::TooLarge { disk_bytes };
+            // Once the claimed steps show, there may be a smaller way.
+            return if self.claimed.is_empty() {
+                Plan::TooLarge { disk_bytes }
+            } else {
+                Plan::Busy
+            };
         }
         Plan::Step(Step {
             kind,

@@ -137,6 +137,11 @@ public final class RocksDatabase implements Host {
     }
 
     private void flush() throws RocksDBException {
+        if (family == null) {
+            // Without a handle, flush() does nothing. This call flushes as a side effect.
+            db.getLiveFiles(true);
+            return;
+        }
         try (FlushOptions options = new FlushOptions()) {
             db.flush(options.setWaitForFlush(true), family);
         }

@@ -96,9 +96,7 @@ class ApiTest extends StoreTest {
         store.put(0, 100_000, 1);
         store.flush();
         Compaction run = store.dredge().reclaim();
-        while (!run.isDone()
-                && store.files().stream().noneMatch(file -> file.beingCompacted())
-                ) {
+        while (!run.isDone() && store.files().stream().noneMatch(file -> file.beingCompacted())) {
             Thread.onSpinWait();
         }
         Thread.currentThread().interrupt();

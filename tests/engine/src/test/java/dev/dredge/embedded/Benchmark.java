@@ -96,7 +96,10 @@ final class Benchmark {
             atLeast(name, medians.get(1).seconds / ours.seconds, 1.4);
             atLeast(name + " with kForce", medians.get(2).seconds / ours.seconds, 2.0);
             if (threads == 1) {
-                atMost("bytes written / result", ours.writtenBytes / (double) ours.resultBytes, 1.1);
+                atMost(
+                        "bytes written / result",
+                        ours.writtenBytes / (double) ours.resultBytes,
+                        1.1);
             }
         }
     }
@@ -152,7 +155,10 @@ final class Benchmark {
         Sample large = median(Dataset.TEN_TIMES, "RECLAIM, ten times", dredge(Dredge::reclaim));
         atMost("ten times the data, time ratio", large.seconds / small.seconds, 11);
         // Steps are sized by time, so their size varies a little from run to run.
-        atMost("ten times the data, peak disk ratio", large.peakBytes / (double) small.peakBytes, 1.2);
+        atMost(
+                "ten times the data, peak disk ratio",
+                large.peakBytes / (double) small.peakBytes,
+                1.2);
     }
 
     private void planning() throws Exception {
@@ -245,7 +251,10 @@ final class Benchmark {
                 median.peakBytes / MB);
         if (median.report != null) {
             long longest =
-                    sorted.stream().mapToLong(s -> s.report.figure("longest_step_ms")).max().orElse(0);
+                    sorted.stream()
+                            .mapToLong(s -> s.report.figure("longest_step_ms"))
+                            .max()
+                            .orElse(0);
             System.out.printf("  %d steps, longest %d ms", median.report.figure("steps"), longest);
         }
         System.out.println();

@@ -61,7 +61,8 @@ class BridgeTest {
 
     @Test
     void jarHoldsNothingOutsideItsOwnPackages() throws Exception {
-        Path jar = Path.of(Dredge.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+        Path jar =
+                Path.of(Dredge.class.getProtectionDomain().getCodeSource().getLocation().toURI());
         try (ZipFile zip = new ZipFile(jar.toFile())) {
             assertThat(zip.stream().filter(entry -> !entry.isDirectory()).map(ZipEntry::getName))
                     .allMatch(name -> name.matches("(dev/dredge|native|META-INF)/.*"));

@@ -51,9 +51,11 @@ class MigrateTest extends StoreTest {
         int major = RocksDB.rocksdbVersion().getMajor();
         int newest = major >= 11 ? 7 : major >= 8 ? 6 : 5;
         String suffix = ", format " + newest;
-        migrateTo(layout(false, true, LZ4_COMPRESSION, newest), "binary, full filter, LZ4" + suffix);
         migrateTo(
-                layout(false, true, ZSTD_COMPRESSION, newest), "binary, full filter, ZSTD" + suffix);
+                layout(false, true, LZ4_COMPRESSION, newest), "binary, full filter, LZ4" + suffix);
+        migrateTo(
+                layout(false, true, ZSTD_COMPRESSION, newest),
+                "binary, full filter, ZSTD" + suffix);
     }
 
     @Test
@@ -84,10 +86,12 @@ class MigrateTest extends StoreTest {
         store.reopen(
                 layout(false, false, LZ4_COMPRESSION, 5)
                         .andThen(options -> options.setCompressionPerLevel(perLevel))
-                        .andThen(options -> options.setBottommostCompressionType(ZSTD_COMPRESSION)));
+                        .andThen(
+                                options -> options.setBottommostCompressionType(ZSTD_COMPRESSION)));
         store.dredge().migrate().await();
         List<String> names = List.of("NoCompression", "Snappy", "LZ4", "ZSTD");
-        assertThat(store.files()).allMatch(file -> compression(file).equals(names.get(file.level())));
+        assertThat(store.files())
+                .allMatch(file -> compression(file).equals(names.get(file.level())));
         assertThat(store.dredge().migrate().await().filesRewritten()).isZero();
     }
 

@@ -249,7 +249,8 @@ class SafetyTest extends StoreTest {
     }
 
     private void enableAutoCompactions() throws Exception {
-        store.db.setOptions(store.db.getDefaultColumnFamily(),
+        store.db.setOptions(
+                store.db.getDefaultColumnFamily(),
                 MutableColumnFamilyOptions.builder().setDisableAutoCompactions(false).build());
     }
 

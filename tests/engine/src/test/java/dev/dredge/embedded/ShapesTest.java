@@ -35,7 +35,9 @@ class ShapesTest extends StoreTest {
         assertThat(report.tombstonesAfter()).isZero();
         assertThat(report.notes()).isEmpty();
         assertThat(store.files()).allMatch(file -> file.size() < 2 * Store.FILE_BYTES);
-        assertThat(store.files()).allMatch(f -> Store.properties(f).getCompressionName().matches("LZ4|BuiltinV2;.*"));
+        assertThat(store.files())
+                .allMatch(
+                        f -> Store.properties(f).getCompressionName().matches("LZ4|BuiltinV2;.*"));
 
         Set<String> files = store.fileNames();
         CompactionReport again = store.dredge().reclaim().await();
