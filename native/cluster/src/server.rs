@@ -25,6 +25,9 @@ use crate::zookeeper::{ZooKeeper, ZooKeeperConfig};
 /// Time for ZooKeeper to hear that the session is over, so that nobody waits for it to expire.
 const FAREWELL: Duration = Duration::from_millis(20);
 
+/// A call to a network disk that hangs keeps its thread.
+const MAX_FILE_THREADS: usize = 16;
+
 /// Holds secrets, and so has no `Debug`.
 #[derive(Deserialize)]
 pub struct ServerConfig {
@@ -57,12 +60,16 @@ impl Server {
     /// Checks the settings, and connects to nothing yet.
     pub fn new(config: ServerConfig, threads: Arc<dyn Threads>) -> Result<Self> {
         let settings = Settings::parse(&config.configuration)?;
-        let storage = Storage::new(&config.configuration, threads.clone())?;
-        let (zookeeper, session) = ZooKeeper::start(config.zookeeper);
-        let runtime = (Builder::new_current_thread().enable_all().thread_name("dredge-io").build())
-            .map_err(|cause| {
-                Error::new(ErrorCode::Internal, format!("Cannot set up network I/O: {cause}."))
-            })?;
+        let storage = Storage::new(&config.configuration, &settings, threads.clone())?;
+        let (zookeeper, session) = ZooKeeper::start(config.zookeeper)?;
+        let runtime = (Builder::new_current_thread()
+            .enable_all()
+            .max_blocking_threads(MAX_FILE_THREADS)
+            .thread_name("dredge-io")
+            .build())
+        .map_err(|cause| {
+            Error::new(ErrorCode::Internal, format!("Cannot set up network I/O: {cause}."))
+        })?;
         Ok(Self {
             runtime,
             settings,

@@ -8,12 +8,13 @@ use crate::{Error, Result, quoted};
 
 pub const MAX_TASK_THREADS: u32 = 64;
 
-pub const NAMES: [&str; 6] = [
+pub const NAMES: [&str; 7] = [
     "dredge.task-threads",
     "dredge.control-interval",
     "dredge.retention.time",
     "dredge.retention.operations",
     "dredge.cleanup-interval",
+    "dredge.storage",
     "dredge.native-dir",
 ];
 
@@ -24,6 +25,7 @@ pub struct Settings {
     pub control_interval_ms: u64,
     pub retention: Retention,
     pub cleanup_interval_ms: u64,
+    pub always_uses_fluss_storage: bool,
 }
 
 impl Default for Settings {
@@ -33,6 +35,7 @@ impl Default for Settings {
             control_interval_ms: 1000,
             retention: Retention { time_ms: 7 * 24 * 3_600_000, operations: 1000 },
             cleanup_interval_ms: 10 * 60_000,
+            always_uses_fluss_storage: false,
         }
     }
 }
@@ -55,6 +58,13 @@ impl Settings {
                 }
                 "dredge.cleanup-interval" => {
                     settings.cleanup_interval_ms = duration_ms(name, value, "1s", "1d")?;
+                }
+                "dredge.storage" => {
+                    settings.always_uses_fluss_storage = match &*value.trim().to_ascii_lowercase() {
+                        "auto" => false,
+                        "fluss" => true,
+                        _ => return Err(out_of_range(name, value, "auto or fluss")),
+                    };
                 }
                 // Java reads this one, to load the library.
                 "dredge.native-dir" => {}

@@ -2,6 +2,7 @@
 
 mod hosted;
 mod objects;
+mod s3;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -10,9 +11,11 @@ use std::time::Duration;
 
 use dredge_core::protocol::format::{damaged, decode, encode};
 use dredge_core::protocol::{OperationId, Plan, ResultFile};
+use dredge_core::settings::Settings;
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
+use tracing::info;
 
 use crate::host::Threads;
 
@@ -37,16 +40,21 @@ impl Storage {
     /// for everything else.
     pub fn new(
         configuration: &BTreeMap<String, String>,
+        settings: &Settings,
         threads: Arc<dyn Threads>,
     ) -> Result<Self> {
         let remote = configuration.get("remote.data.dir").ok_or_else(|| {
             Error::invalid("remote.data.dir is not set. Dredge keeps its plans there: set it.")
         })?;
         let root = format!("{}/{FOLDER}", remote.trim().trim_end_matches('/'));
-        Ok(match objects::Objects::open(&root)? {
-            Some(objects) => Self(Arc::new(objects)),
-            None => Self(Arc::new(hosted::Hosted { root, threads })),
-        })
+        if !settings.always_uses_fluss_storage
+            && let Some(objects) = objects::Objects::open(&root, configuration)
+        {
+            info!("Dredge reaches remote storage with its own client.");
+            return Ok(Self(Arc::new(objects)));
+        }
+        info!("Dredge reaches remote storage through Fluss's file system.");
+        Ok(Self(Arc::new(hosted::Hosted::new(root, threads))))
     }
 
     pub async fn write_plan(&self, id: &OperationId, plan: &Plan) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Files through `object_store`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use dredge_core::Result;
@@ -9,7 +10,7 @@ use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt};
 
-use super::{Files, unavailable};
+use super::{Files, s3, unavailable};
 
 pub(super) struct Objects {
     store: Arc<dyn ObjectStore>,
@@ -19,14 +20,21 @@ pub(super) struct Objects {
 
 impl Objects {
     /// `None` for a location that is left to Fluss's file system.
-    pub fn open(root: &str) -> Result<Option<Self>> {
-        let local = root.strip_prefix("file://").or_else(|| root.strip_prefix("file:"));
-        let Some(root) = local.unwrap_or(root).strip_prefix('/').and_then(|p| Path::parse(p).ok())
-        else {
-            return Ok(None);
+    pub fn open(uri: &str, configuration: &BTreeMap<String, String>) -> Option<Self> {
+        let (scheme, rest) =
+            uri.split_once(':').filter(|_| !uri.starts_with('/')).unwrap_or(("file", uri));
+        let (authority, path) = match rest.strip_prefix("//") {
+            Some(rest) => rest.split_once('/')?,
+            None => ("", rest.strip_prefix('/')?),
         };
-        let store = LocalFileSystem::new().with_fsync(true);
-        Ok(Some(Self { store: Arc::new(store), root, is_local: true }))
+        let store: Arc<dyn ObjectStore> = match (scheme, authority) {
+            ("file", "") => Arc::new(LocalFileSystem::new().with_fsync(true)),
+            ("s3" | "s3a", bucket) if !bucket.contains([':', '@']) => {
+                Arc::new(s3::client(bucket, configuration)?.build().ok()?)
+            }
+            _ => return None,
+        };
+        Some(Self { store, root: Path::parse(path).ok()?, is_local: scheme == "file" })
     }
 
     fn at(&self, path: &str) -> Path {

@@ -3,23 +3,14 @@
 use std::time::Duration;
 
 use dredge_core::{Error, ErrorCode, Result};
-use serde::Deserialize;
 use tokio::sync::watch;
 use tracing::{info, warn};
-use zookeeper_client::{Client, SessionState};
+use zookeeper_client::{Client, Connector, SessionState};
 
-use super::Connection;
 use super::connection::unavailable;
+use super::{Connection, ZooKeeperConfig};
 
 const RETRY_DELAY: Duration = Duration::from_secs(1);
-
-/// Fluss's own ZooKeeper settings.
-#[derive(Clone, Deserialize)]
-pub struct ZooKeeperConfig {
-    pub address: String,
-    pub root: String,
-    pub session_timeout_ms: u64,
-}
 
 /// The current connection, or why there is none.
 #[derive(Clone)]
@@ -27,10 +18,11 @@ pub struct ZooKeeper(watch::Receiver<Result<Connection>>);
 
 impl ZooKeeper {
     /// The session lasts while the returned future is polled.
-    pub fn start(config: ZooKeeperConfig) -> (Self, impl Future<Output = ()>) {
+    pub fn start(config: ZooKeeperConfig) -> Result<(Self, impl Future<Output = ()>)> {
+        let connector = config.connector()?;
         let starting = Error::new(ErrorCode::Unavailable, "Dredge is starting. Try again shortly.");
         let (sender, receiver) = watch::channel(Err(starting));
-        (Self(receiver), keep_connected(config, sender))
+        Ok((Self(receiver), keep_connected(config, connector, Publisher(sender))))
     }
 
     pub fn current(&self) -> Result<Connection> {
@@ -65,11 +57,10 @@ impl Drop for Publisher {
     }
 }
 
-async fn keep_connected(config: ZooKeeperConfig, current: watch::Sender<Result<Connection>>) {
-    let current = Publisher(current);
+async fn keep_connected(config: ZooKeeperConfig, connector: Connector, current: Publisher) {
     let mut last_error = None;
     loop {
-        let error = match connect(&config).await {
+        let error = match connect(&config, connector.clone()).await {
             Ok((client, connection)) => {
                 last_error = None;
                 follow(&client, &connection, &current).await
@@ -85,10 +76,8 @@ async fn keep_connected(config: ZooKeeperConfig, current: watch::Sender<Result<C
     }
 }
 
-async fn connect(config: &ZooKeeperConfig) -> Result<(Client, Connection)> {
-    let connector =
-        Client::connector().with_session_timeout(Duration::from_millis(config.session_timeout_ms));
-    let client = connector.connect(&config.address).await.map_err(unavailable)?;
+async fn connect(config: &ZooKeeperConfig, connector: Connector) -> Result<(Client, Connection)> {
+    let client = config.connect(connector).await?;
     let connection = Connection::open(client.clone(), &config.root).await?;
     Ok((client, connection))
 }

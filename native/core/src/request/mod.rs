@@ -44,7 +44,7 @@ impl Command {
         struct Header {
             version: u32,
         }
-        if encoded.len() / 4 * 3 > MAX_REQUEST_BYTES {
+        if encoded.len() * 3 / 4 > MAX_REQUEST_BYTES {
             return Err(Error::invalid("The request is larger than 64 KB. Shorten its arguments."));
         }
         let json = &URL_SAFE_NO_PAD.decode(encoded).map_err(unreadable)?;

@@ -9,7 +9,7 @@ use dredge_cluster::{Server, ServerConfig};
 use dredge_core::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tracing::Dispatch;
+use tracing::dispatcher::{Dispatch, with_default};
 
 use crate::handles::Handles;
 use crate::host::Host;
@@ -59,8 +59,8 @@ pub fn answer(request: Request, host: &Host) -> Result<Value> {
     match request {
         Request::Open(config) => {
             let outbox = Arc::new(Outbox::default());
-            let server = Server::new(*config, outbox.clone())?;
             let log = Dispatch::new(outbox.clone());
+            let server = with_default(&log, || Server::new(*config, outbox.clone()))?;
             Ok(json!(PLUGINS.insert(Plugin { server, outbox, log })))
         }
         Request::Run { id } => with(id, |plugin| plugin.server.run()),
@@ -78,5 +78,5 @@ pub fn answer(request: Request, host: &Host) -> Result<Value> {
 
 fn with<T: serde::Serialize>(id: u64, call: impl FnOnce(&Plugin) -> T) -> Result<Value> {
     let plugin = PLUGINS.get(id)?;
-    Ok(json!(tracing::dispatcher::with_default(&plugin.log, || call(&plugin))))
+    Ok(json!(with_default(&plugin.log, || call(&plugin))))
 }
