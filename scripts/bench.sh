@@ -7,5 +7,9 @@ need_toolchains
 case "${1:-}" in
     engine) exec tests/engine/bench.sh "${@:2}" ;;
     soak) exec tests/engine/soak.sh "${@:2}" ;;
-    *) bad_usage './dev bench engine|soak' ;;
+    simulation)
+        DREDGE_SEEDS=${2:-1000000} exec cargo test --release --locked --package dredge-core \
+            --test simulation promises -- --nocapture
+        ;;
+    *) bad_usage './dev bench engine|soak|simulation' ;;
 esac

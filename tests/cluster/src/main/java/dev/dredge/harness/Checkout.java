@@ -20,6 +20,16 @@ public final class Checkout {
         return built(ROOT.resolve("dist").resolve(name));
     }
 
+    /** One of the jars of runtimes/s3, which only the tests download. */
+    static Path s3Jar(String name) {
+        return built(MODULE.resolve("runtimes/s3/target").resolve(name));
+    }
+
+    /** The harness's own classes, then one jar that has all it needs. */
+    static String classPath(Path jar) {
+        return built(MODULE.resolve("target/classes")) + File.pathSeparator + jar;
+    }
+
     /** The harness's own classes, then the given jars, then those of one module in runtimes/. */
     static String classPath(String runtime, List<Path> jars) throws IOException {
         List<String> entries = new ArrayList<>();

@@ -3,6 +3,7 @@ package dev.dredge.harness;
 import dev.dredge.CompactionAdmin;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,6 +34,8 @@ public final class LocalCluster implements AutoCloseable {
     private final FlussServer coordinator;
     private final List<FlussServer> tabletServers = new ArrayList<>();
     private final List<FlinkSql> sessions = new CopyOnWriteArrayList<>();
+    private S3Server s3;
+    private Map<String, String> clientSettings = Map.of();
     private Connection connection;
 
     /** Logs go to tests/cluster/target/clusters/NAME-*, and stay there. */
@@ -64,6 +67,22 @@ public final class LocalCluster implements AutoCloseable {
         return set("kv.rocksdb.writebuffer.size", "256kb")
                 .set("kv.rocksdb.compaction.level.target-file-size-base", "128kb")
                 .set("kv.rocksdb.compaction.level.max-size-level-base", "512kb");
+    }
+
+    /** Keeps {@code remote.data.dir} in an S3 server, which starts now. */
+    public LocalCluster withS3() throws Exception {
+        s3 = new S3Server(work);
+        s3.start();
+        s3.flussSettings().forEach(this::set);
+        // Fluss looks for plugins/ in its working folder.
+        Path plugin = Files.createDirectories(logFolder().resolve("plugins/s3"));
+        Files.createSymbolicLink(plugin.resolve("s3.jar"), Checkout.s3Jar("fluss-fs-s3.jar"));
+        return this;
+    }
+
+    /** What every connection has, unless it sets the same key itself. */
+    void setClientSettings(Map<String, String> settings) {
+        clientSettings = settings;
     }
 
     /** Starts every process that is not running, and waits until all of them serve. */
@@ -124,13 +143,18 @@ public final class LocalCluster implements AutoCloseable {
         return remoteFolder;
     }
 
+    public RemoteStorage remoteStorage() {
+        return s3 == null ? RemoteStorage.inFolder(remoteFolder) : s3;
+    }
+
     public Path logFolder() {
         return work.logFolder();
     }
 
     /** A new connection with further client settings. The caller closes it. */
     public Connection connect(Map<String, String> settings) {
-        Configuration configuration = Configuration.fromMap(settings);
+        Configuration configuration = Configuration.fromMap(clientSettings);
+        settings.forEach(configuration::setString);
         configuration.setString("bootstrap.servers", bootstrapServers());
         return ConnectionFactory.createConnection(configuration);
     }
@@ -197,6 +221,9 @@ public final class LocalCluster implements AutoCloseable {
             sessions.forEach(FlinkSql::close);
             flussServers().forEach(Server::kill);
             zooKeeper.kill();
+            if (s3 != null) {
+                s3.kill();
+            }
             try {
                 work.deleteData();
             } catch (IOException failure) {

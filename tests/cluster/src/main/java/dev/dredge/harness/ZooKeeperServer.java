@@ -12,16 +12,22 @@ final class ZooKeeperServer extends Server {
     private static final String MAIN_CLASS =
             "org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.server.quorum.QuorumPeerMain";
 
+    private String portSetting = "clientPort";
+
     ZooKeeperServer(WorkFolder work) throws IOException {
         super("zookeeper", work);
+    }
+
+    void acceptOnlyTls() {
+        portSetting = "secureClientPort";
     }
 
     @Override
     List<String> prepare(List<String> flags) throws IOException {
         Properties settings = new Properties();
         settings.setProperty("dataDir", folder().resolve("data").toString());
-        settings.setProperty("clientPort", Integer.toString(port()));
-        settings.setProperty("clientPortAddress", Loopback.HOST);
+        settings.setProperty(portSetting, Integer.toString(port()));
+        settings.setProperty(portSetting + "Address", Loopback.HOST);
         settings.setProperty("admin.enableServer", "false");
         // Sessions expire on a tick, and a killed server cannot return before its session has.
         settings.setProperty("tickTime", "500");

@@ -1,0 +1,31 @@
+#![no_main]
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use dredge_core::Result;
+use dredge_core::protocol::OperationId;
+use dredge_core::request::{Command, PartitionFilter};
+
+/// All that a server does with a request's text before it reads any metadata.
+fn parse(json: &[u8]) -> Result<()> {
+    match Command::parse(&URL_SAFE_NO_PAD.encode(json))? {
+        Command::Compact(arguments) => {
+            let (request, key) = arguments.parse()?;
+            let (database, table, partition) = request.scope.names();
+            let names = [database, table.unwrap_or_default(), key.node_name()];
+            assert!(names.iter().all(|name| !name.contains(['/', '.'])));
+            let keys = ["dt".to_owned(), "region".to_owned()];
+            partition.map_or(Ok(()), |text| PartitionFilter::parse(text, &keys).map(drop))
+        }
+        Command::Get { id } | Command::Cancel { id } | Command::Buckets { id, .. } => {
+            OperationId::parse(&id.unwrap_or_default()).map(drop)
+        }
+        Command::List => Ok(()),
+    }
+}
+
+libfuzzer_sys::fuzz_target!(|json: &[u8]| {
+    if let Err(error) = parse(json) {
+        assert!(!error.message.contains(char::is_control));
+    }
+});

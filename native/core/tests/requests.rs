@@ -1,0 +1,212 @@
+//! What people type, and what they are told when it cannot work.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use dredge_core::request::{Arguments, Command, Options, PartitionFilter, RequestKey, Scope};
+use dredge_core::units::{parse_duration, parse_rate, parse_size};
+use dredge_core::{ErrorCode, Mode, Result};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+fn assert_refused<T: std::fmt::Debug>(outcome: Result<T>, words: &str) {
+    let error = outcome.expect_err(words);
+    assert_eq!(error.code, ErrorCode::InvalidArgument);
+    assert!(error.message.contains(words), "{error} does not say: {words}");
+}
+
+fn filter(text: &str) -> Result<PartitionFilter> {
+    PartitionFilter::parse(text, &["dt".to_owned(), "region".to_owned()])
+}
+
+fn command(json: &str) -> Result<Command> {
+    Command::parse(&URL_SAFE_NO_PAD.encode(json))
+}
+
+#[test]
+fn spellings_of_one_table_are_one_scope() {
+    let orders = Scope::Table { database: "shop".into(), table: "orders".into(), partition: None };
+    for (database, table) in [
+        (None, "shop.orders"),
+        (None, " shop . orders "),
+        (None, "`shop`.`orders`"),
+        (None, "`shop.orders`"),
+        (Some("`shop`"), "orders"),
+        (Some("shop"), "shop.orders"),
+    ] {
+        assert_eq!(Scope::parse(database, Some(table), None), Ok(orders.clone()), "{table}");
+    }
+    assert_eq!(Scope::parse(Some(" * "), None, None), Ok(Scope::Cluster));
+}
+
+#[test]
+fn unclear_scopes_are_refused() {
+    for (database, table, partition, words) in [
+        (None, None, None, "No scope"),
+        (None, Some("orders"), None, "has no database"),
+        (Some("shop"), None, Some("dt=1"), "partition needs a table"),
+        (Some("*"), Some("shop.orders"), None, "contradicts"),
+        (Some("other"), Some("shop.orders"), None, "contradicts"),
+        (None, Some("fluss.shop.orders"), None, "without the catalog"),
+        (None, Some("shop.*"), None, "give only `database`"),
+        (Some("shop"), Some(" "), None, "table is empty"),
+        (None, Some("shop.orders"), Some(""), "partition is empty"),
+        (Some("../.."), None, None, "not a Fluss name"),
+        (None, Some("shop."), None, "not a Fluss name"),
+    ] {
+        assert_refused(Scope::parse(database, table, partition), words);
+    }
+}
+
+#[test]
+fn spellings_of_one_partition_are_one_filter() {
+    for text in [
+        "dt=d1,region=eu",
+        " region = eu / dt = d1 ",
+        "(`dt`='d1', `region`='eu')",
+        "/dt=d1/region=eu/",
+        "d1$eu",
+    ] {
+        assert_eq!(filter(text).unwrap().to_string(), "dt=d1,region=eu", "{text}");
+    }
+}
+
+#[test]
+fn leading_keys_match_whole_values() {
+    let day = filter("dt=d1").unwrap();
+    assert!(day.matches("d1$eu") && day.matches("d1$us"));
+    assert!(!day.matches("d10$eu") && !day.matches("eu$d1"));
+}
+
+#[test]
+fn a_partition_never_widens() {
+    for (text, words) in [
+        ("day=d1", "Its keys are 'dt', 'region'"),
+        ("region=eu", "leaves out the key 'dt'"),
+        ("dt=d1,dt=d2", "repeated"),
+        ("dt=", "cannot be read"),
+        ("dt=d1,eu", "cannot be read"),
+        ("``", "cannot be read"),
+        ("a$b$c", "cannot be read"),
+    ] {
+        assert_refused(filter(text), words);
+    }
+    assert_refused(PartitionFilter::parse("dt=d1", &[]), "not partitioned");
+}
+
+#[test]
+fn sizes_and_durations_read_as_people_write_them() {
+    for text in ["50mb", "50 MB", "50m", "50MiB", "52428800", "50mb/s", "50 MB / s"] {
+        assert_eq!(parse_rate("rate", text), Ok(50 << 20), "{text}");
+    }
+    assert_eq!(parse_size("size", "1.5GiB"), Ok(3 << 29));
+    for text in ["90m", "90 min", "1h30m", "1h 30 minutes", "1.5H", "5400s"] {
+        assert_eq!(parse_duration("timeout", text).unwrap().as_secs(), 5400, "{text}");
+    }
+    for text in
+        ["", "0", "0mb", "-1mb", "mb", "5xb", "1.2.3mb", "1gb 1mb", "1e9", "99999999tb", "5mb/h"]
+    {
+        assert_refused(parse_rate("rate", text), "rate must be a rate above zero, such as 50mb");
+    }
+    for text in ["", "4", "0s", "-4h", "4 weeks", "h"] {
+        assert_refused(parse_duration("timeout", text), "such as 4h");
+    }
+}
+
+#[test]
+fn bad_options_are_named() {
+    for (text, words) in [
+        ("rat=1mb", "Did you mean 'rate'?"),
+        ("colour=red", "The options are rate, "),
+        ("rate=1mb,RATE=2mb", "repeated"),
+        ("rate", "not a name=value pair"),
+        ("rate=1,5mb", "a point in decimal numbers"),
+        ("compression=zstd", "servers' settings"),
+        ("kv.rocksdb.use-bloom-filter=true", "servers' settings"),
+        ("timeout=31d", "30d at most"),
+    ] {
+        assert_refused(Options::parse(text), words);
+    }
+}
+
+#[test]
+fn requests_are_identical_after_defaults_whatever_their_request_id() {
+    let arguments = |mode: Option<&str>, options: &str| Arguments {
+        token: "token".to_owned(),
+        mode: mode.map(str::to_owned),
+        database: Some("shop".to_owned()),
+        options: Some(options.to_owned()),
+        ..Arguments::default()
+    };
+    let (plain, token) = arguments(None, "").parse().unwrap();
+    let spelt_out = " Disk_Budget = 1024mb ; TIMEOUT=24h, request-id=Nightly/1,";
+    let (same, key) = arguments(Some(" reclaim"), spelt_out).parse().unwrap();
+    assert_eq!((&plain, plain.mode), (&same, Mode::Reclaim));
+    assert_eq!((token.node_name(), key.node_name()), ("token", "Nightly%2F1"));
+    assert_ne!(plain, arguments(None, "rate=1mb").parse().unwrap().0);
+    assert_refused(arguments(Some("full"), "").parse(), "Use OPTIMIZE, RECLAIM or MIGRATE");
+    assert_refused(arguments(None, "request-id=").parse(), "request-id must have");
+}
+
+#[test]
+fn the_wire_refuses_what_it_does_not_know() {
+    assert_eq!(command(r#"{"version":1,"command":"list","later":1}"#), Ok(Command::List));
+    assert_refused(command(r#"{"version":1,"command":"explode"}"#), "upgrade the server");
+    assert_refused(Command::parse("not/base64"), "cannot read the request");
+    assert_eq!(command(r#"{"version":2}"#).unwrap_err().code, ErrorCode::UnknownFormat);
+
+    let list = r#"{"version":1,"command":"list"}"#;
+    let padded = |bytes: usize| list.to_owned() + &" ".repeat(bytes - list.len());
+    assert_eq!(command(&padded(64 * 1024)), Ok(Command::List));
+    assert_refused(command(&padded(64 * 1024 + 1)), "larger than 64 KB");
+}
+
+/// Text that is mostly made of what the parsers look for.
+fn typed() -> impl Strategy<Value = String> {
+    let piece = prop_oneof![
+        "[=,;/.$*()`'\" \n-]",
+        "rate|timeout|request-id|dt|region|shop|[0-9]{1,20}|mb|h",
+        any::<char>().prop_map(String::from),
+    ];
+    proptest::collection::vec(piece, 0..12).prop_map(|pieces| pieces.concat())
+}
+
+fn is_plain(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || "_-%".contains(c))
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 2000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn any_text_gives_safe_names_or_a_one_line_error(a in typed(), b in typed()) {
+        let errors = [
+            Scope::parse(Some(&a), Some(&b), None).or_else(|_| Scope::parse(None, Some(&b), None)).map(|scope| {
+                let (database, table, _) = scope.names();
+                assert!(is_plain(database) && table.is_some_and(is_plain));
+            }),
+            RequestKey::new(&a).map(|key| assert!(is_plain(key.node_name()))),
+            filter(&a).map(|filter| assert!(!filter.matches("\0 $\0 "))),
+            Options::parse(&a).map(drop),
+            Command::parse(&a).map(drop),
+            command(&a).map(drop),
+        ];
+        for error in errors.into_iter().filter_map(Result::err) {
+            prop_assert!(!error.message.contains(char::is_control), "{error}");
+        }
+    }
+
+    #[test]
+    fn options_read_back_as_they_are_shown(
+        rate in proptest::option::of(1..1u64 << 50),
+        disk_budget in 1..1u64 << 50,
+        timeout_ms in 1..2_000_000_000u64,
+    ) {
+        let options = Options { rate, disk_budget, timeout_ms, ..Options::default() };
+        prop_assert_eq!(Options::parse(&options.to_string()).unwrap().0, options);
+    }
+}

@@ -1,0 +1,189 @@
+package dev.dredge.e2e;
+
+import static dev.dredge.CompactionMode.RECLAIM;
+import static dev.dredge.e2e.Operations.failureOf;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.dredge.CompactionAdmin;
+import dev.dredge.CompactionException;
+import dev.dredge.CompactionInfo;
+import dev.dredge.CompactionRequest;
+import dev.dredge.CompactionStatus;
+import dev.dredge.harness.Flink;
+import dev.dredge.harness.FlinkSql;
+import dev.dredge.harness.FlussServer;
+import dev.dredge.harness.LocalCluster;
+import dev.dredge.harness.SampleTable;
+import dev.dredge.harness.Security;
+import dev.dredge.harness.Wait;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.Collectors;
+import org.apache.fluss.client.Connection;
+import org.apache.fluss.metadata.TablePath;
+import org.apache.fluss.security.acl.AccessControlEntry;
+import org.apache.fluss.security.acl.AclBinding;
+import org.apache.fluss.security.acl.FlussPrincipal;
+import org.apache.fluss.security.acl.OperationType;
+import org.apache.fluss.security.acl.PermissionType;
+import org.apache.fluss.security.acl.Resource;
+import org.apache.fluss.utils.IOUtils;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** Fluss with SASL and ACLs, on a ZooKeeper that accepts only TLS clients who log in. */
+class SecurityTest {
+    private static final TablePath ORDERS = TablePath.of("shop", "orders");
+    private static final TablePath SALARIES = TablePath.of("staff", "salaries");
+    private static final CompactionRequest COMPACT_ORDERS =
+            CompactionRequest.table(ORDERS, RECLAIM);
+    private static final Map<String, Connection> CONNECTIONS = new HashMap<>();
+
+    private static LocalCluster cluster;
+    private static Operations operations;
+    private static SampleTable orders;
+
+    @BeforeAll
+    static void start() throws Exception {
+        cluster = new LocalCluster("secure", 1).withSmallFiles();
+        Security.apply(cluster, List.of(Security.SUPER_USER, "owner", "reader", "stranger"));
+        cluster.start();
+        operations = new Operations(cluster);
+        orders = new SampleTable(cluster, ORDERS, 1);
+        new SampleTable(cluster, SALARIES, 1);
+        grant("reader", OperationType.DESCRIBE, Resource.table(ORDERS));
+        grant("owner", OperationType.ALTER, Resource.database("shop"));
+        // Grants reach a TabletServer in order, a moment later.
+        Wait.until(
+                "the grants apply",
+                () -> connection("owner").getAdmin().listDatabases().get().contains("shop"));
+    }
+
+    @AfterEach
+    void cancel() throws Exception {
+        operations.cancelActive();
+    }
+
+    @AfterAll
+    static void stop() throws Exception {
+        try (LocalCluster closing = cluster) {
+            CONNECTIONS.values().forEach(IOUtils::closeQuietly);
+            for (FlussServer server : closing.flussServers()) {
+                assertThat(server.log().lines().filter(line -> line.contains("dredge.server")))
+                        .isNotEmpty()
+                        .noneMatch(line -> line.contains(Security.SECRET));
+            }
+        }
+    }
+
+    @Test
+    void alterOnTheScopeAllowsSubmittingAndIsRecorded() throws Exception {
+        for (CompactionRequest request :
+                List.of(COMPACT_ORDERS, CompactionRequest.database("shop", RECLAIM))) {
+            String id = as("owner").compact(request).get();
+            operations.awaitSuccess(id);
+            assertThat(as("owner").getCompaction(id).get().getSubmitter()).contains("owner");
+        }
+    }
+
+    @Test
+    void withoutAlterNothingStartsAndNothingIsRevealed() throws Exception {
+        List<String> before = operations.ids();
+
+        assertDenied(as("reader").compact(COMPACT_ORDERS), "'reader' needs ALTER");
+        assertDenied(as("owner").compact(CompactionRequest.cluster(RECLAIM)), "ALTER");
+        assertDenied(as("owner").compact(CompactionRequest.table(SALARIES, RECLAIM)), "ALTER");
+        TablePath missing = TablePath.of("staff", "missing");
+        assertDenied(as("owner").compact(CompactionRequest.table(missing, RECLAIM)), "ALTER");
+
+        assertThat(operations.ids()).isEqualTo(before);
+    }
+
+    @Test
+    void readingNeedsDescribeAndCancellingNeedsAlter() throws Exception {
+        String hidden =
+                cluster.compactions().compact(CompactionRequest.table(SALARIES, RECLAIM)).get();
+        operations.awaitSuccess(hidden);
+        orders.loadAndDeleteHalf(20_000);
+        String id = as("owner").compact(COMPACT_ORDERS.withOptions(Operations.CRAWL)).get();
+        operations.awaitHeldByRate(id);
+
+        assertThat(as("reader").listCompactionBuckets(id).get()).hasSize(1);
+        assertThat(as("reader").listCompactions().get())
+                .extracting(CompactionInfo::getOperationId)
+                .contains(id)
+                .doesNotContain(hidden);
+        assertThat(as("stranger").listCompactions().get()).isEmpty();
+        assertDenied(as("reader").getCompaction(hidden), "DESCRIBE");
+        assertDenied(as("stranger").listCompactionBuckets(id), "DESCRIBE");
+        assertDenied(as("reader").cancelCompaction(id), "ALTER");
+        assertThat(as("reader").getCompaction(id).get().getStatus())
+                .isEqualTo(CompactionStatus.RUNNING);
+
+        as("owner").cancelCompaction(id).get();
+        assertThat(operations.awaitEnd(id).getStatus()).isEqualTo(CompactionStatus.CANCELLED);
+    }
+
+    @Test
+    void flinkActsAsTheCatalogsUser() throws Exception {
+        FlinkSql flink = cluster.startFlink(Flink.values()[0]);
+        for (String user : List.of("owner", "reader")) {
+            String login =
+                    Security.login(user).entrySet().stream()
+                            .map(
+                                    option ->
+                                            ", '"
+                                                    + option.getKey()
+                                                    + "' = '"
+                                                    + option.getValue()
+                                                    + "'")
+                            .collect(Collectors.joining());
+            flink.execute(
+                    String.format(
+                            "CREATE CATALOG as_%s WITH ('type' = 'fluss-dredge', 'default-database'"
+                                    + " = 'shop', 'bootstrap.servers' = '%s'%s)",
+                            user, cluster.bootstrapServers(), login));
+        }
+        String call = ".sys.compact_kv(`table` => 'shop.orders', `wait` => true)";
+
+        assertThatThrownBy(() -> flink.execute("CALL as_reader" + call))
+                .hasMessageContaining("'reader' needs ALTER");
+        Map<String, String> row = flink.singleRow("CALL as_owner" + call);
+        assertThat(row)
+                .containsEntry("compaction_status", "SUCCEEDED")
+                .containsEntry("submitter", "owner");
+        assertThat(
+                        flink.singleRow(
+                                "CALL as_reader.sys.get_compaction('"
+                                        + row.get("operation_id")
+                                        + "')"))
+                .containsEntry("succeeded", "1");
+    }
+
+    private static void assertDenied(CompletableFuture<?> call, String words) {
+        CompactionException failure = failureOf(call);
+        assertThat(failure.getCode()).isEqualTo("NOT_AUTHORIZED");
+        assertThat(failure).hasMessageContaining(words).hasMessageNotContaining("salaries");
+    }
+
+    private static void grant(String user, OperationType right, Resource resource)
+            throws Exception {
+        AccessControlEntry entry =
+                new AccessControlEntry(
+                        new FlussPrincipal(user, "User"), "*", right, PermissionType.ALLOW);
+        cluster.admin().createAcls(List.of(new AclBinding(resource, entry))).all().get();
+    }
+
+    private static CompactionAdmin as(String user) {
+        return CompactionAdmin.of(connection(user));
+    }
+
+    private static Connection connection(String user) {
+        return CONNECTIONS.computeIfAbsent(user, name -> cluster.connect(Security.login(name)));
+    }
+}
