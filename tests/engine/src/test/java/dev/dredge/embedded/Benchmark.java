@@ -96,6 +96,7 @@ final class Benchmark {
             atLeast(name, medians.get(1).seconds / ours.seconds, 1.4);
             atLeast(name + " with kForce", medians.get(2).seconds / ours.seconds, 2.0);
             if (threads == 1) {
+                atMost("longest step, s", ours.report.figure("longest_step_ms") / 1e3, 2);
                 atMost(
                         "bytes written / result",
                         ours.writtenBytes / (double) ours.resultBytes,
@@ -129,7 +130,7 @@ final class Benchmark {
         atMost("bytes written by a second RECLAIM", sample.report.bytesWritten(), 0);
     }
 
-    /** Cancels right after a step has ended, so that nearly all of the next one is waited for. */
+    /** One moment in mid-run. The worst moment would cost the longest step. */
     private void cancel() throws Exception {
         double[] slowest = {0};
         Work work =
