@@ -53,40 +53,55 @@ struct Table {
     has_primary_key: bool,
 }
 
+impl Table {
+    fn filter(&self, partition: &Option<String>) -> Result<Option<PartitionFilter>> {
+        partition
+            .as_deref()
+            .map(|text| PartitionFilter::parse(text, &self.partition_keys))
+            .transpose()
+    }
+}
+
 pub struct Catalog<'a>(pub &'a Connection);
 
 impl Catalog<'_> {
-    /// The scope in its one spelling, and its primary-key buckets.
-    pub async fn resolve(&self, scope: &Scope) -> Result<(Scope, Plan)> {
+    /// The scope in its one spelling. Fails if its database or table does not exist.
+    pub async fn spell(&self, scope: &Scope) -> Result<Scope> {
+        match scope {
+            Scope::Cluster => Ok(scope.clone()),
+            Scope::Database { database } => {
+                self.require_database(database).await.map(|()| scope.clone())
+            }
+            Scope::Table { database, table, partition } => {
+                let filter = self.require_table(database, table).await?.filter(partition)?;
+                let partition = filter.map(|filter| filter.to_string());
+                Ok(Scope::Table { database: database.clone(), table: table.clone(), partition })
+            }
+        }
+    }
+
+    /// The scope's primary-key buckets.
+    pub async fn plan(&self, scope: &Scope) -> Result<Plan> {
         let mut plan = Plan::default();
-        let scope = match scope {
+        match scope {
             Scope::Cluster => {
                 for database in self.0.children(DATABASES).await? {
                     self.add_database(&mut plan, &database).await?;
                 }
-                scope.clone()
             }
-            Scope::Database { database } => {
-                self.require_database(database).await?;
-                self.add_database(&mut plan, database).await?;
-                scope.clone()
-            }
+            Scope::Database { database } => self.add_database(&mut plan, database).await?,
             Scope::Table { database, table, partition } => {
-                let found = self.require_table(database, table).await?;
-                let parse = |text| PartitionFilter::parse(text, &found.partition_keys);
-                let filter = partition.as_deref().map(parse).transpose()?;
-                self.add_table(&mut plan, &found, filter.as_ref()).await?;
-                let partition = filter.map(|filter| filter.to_string());
-                Scope::Table { database: database.clone(), table: table.clone(), partition }
+                let table = self.require_table(database, table).await?;
+                self.add_table(&mut plan, &table, table.filter(partition)?.as_ref()).await?;
             }
-        };
+        }
         if plan.total() == 0 {
             return Err(Error::invalid(format!(
                 "There is no primary-key bucket in {scope}, so nothing to compact. Name a scope \
                  that has a primary-key table, with a partition if it is partitioned."
             )));
         }
-        Ok((scope, plan))
+        Ok(plan)
     }
 
     pub async fn locate(&self, targets: &[Target]) -> Result<Vec<(u32, Location)>> {

@@ -103,19 +103,19 @@ impl Server {
     }
 
     /// The reply to a client's request, in JSON.
-    pub fn answer(&self, request: &str, caller: &dyn Caller) -> String {
-        match self.respond(request, caller) {
+    pub fn answer(&self, request: &str, queued: Duration, caller: &dyn Caller) -> String {
+        match self.respond(request, queued, caller) {
             Ok(result) => json!({ "version": WIRE_VERSION, "result": result }),
             Err(error) => json!({ "version": WIRE_VERSION, "error": error }),
         }
         .to_string()
     }
 
-    fn respond(&self, request: &str, caller: &dyn Caller) -> Result<Response> {
+    fn respond(&self, request: &str, queued: Duration, caller: &dyn Caller) -> Result<Response> {
         let command = Command::parse(request)?;
         let service =
             Service { zookeeper: self.zookeeper.current()?, storage: &self.storage, caller };
-        self.runtime.block_on(service.answer(command))
+        self.runtime.block_on(service.answer(command, queued))
     }
 
     async fn play_role(&self) {

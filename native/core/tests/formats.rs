@@ -1,5 +1,7 @@
 //! Samples of what servers have stored. They must open whole in every later version: never edit one.
 
+#![cfg(test)]
+
 use dredge_core::ErrorCode;
 use dredge_core::protocol::format::{decode, encode};
 use dredge_core::protocol::{Active, Holder, Operation, Plan, Presence, Receipt, ResultFile, Slot};

@@ -34,14 +34,17 @@ pub struct Service<'a> {
 }
 
 impl Service<'_> {
-    pub async fn answer(&self, command: Command) -> Result<Response> {
-        tokio::time::timeout(REQUEST_TIMEOUT, self.dispatch(command)).await.map_err(|_| {
+    /// A request that has spent its time `queued` does nothing: its client has given up.
+    pub async fn answer(&self, command: Command, queued: Duration) -> Result<Response> {
+        let timed_out = || {
             Error::new(
                 ErrorCode::Unavailable,
                 "The request timed out on the server. Check ZooKeeper and remote storage, then \
                  try again.",
             )
-        })?
+        };
+        let time_left = REQUEST_TIMEOUT.checked_sub(queued).ok_or_else(timed_out)?;
+        tokio::time::timeout(time_left, self.dispatch(command)).await.map_err(|_| timed_out())?
     }
 
     async fn dispatch(&self, command: Command) -> Result<Response> {

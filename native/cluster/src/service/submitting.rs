@@ -1,10 +1,10 @@
 //! Starts an operation, at most once for each request id.
 
 use dredge_core::protocol::control::{Admission, Submission};
-use dredge_core::protocol::{Node, OperationId, Plan, Receipt};
-use dredge_core::request::{Arguments, Request, RequestKey};
+use dredge_core::protocol::{Node, Operation, OperationId, Receipt};
+use dredge_core::request::{Arguments, Request, RequestKey, Scope};
 use dredge_core::{Error, Result};
-use tracing::{info, warn};
+use tracing::info;
 
 use super::Service;
 use crate::catalog::Catalog;
@@ -13,49 +13,49 @@ use crate::host::Right;
 
 impl Service<'_> {
     pub(super) async fn submit(&self, arguments: &Arguments) -> Result<OperationId> {
-        let (mut request, key) = arguments.parse()?;
+        let (request, key) = arguments.parse()?;
         // Before any lookup, so that a refusal says nothing about what exists.
         self.require(Right::Alter, &request.scope)?;
-        let (scope, plan) = Catalog(&self.zookeeper).resolve(&request.scope).await?;
-        request.scope = scope;
-
-        let mut random = [0; 10];
-        random.copy_from_slice(&uuid::Uuid::new_v4().as_bytes()[6..]);
-        let submission = Submission {
-            id: OperationId::new(now(), &random),
-            key,
-            request,
-            submitter: self.caller.principal().to_owned(),
-            total: plan.total(),
+        let scope = match Catalog(&self.zookeeper).spell(&request.scope).await {
+            Ok(scope) => scope,
+            // A repeated request gets its operation even if the table has been dropped since.
+            Err(error) => {
+                let place = |scope: &Scope| {
+                    let (database, table, _) = scope.names();
+                    (database.to_owned(), table.map(str::to_owned))
+                };
+                let earlier = self
+                    .answer_to(&key)
+                    .await?
+                    .filter(|earlier| place(&earlier.request.scope) == place(&request.scope));
+                return earlier.map(|operation| operation.id).ok_or(error);
+            }
         };
-        self.start_or_find(&submission, &plan).await
+        let submitter = self.caller.principal().to_owned();
+        self.start_or_find(&Submission { key, request: Request { scope, ..request }, submitter })
+            .await
     }
 
-    async fn start_or_find(&self, submission: &Submission, plan: &Plan) -> Result<OperationId> {
-        let Submission { id, key, request, .. } = submission;
-        let mut has_plan = false;
+    /// Clean-up removes a plan that loses the race for the place.
+    async fn start_or_find(&self, submission: &Submission) -> Result<OperationId> {
+        let Request { mode, scope, options } = &submission.request;
         loop {
             // In this order: if an earlier try claims the place meanwhile, its receipt is seen.
             let active = self.zookeeper.read(&Node::Active).await?;
-            if let Some(earlier) = self.receipt(key, request).await? {
-                if has_plan
-                    && earlier != *id
-                    && let Err(error) = self.storage.remove(id).await
-                {
-                    warn!("Clean-up will remove the unused plan {id}. {error}");
-                }
-                return Ok(earlier);
+            match self.answer_to(&submission.key).await? {
+                Some(earlier) if earlier.request == submission.request => return Ok(earlier.id),
+                Some(earlier) => return Err(reused(&earlier.id)),
+                None => {}
             }
             match submission.admit(active.as_ref(), now())? {
                 Admission::Join(txn) => drop(self.zookeeper.commit(&txn).await?),
-                Admission::Claim(txn) => {
-                    if !has_plan {
-                        self.storage.write_plan(id, plan).await?;
-                        has_plan = true;
-                    }
-                    if self.zookeeper.commit(&txn).await? {
-                        let Request { mode, scope, options } = request;
-                        let (total, caller) = (plan.total(), self.caller_name());
+                Admission::Vacant(vacancy) => {
+                    let plan = Catalog(&self.zookeeper).plan(scope).await?;
+                    let (id, total) = (new_id(), plan.total());
+                    self.storage.write_plan(&id, &plan).await?;
+                    let claim = submission.claim(&vacancy, id.clone(), total, now());
+                    if self.zookeeper.commit(&claim).await? {
+                        let caller = self.caller_name();
                         info!(
                             "Operation {id} by {caller}: {mode} of {scope}, {total} buckets, {options}."
                         );
@@ -66,18 +66,22 @@ impl Service<'_> {
     }
 
     /// The operation that has already answered this request id.
-    async fn receipt(&self, key: &RequestKey, request: &Request) -> Result<Option<OperationId>> {
-        let Some(stored) = self.zookeeper.read::<Receipt>(&Node::Receipt(key.clone())).await?
-        else {
-            return Ok(None);
-        };
-        let id = stored.value?.operation;
-        if self.operation(&id).await?.request != *request {
-            return Err(Error::invalid(format!(
-                "This request-id was used for a different request, operation {id}. Give each \
-                 request a request-id of its own."
-            )));
+    async fn answer_to(&self, key: &RequestKey) -> Result<Option<Operation>> {
+        match self.zookeeper.read::<Receipt>(&Node::Receipt(key.clone())).await? {
+            Some(stored) => self.operation(&stored.value?.operation).await.map(Some),
+            None => Ok(None),
         }
-        Ok(Some(id))
     }
+}
+
+fn new_id() -> OperationId {
+    let [_, _, _, _, _, _, random @ ..] = uuid::Uuid::new_v4().into_bytes();
+    OperationId::new(now(), &random)
+}
+
+fn reused(id: &OperationId) -> Error {
+    Error::invalid(format!(
+        "This request-id was used for a different request, operation {id}. Give each request a \
+         request-id of its own."
+    ))
 }

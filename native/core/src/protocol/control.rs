@@ -8,23 +8,24 @@ use crate::{Error, ErrorCode, Result};
 
 #[derive(Clone, Debug)]
 pub struct Submission {
-    /// The id that the operation gets if this submission starts one.
-    pub id: OperationId,
     pub key: RequestKey,
     pub request: Request,
     pub submitter: String,
-    pub total: u32,
 }
 
-/// Either transaction creates the request's receipt. Whether it applied, and to which operation,
-/// is learnt by reading that receipt.
+/// Joining and claiming both create the request's receipt. Whether that applied, and to which
+/// operation, is learnt by reading the receipt.
 #[derive(Debug, PartialEq)]
 pub enum Admission {
     /// The identical operation is active.
     Join(Txn),
-    /// Write the plan first.
-    Claim(Txn),
+    /// Write a plan, then [`Submission::claim`] the place.
+    Vacant(Vacancy),
 }
+
+/// The version at which no operation was active.
+#[derive(Debug, PartialEq)]
+pub struct Vacancy(Option<i32>);
 
 impl Submission {
     pub fn admit(&self, active: Option<&Stored<Active>>, now: Millis) -> Result<Admission> {
@@ -32,7 +33,7 @@ impl Submission {
         let control =
             active.map(|stored| stored.value.clone()).transpose()?.and_then(|a| a.control);
         match control.zip(version) {
-            None => Ok(Admission::Claim(self.claim(version, now))),
+            None => Ok(Admission::Vacant(Vacancy(version))),
             Some((control, _)) if control.stop_at(now).is_some() => Err(busy(format!(
                 "Operation {} is still stopping. Try again when it has ended.",
                 control.id
@@ -48,8 +49,8 @@ impl Submission {
         }
     }
 
-    fn claim(&self, active_version: Option<i32>, now: Millis) -> Txn {
-        let (id, request) = (self.id.clone(), self.request.clone());
+    pub fn claim(&self, vacancy: &Vacancy, id: OperationId, total: u32, now: Millis) -> Txn {
+        let request = self.request.clone();
         let control =
             Control { id: id.clone(), request: request.clone(), create_time: now, stop: None };
         let operation = Operation {
@@ -57,7 +58,7 @@ impl Submission {
             request,
             submitter: self.submitter.clone(),
             create_time: now,
-            total: self.total,
+            total,
             tally: Tally::default(),
             results: None,
             strikes: Default::default(),
@@ -68,7 +69,7 @@ impl Submission {
         self.receipt(id.clone(), now).put(Node::Operation(id), &operation, None).put(
             Node::Active,
             &Active { control: Some(control) },
-            active_version,
+            vacancy.0,
         )
     }
 

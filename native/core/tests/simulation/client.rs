@@ -78,22 +78,19 @@ fn admit(
         env.checks.answered(&request, &receipt.value.unwrap().operation);
         return None;
     }
-    let plan = env.fluss.plan();
-    let submission = Submission {
-        id: OperationId::new(env.now, &std::array::from_fn(|_| env.random.u8(..))),
-        key: key.clone(),
-        request: request.clone(),
-        submitter: "ada".to_owned(),
-        total: plan.total(),
-    };
+    let submission =
+        Submission { key: key.clone(), request: request.clone(), submitter: "ada".to_owned() };
     let txn = match submission.admit(active.as_ref(), env.now) {
         Ok(Admission::Join(txn)) => {
             env.checks.saw("identical request");
             txn
         }
-        Ok(Admission::Claim(txn)) => {
-            env.storage.write(&submission.id, "plan", &plan);
-            env.checks.planned(submission.id, key.clone(), plan);
+        Ok(Admission::Vacant(vacancy)) => {
+            let id = OperationId::new(env.now, &std::array::from_fn(|_| env.random.u8(..)));
+            let plan = env.fluss.plan();
+            let txn = submission.claim(&vacancy, id.clone(), plan.total(), env.now);
+            env.storage.write(&id, "plan", &plan);
+            env.checks.planned(id, key.clone(), plan);
             txn
         }
         Err(_) => {

@@ -10,6 +10,7 @@ mod fluss;
 mod link;
 mod scale;
 mod server;
+mod stories;
 mod world;
 mod zookeeper;
 

@@ -113,7 +113,9 @@ impl ServerProcess {
     fn step_workers(&mut self, env: &mut Env) {
         self.workers.retain(|job, worker| {
             worker.is_stuck = (worker.is_stuck || env.fault(0.001)) && env.keeps_workers_stuck;
-            if worker.is_stuck || env.fault(0.3) {
+            let is_compacting = matches!(worker.task, Some(Task::Obey(Order::Compact(_))));
+            let is_endless = is_compacting && env.endless.contains(&worker.bucket);
+            if worker.is_stuck || is_endless || env.fault(0.3) {
                 return true;
             }
             let reply = worker.step(self.id, env);

@@ -8,7 +8,7 @@ use dredge_core::request::{Options, Request, Scope};
 use crate::checks::Checks;
 use crate::client::{Client, status};
 use crate::coordinator::CoordinatorProcess;
-use crate::fluss::{Fluss, Storage};
+use crate::fluss::{BucketId, Fluss, Storage};
 use crate::server::ServerProcess;
 use crate::zookeeper::{SessionId, ZooKeeper};
 
@@ -37,6 +37,8 @@ pub struct Env {
     pub checks: Checks,
     pub has_faults: bool,
     pub keeps_workers_stuck: bool,
+    /// For stories: steps on these buckets do not end, and cannot be interrupted.
+    pub endless: Vec<BucketId>,
     pub sick_server: Option<ServerId>,
     /// Sent, given up on, and still on their way.
     pub late_writes: Vec<(Option<SessionId>, Txn)>,
@@ -91,6 +93,7 @@ impl World {
             checks: Checks::default(),
             has_faults: false,
             keeps_workers_stuck: false,
+            endless: Vec::new(),
             sick_server: None,
             late_writes: Vec::new(),
             sabotage,

@@ -4,6 +4,7 @@ mod fluss;
 mod outbox;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use dredge_cluster::{Server, ServerConfig};
 use dredge_core::Result;
@@ -45,6 +46,7 @@ pub enum Request {
         id: u64,
         request: String,
         principal: String,
+        queued_ms: u64,
     },
     Stop {
         id: u64,
@@ -68,8 +70,11 @@ pub fn answer(request: Request, host: &Host) -> Result<Value> {
         Request::Work { id } => {
             with(id, |plugin| plugin.outbox.take_task().map(|task| task(&JavaFluss(host))))
         }
-        Request::Answer { id, request, principal } => {
-            with(id, |plugin| plugin.server.answer(&request, &JavaCaller { host, principal }))
+        Request::Answer { id, request, principal, queued_ms } => {
+            let queued = Duration::from_millis(queued_ms);
+            with(id, |plugin| {
+                plugin.server.answer(&request, queued, &JavaCaller { host, principal })
+            })
         }
         Request::Stop { id } => with(id, |plugin| plugin.server.stop()),
         Request::Close { id } => Ok(json!(PLUGINS.remove(id).map(|plugin| plugin.outbox.close()))),

@@ -40,8 +40,9 @@ pub(super) struct Backlog {
     looking_up: Vec<u32>,
     queues: BTreeMap<ServerId, VecDeque<u32>>,
     failures: VecDeque<BucketResult>,
-    /// Since when a bucket has had no leader that would take it, and who declined it last.
-    stuck: BTreeMap<u32, (Millis, Option<ServerId>)>,
+    /// How long a bucket has waited for a leader that would take it, and who declined it last.
+    /// Time in a queue does not count: there it waits for other buckets.
+    stuck: BTreeMap<u32, (u64, Option<ServerId>)>,
 }
 
 /// What a round took out of the backlog.
@@ -152,13 +153,13 @@ impl Backlog {
         operation: &Operation,
         now: Millis,
     ) {
-        let since = self.stuck.get(&index).map_or(now, |(since, _)| *since);
-        let waited = now.saturating_sub(since);
+        let waited = self.stuck.get(&index).map_or(0, |(waited, _)| *waited);
         if waited >= operation.request.options.max_wait_ms {
             return self.fail(index, error, now);
         }
-        self.stuck.insert(index, (since, declined_by));
-        self.to_look_up.insert((now + (waited / 4).clamp(MIN_RETRY_MS, MAX_RETRY_MS), index));
+        let delay = (waited / 4).clamp(MIN_RETRY_MS, MAX_RETRY_MS);
+        self.stuck.insert(index, (waited + delay, declined_by));
+        self.to_look_up.insert((now + delay, index));
     }
 
     fn fail(&mut self, index: u32, error: &Error, now: Millis) {
@@ -183,7 +184,8 @@ fn dropped() -> Error {
 fn no_leader() -> Error {
     Error::new(
         ErrorCode::WaitExceeded,
-        "It had no working leader for all of max-wait. Check the TabletServers, then try again.",
+        "No leader took it for all of max-wait: it had none, or that server was still restoring \
+         it, or is stuck in abandoned work. Check the TabletServers' logs, then try again.",
     )
 }
 

@@ -99,6 +99,7 @@ impl Executor {
             while let Some(action) = self.take_offer(view, now) {
                 actions.push(action);
             }
+            actions.extend(self.decline_if_stuck(view).map(Action::Commit));
         }
         actions
     }
@@ -143,7 +144,7 @@ impl Executor {
         for (id, slot, _) in view.slots_of(&control.id).filter(|(id, ..)| id.server == self.server)
         {
             match slot {
-                Slot::Offered(assignment) if !self.is_working_on(id, assignment) => {
+                Slot::Offered(assignment) if !self.is_working_on(assignment) => {
                     offers.push((id, assignment));
                 }
                 // This failure may be the one after which the server gets no more work.
@@ -162,9 +163,27 @@ impl Executor {
         Some(Action::Open(self.jobs_made, assignment.clone(), control.request.options.clone()))
     }
 
-    fn is_working_on(&self, slot: SlotId, offer: &Assignment) -> bool {
-        self.jobs
-            .values()
-            .any(|job| job.slot == slot || job.assignment.target.is_same_bucket(&offer.target))
+    /// Abandoned work keeps its thread and its bucket, perhaps for ever. Giving back the offers
+    /// that it blocks lets `max-wait` end their wait.
+    fn decline_if_stuck(&self, view: &View) -> Option<Txn> {
+        let (control, _) = view.control()?;
+        let abandoned = || {
+            self.jobs.values().filter(|job| {
+                view.slot(job.slot).and_then(|(slot, _)| slot.assignment()) != Some(&job.assignment)
+            })
+        };
+        let has_no_thread = abandoned().count() >= self.presence.threads as usize;
+        view.slots_of(&control.id).find_map(|(id, slot, version)| {
+            let Slot::Offered(offer) = slot else { return None };
+            let is_blocked = has_no_thread
+                || abandoned().any(|job| job.assignment.target.is_same_bucket(&offer.target));
+            let declined = Slot::Declined(offer.clone());
+            (id.server == self.server && is_blocked)
+                .then(|| Txn::default().put(Node::Slot(id), &declined, Some(version)))
+        })
+    }
+
+    fn is_working_on(&self, offer: &Assignment) -> bool {
+        self.jobs.values().any(|job| job.assignment.target.is_same_bucket(&offer.target))
     }
 }

@@ -37,8 +37,11 @@ final class Wire {
     private static final long RETRY_PAUSE_MILLIS = 250;
     private static final long SHORTEST_TRY_MILLIS = 1000;
 
-    /** Fluss's own calls have no time limit, so a frozen server would hold one for ever. */
-    private static final long LONGEST_TRY_MILLIS = 20_000;
+    /**
+     * Fluss's own calls have no time limit, so a frozen server would hold one for ever. A live one
+     * explains itself within 25 seconds.
+     */
+    private static final long LONGEST_TRY_MILLIS = 30_000;
 
     private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -63,7 +66,7 @@ final class Wire {
         try {
             return Optional.of(retry(deadline, encode(command, arguments)));
         } catch (CompactionException failure) {
-            if (failure.getCode().equals(UNAVAILABLE)) {
+            if (isPassing(failure)) {
                 return Optional.empty();
             }
             throw failure;
@@ -80,7 +83,7 @@ final class Wire {
                     if (++notInstalledInARow == TRIES_BEFORE_NOT_INSTALLED) {
                         throw failure;
                     }
-                } else if (failure.getCode().equals(UNAVAILABLE) && !deadline.hasPassed()) {
+                } else if (isPassing(failure) && !deadline.hasPassed()) {
                     notInstalledInARow = 0;
                     deadline.sleep(RETRY_PAUSE_MILLIS);
                 } else {
@@ -88,6 +91,10 @@ final class Wire {
                 }
             }
         }
+    }
+
+    private static boolean isPassing(CompactionException failure) {
+        return failure.getCode().equals(UNAVAILABLE) || failure.getCode().equals("OVERLOADED");
     }
 
     private String send(Deadline deadline, String request) throws InterruptedException {

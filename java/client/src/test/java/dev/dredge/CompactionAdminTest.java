@@ -112,6 +112,13 @@ class CompactionAdminTest {
     }
 
     @Test
+    void aWaitOutlastsAFlood() throws Exception {
+        server.result(RUNNING).error("OVERLOADED", true).result(SUCCEEDED);
+
+        assertThat(impatient.awaitCompaction("a1").get().hasEnded()).isTrue();
+    }
+
+    @Test
     void aWaitRunsOutDuringAnOutageToo() {
         server.result(RUNNING).fail(new NetworkException("refused"));
 

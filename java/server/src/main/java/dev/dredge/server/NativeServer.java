@@ -46,6 +46,7 @@ final class NativeServer implements AutoCloseable {
         JsonObject request = request("answer");
         request.addProperty("request", encoded);
         request.addProperty("principal", caller.principal());
+        request.addProperty("queued_ms", caller.waitedMillis());
         return call(request, caller).getAsString();
     }
 

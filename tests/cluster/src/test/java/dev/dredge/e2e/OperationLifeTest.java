@@ -150,4 +150,18 @@ class OperationLifeTest extends SharedClusterTest {
         assertThat(admin.compact(nightly).get()).isEqualTo(id);
         assertThat(operations.ids()).startsWith(id);
     }
+
+    @Test
+    void aRequestIdNamesOneRequestEvenAfterItsTableIsDropped() throws Exception {
+        SampleTable table = newTable("life", "short_lived", 1);
+        CompactionRequest request =
+                CompactionRequest.table(table.path(), RECLAIM).withOptions("request-id=once");
+        String id = admin.compact(request).get();
+        operations.awaitSuccess(id);
+
+        assertThat(failureOf(admin.compact(reclaim.withOptions("request-id=once"))))
+                .hasMessageContainingAll("different request", id);
+        cluster.admin().dropTable(table.path(), false).get();
+        assertThat(admin.compact(request).get()).isEqualTo(id);
+    }
 }

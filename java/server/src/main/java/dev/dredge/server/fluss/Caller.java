@@ -4,6 +4,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
 import dev.dredge.internal.Host;
+import java.util.concurrent.TimeUnit;
 import org.apache.fluss.rpc.netty.server.FlussRequest;
 import org.apache.fluss.rpc.netty.server.Session;
 import org.apache.fluss.security.acl.FlussPrincipal;
@@ -13,6 +14,7 @@ import org.apache.fluss.server.authorizer.Authorizer;
 
 /** The sender of a request. Tells Rust what Fluss's ACLs allow them. */
 public final class Caller implements Host {
+    private final long arrivalNanos = System.nanoTime();
     private final Session session;
 
     /** Null if the cluster has no ACLs. */
@@ -32,6 +34,10 @@ public final class Caller implements Host {
     public String principal() {
         FlussPrincipal principal = session.getPrincipal();
         return (principal == null ? FlussPrincipal.ANONYMOUS : principal).getName();
+    }
+
+    public long waitedMillis() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime() - arrivalNanos);
     }
 
     @Override
