@@ -1,5 +1,7 @@
 //! What people type, and what they are told when it cannot work.
 
+#![cfg(test)]
+
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use dredge_core::request::{Arguments, Command, Options, PartitionFilter, RequestKey, Scope};

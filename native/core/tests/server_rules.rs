@@ -1,5 +1,7 @@
 //! A server's settings, Fluss's guards, the size of a plan, and what clean-up removes.
 
+#![cfg(test)]
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use dredge_core::guards::Guards;

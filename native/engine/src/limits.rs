@@ -31,6 +31,11 @@ impl Limits {
         self.disk_budget
     }
 
+    /// What all runs together take of the budget.
+    pub(crate) fn reserved_disk(&self) -> u64 {
+        self.state().reserved_disk
+    }
+
     pub fn rate(&self) -> Option<u64> {
         self.state().rate
     }

@@ -10,18 +10,21 @@ use crate::units::format_size;
 #[derive(Clone, Debug)]
 pub struct Pace {
     step_bytes: u64,
+    /// Keeps the peak of extra disk from following the machine's best moment in a long run.
+    ceiling: u64,
 }
 
 impl Pace {
     /// Short enough that a step a quarter slower than the last still ends within two seconds.
     const AIM: Duration = Duration::from_millis(1600);
-    /// What one core compacts in that time, before compression.
-    const FIRST_RAW_BYTES: f64 = (192 << 20) as f64;
+    /// What one fast core compacts in that time, before compression.
+    const MAX_RAW_BYTES: f64 = (320 << 20) as f64;
 
     pub fn new(lsm: &Lsm) -> Self {
         let raw_bytes: f64 = lsm.files().map(|file| file.contents.raw_bytes as f64).sum();
         let compression = (lsm.bytes() as f64 / raw_bytes.max(1.0)).clamp(0.02, 0.6);
-        Self { step_bytes: (Self::FIRST_RAW_BYTES * compression) as u64 }
+        let ceiling = (Self::MAX_RAW_BYTES * compression) as u64;
+        Self { step_bytes: ceiling / 4 * 3, ceiling }
     }
 
     /// At a `rate`, a step reads and writes two seconds' worth.
@@ -48,7 +51,7 @@ impl Pace {
         if scale < 1.0 {
             self.step_bytes = self.step_bytes.min(fitting);
         } else if is_typical {
-            self.step_bytes = self.step_bytes.midpoint(fitting);
+            self.step_bytes = self.step_bytes.midpoint(fitting).min(self.ceiling);
         }
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! `DREDGE_SEED=N` replays one seed and prints its events. `DREDGE_SEEDS=N` sets how many run.
 
+#![cfg(test)]
+
 mod checks;
 mod client;
 mod coordinator;

@@ -71,7 +71,7 @@ pub(super) fn run<'a>(context: &'a Context<'a>) -> Result<Outcome> {
 
     std::thread::scope(|scope| {
         let (pace, steps, upcoming) =
-            (Pace::new(&listing.lsm), Steps::new(scope, context), Vec::new());
+            (Pace::new(&listing.lsm), Steps::new(scope, context, inventory.folder()), Vec::new());
         let mut driver = Driver {
             context,
             inventory,
@@ -165,7 +165,8 @@ impl Driver<'_, '_> {
         }
         self.ledger.enter(Phase::Compacting, None);
         let inputs = self.ledger.look_at_inputs(&step, &self.inventory);
-        self.steps.start(step, inputs)?;
+        let has_spare_disk = self.context.limits.reserved_disk() <= disk_bytes / 2;
+        self.steps.start(step, inputs, has_spare_disk)?;
         self.look_ahead(disk_bytes);
         Ok(Attempt::Again)
     }

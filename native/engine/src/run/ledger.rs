@@ -38,6 +38,17 @@ pub(super) struct Inputs {
     original_bytes: u64,
 }
 
+impl Inputs {
+    /// Freeing a large file takes the kernel milliseconds. While it is open here, that falls to
+    /// whoever closes it, and RocksDB's call returns sooner.
+    pub fn open_large(&self) -> Vec<fs::File> {
+        const LARGE_BYTES: u64 = 1 << 20;
+        const MAX_OPEN: usize = 32;
+        let large = self.files.iter().filter(|(_, bytes)| *bytes >= LARGE_BYTES);
+        large.filter_map(|(path, _)| fs::File::open(path).ok()).take(MAX_OPEN).collect()
+    }
+}
+
 impl<'a> Ledger<'a> {
     pub fn new(control: &'a Control, report: Report, bytes_done: u64) -> Self {
         control.update(|progress| {

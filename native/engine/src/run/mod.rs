@@ -8,6 +8,7 @@ mod driver;
 mod ledger;
 mod listing;
 mod steps;
+mod write_behind;
 
 use std::collections::BTreeSet;
 use std::time::Duration;

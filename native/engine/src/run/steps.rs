@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{Builder, Scope};
 use std::time::{Duration, Instant};
@@ -12,6 +12,7 @@ use dredge_core::{Error, ErrorCode, Result};
 
 use super::Context;
 use super::ledger::Inputs;
+use super::write_behind::WriteBehind;
 use crate::file_number;
 
 /// RocksDB's words for a step that it turned down, unharmed, because its files had changed.
@@ -48,12 +49,20 @@ pub(super) struct Steps<'scope, 'a> {
     started: u64,
     sender: Sender<(u64, Ended)>,
     receiver: Receiver<(u64, Ended)>,
+    /// Tells the write-behind thread whether any step is running.
+    busy: Sender<bool>,
 }
 
 impl<'scope, 'a> Steps<'scope, 'a> {
-    pub fn new(scope: &'scope Scope<'scope, 'a>, context: &'a Context<'a>) -> Self {
+    pub fn new(scope: &'scope Scope<'scope, 'a>, context: &'a Context<'a>, folder: &Path) -> Self {
         let (sender, receiver) = channel();
-        Self { scope, context, running: Vec::new(), started: 0, sender, receiver }
+        let (busy, changes) = channel();
+        if let Some(watcher) = WriteBehind::watch(folder, context.threads()) {
+            let thread = Builder::new().name("dredge-write".into());
+            // Not scoped: the kernel takes milliseconds to close a watch, and the run need not wait.
+            drop(thread.spawn(move || watcher.run(&changes)));
+        }
+        Self { scope, context, running: Vec::new(), started: 0, sender, receiver, busy }
     }
 
     pub fn running(&self) -> impl ExactSizeIterator<Item = &Step> {
@@ -64,7 +73,9 @@ impl<'scope, 'a> Steps<'scope, 'a> {
         self.running.is_empty()
     }
 
-    pub fn start(&mut self, step: Step, inputs: Inputs) -> Result<()> {
+    /// With `has_spare_disk`, the next step may start while this one's inputs are being freed.
+    pub fn start(&mut self, step: Step, inputs: Inputs, has_spare_disk: bool) -> Result<()> {
+        let freed_last = if has_spare_disk { inputs.open_large() } else { Vec::new() };
         self.started += 1;
         let (id, context, sender, copy) =
             (self.started, self.context, self.sender.clone(), step.clone());
@@ -74,18 +85,27 @@ impl<'scope, 'a> Steps<'scope, 'a> {
                 .unwrap_or_else(|_| Err(Error::new(ErrorCode::Internal, "A step panicked.")));
             // The receiver has gone only if the run is already failing.
             drop(sender.send((id, Ended { result, took: start.elapsed() })));
+            drop(freed_last);
         };
         Builder::new().name("dredge-step".into()).spawn_scoped(self.scope, work).map_err(|e| {
             Error::new(ErrorCode::Overloaded, format!("Cannot start a thread for a step: {e}."))
         })?;
         self.running.push(Running { id, step, inputs });
+        self.announce();
         Ok(())
     }
 
     pub fn next_ended(&mut self, patience: Duration) -> Option<(Running, Ended)> {
         let (id, ended) = self.receiver.recv_timeout(patience).ok()?;
         let index = self.running.iter().position(|running| running.id == id)?;
-        Some((self.running.remove(index), ended))
+        let running = self.running.remove(index);
+        self.announce();
+        Some((running, ended))
+    }
+
+    fn announce(&self) {
+        // There may be no such thread.
+        let _ = self.busy.send(!self.is_idle());
     }
 }
 
