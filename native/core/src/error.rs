@@ -1,5 +1,6 @@
 //! The one error type that users see: a stable code and a message that says what to do.
 
+use std::any::Any;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -81,6 +82,16 @@ impl Error {
 
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorCode::InvalidArgument, message)
+    }
+
+    /// For what `catch_unwind` caught. Rust's own report goes only to standard error.
+    pub fn from_panic(panic: &(dyn Any + Send)) -> Self {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Self::new(
+            ErrorCode::Internal,
+            format!("Dredge panicked: {text}. This is a bug in Dredge: please report it."),
+        )
     }
 }
 

@@ -2,7 +2,6 @@
 
 #![allow(unsafe_code, reason = "exporting a symbol by its name counts as unsafe")]
 
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use dredge_core::{Error, ErrorCode, Result};
@@ -67,7 +66,7 @@ fn reply<Request: DeserializeOwned, Answer: Serialize>(
 ) -> Vec<u8> {
     let attempt = || encode(&Reply::<Answer>::Ok(answer(decode(request)?)?));
     catch_unwind(AssertUnwindSafe(attempt))
-        .unwrap_or_else(|panic| Err(panicked(panic.as_ref())))
+        .unwrap_or_else(|panic| Err(Error::from_panic(panic.as_ref())))
         .or_else(|error| encode(&Reply::<()>::Error(error)))
         .unwrap_or_default()
 }
@@ -85,12 +84,6 @@ pub fn internal(problem: impl std::fmt::Display) -> Error {
         ErrorCode::Internal,
         format!("{problem}. This is a bug in Dredge: please report it."),
     )
-}
-
-fn panicked(panic: &(dyn Any + Send)) -> Error {
-    let text = panic.downcast_ref::<String>().map(String::as_str);
-    let text = text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("no message");
-    internal(format!("The native library panicked: {text}"))
 }
 
 #[cfg(test)]

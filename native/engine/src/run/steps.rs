@@ -82,7 +82,7 @@ impl<'scope, 'a> Steps<'scope, 'a> {
         let work = move || {
             let start = Instant::now();
             let result = catch_unwind(AssertUnwindSafe(|| compact(context, &copy)))
-                .unwrap_or_else(|_| Err(Error::new(ErrorCode::Internal, "A step panicked.")));
+                .unwrap_or_else(|panic| Err(Error::from_panic(panic.as_ref())));
             // The receiver has gone only if the run is already failing.
             drop(sender.send((id, Ended { result, took: start.elapsed() })));
             drop(freed_last);
