@@ -49,7 +49,9 @@ pub trait Fluss: FileSystem {
     /// Returns once Fluss has confirmed the commit.
     fn commit_snapshot(&self) -> Result<()>;
     /// Discards a snapshot that `commit_snapshot` was not called for, and gives Fluss its snapshot
-    /// timer back. Harmless without a bucket.
+    /// timer back. Another snapshot can then begin.
+    fn end_snapshot(&self) -> Result<()>;
+    /// Ends any snapshot too. Harmless without a bucket.
     fn close(&self) -> Result<()>;
 }
 

@@ -150,8 +150,13 @@ impl Work {
                 Order::Close => break,
             };
             (self.reply)(outcome.unwrap_or_else(|error| {
-                warn!("Operation {operation} failed in {target}. {error}");
-                Reply::Failed(error)
+                if error.code != ErrorCode::SnapshotFailed {
+                    warn!("Operation {operation} failed in {target}. {error}");
+                    return Reply::Failed(error);
+                }
+                warn!("Operation {operation} has not saved {target} yet, because {error}.");
+                // Fluss takes its own snapshots until the next try.
+                Reply::Failed(fluss.end_snapshot().err().unwrap_or(error))
             }));
         }
         drop(held);
@@ -239,10 +244,7 @@ impl Work {
 }
 
 fn unfit(id: i64, why: &str) -> Error {
-    Error::new(
-        ErrorCode::SnapshotFailed,
-        format!("Snapshot {id} was discarded, because {why}. Start a new operation to try again."),
-    )
+    Error::new(ErrorCode::SnapshotFailed, format!("snapshot {id} was discarded: {why}"))
 }
 
 fn figures(report: &Report) -> Figures {

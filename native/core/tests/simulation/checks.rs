@@ -18,7 +18,7 @@ pub const CYCLE_MS: u64 = 100;
 const MAX_RECORD_BYTES: usize = 4096;
 
 /// What the seeds must reach between them, or the simulation proves less than it seems to.
-pub const EVENTS: [&str; 18] = [
+pub const EVENTS: [&str; 19] = [
     "lost request",
     "lost reply",
     "late write",
@@ -30,6 +30,7 @@ pub const EVENTS: [&str; 18] = [
     "segment",
     "declined",
     "success",
+    "snapshot tried again",
     "saved at the deadline",
     "cancelled bucket",
     "abandoned",

@@ -101,6 +101,7 @@ impl ServerProcess {
                 let process = (self.process, self.threads);
                 env.checks.work_started(*id, assignment, *bucket, process, is_connected);
             }
+            Order::Snapshot if worker.snapshot >= 0 => env.checks.saw("snapshot tried again"),
             Order::Commit => env.checks.commit_started(is_connected),
             Order::Close if env.is(Sabotage::ReportExitEarly) => {
                 self.rules.take_reply(job, Reply::Closed, env.now);

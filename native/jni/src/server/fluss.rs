@@ -29,6 +29,7 @@ enum Call<'a> {
     BeginSnapshot,
     UploadSnapshot { patience_ms: u64 },
     CommitSnapshot,
+    EndSnapshot,
     Close,
     Authorize { right: Right, scope: &'a Scope },
 }
@@ -84,6 +85,10 @@ impl Fluss for JavaFluss<'_> {
 
     fn commit_snapshot(&self) -> Result<()> {
         self.0.ask(&Call::CommitSnapshot)
+    }
+
+    fn end_snapshot(&self) -> Result<()> {
+        self.0.ask(&Call::EndSnapshot)
     }
 
     fn close(&self) -> Result<()> {

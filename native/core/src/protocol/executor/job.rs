@@ -9,6 +9,9 @@ use crate::{Error, ErrorCode};
 
 /// Fluss takes no snapshot of its own while ours waits for ZooKeeper, so that wait is short.
 const NOTE_LIMIT_MS: u64 = 60_000;
+/// Each try at a snapshot may upload the whole bucket, so they get rarer.
+const MIN_REST_MS: u64 = 500;
+const MAX_REST_MS: u64 = 60_000;
 
 pub(super) struct Context<'a> {
     pub view: Option<&'a View>,
@@ -29,6 +32,8 @@ enum Stage {
     // The worker waits for its next order.
     Reserving,
     Compacted,
+    /// Between two tries at the snapshot.
+    Resting,
     Noting,
     Ended,
     // The worker has exited.
@@ -46,6 +51,9 @@ pub(super) struct Job {
     result: BucketResult,
     is_finished: bool,
     uploaded: Option<Snapshot>,
+    /// Since when snapshots have failed, and why the latest did.
+    snapshot_trouble: Option<(Millis, Error)>,
+    max_wait_ms: u64,
     is_interrupted: bool,
     progress: Progress,
     published_at: Millis,
@@ -62,6 +70,8 @@ impl Job {
             idle_since,
             is_finished: false,
             uploaded: None,
+            snapshot_trouble: None,
+            max_wait_ms: 0,
             is_interrupted: false,
             progress: Progress::default(),
             published_at: 0,
@@ -99,6 +109,11 @@ impl Job {
                 Stage::Ended
             }
             Reply::Interrupted => Stage::Ended,
+            Reply::Failed(error) if error.code == ErrorCode::SnapshotFailed => {
+                let since = self.snapshot_trouble.take().map_or(now, |(since, _)| since);
+                self.snapshot_trouble = Some((since, error));
+                Stage::Resting
+            }
             Reply::Failed(error) if self.stage != Stage::Closing => {
                 self.result.outcome = Outcome::failed(&self.assignment.target, &error);
                 Stage::Ended
@@ -109,7 +124,6 @@ impl Job {
     }
 
     pub fn next(&mut self, id: JobId, context: &Context) -> Vec<Action> {
-        let order = |order| Some(Action::Order(id, order));
         let now = context.now;
         let action = match self.stage {
             Stage::Opening | Stage::Committing | Stage::Closing | Stage::Over => None,
@@ -118,10 +132,9 @@ impl Job {
             Stage::Snapshotting if self.must_drop_work(context) => self.interrupt(id),
             Stage::Compacting | Stage::Snapshotting => None,
             Stage::Compacted if self.is_worth_saving() && !self.must_drop_work(context) => {
-                self.is_interrupted = false;
-                self.enter(Stage::Snapshotting, now);
-                order(Order::Snapshot)
+                Some(self.snapshot(id, now))
             }
+            Stage::Resting => self.rest(id, context),
             Stage::Noting if !self.must_drop_work(context) => return self.note(id, context),
             Stage::Compacted | Stage::Noting | Stage::Ended => Some(self.close(id, now)),
             Stage::Publishing => return self.publish(context).into_iter().collect(),
@@ -138,6 +151,7 @@ impl Job {
             self.result.start_time = Some(reservation.start_time);
             self.published_at = now;
             let Some((control, _)) = control else { return vec![self.close(id, now)] };
+            self.max_wait_ms = control.request.options.max_wait_ms;
             self.enter(Stage::Compacting, now);
             return vec![Action::Order(id, Order::Compact(control.request.clone()))];
         }
@@ -159,6 +173,30 @@ impl Job {
         }
     }
 
+    fn snapshot(&mut self, id: JobId, now: Millis) -> Action {
+        self.is_interrupted = false;
+        self.enter(Stage::Snapshotting, now);
+        Action::Order(id, Order::Snapshot)
+    }
+
+    /// A restart of Fluss's coordinator, or a hiccup of remote storage, fails every snapshot in the
+    /// cluster for a while. Giving up at once would have every server banned within seconds.
+    fn rest(&mut self, id: JobId, context: &Context) -> Option<Action> {
+        let now = context.now;
+        let (since, error) = self.snapshot_trouble.as_ref()?;
+        let pause = (self.stage_since.saturating_sub(*since) / 2).clamp(MIN_REST_MS, MAX_REST_MS);
+        if self.must_drop_work(context) {
+            return Some(self.close(id, now));
+        }
+        if self.must_stop_steps(context) || now.saturating_sub(*since) >= self.max_wait_ms {
+            let advice = "Check remote storage and the coordinator, then start a new operation.";
+            let error = Error::new(error.code, format!("Gave up, because {error}. {advice}"));
+            self.result.outcome = Outcome::failed(&self.assignment.target, &error);
+            return Some(self.close(id, now));
+        }
+        (context.is_present && now >= self.stage_since + pause).then(|| self.snapshot(id, now))
+    }
+
     /// The commit waits for a durable note, from which the coordinator can finish our record.
     fn note(&mut self, id: JobId, context: &Context) -> Vec<Action> {
         let now = context.now;
@@ -172,7 +210,8 @@ impl Job {
             return vec![self.close(id, now)];
         }
         match self.reservation(context).filter(|_| context.is_present) {
-            Some((reservation, _)) if reservation.note.is_some() => {
+            // An earlier try has left its own note.
+            Some((Reservation { note: Some(note), .. }, _)) if note.snapshot == self.uploaded => {
                 self.enter(Stage::Committing, now);
                 vec![Action::Order(id, Order::Commit)]
             }
@@ -216,11 +255,14 @@ impl Job {
         let phase = match self.stage {
             Stage::Opening | Stage::Reserving | Stage::Compacting => return self.progress.clone(),
             Stage::Compacted | Stage::Snapshotting => Phase::Snapshotting,
+            Stage::Resting => Phase::Waiting,
             Stage::Noting | Stage::Committing => Phase::Committing,
             Stage::Ended | Stage::Closing => Phase::CleaningUp,
             Stage::Publishing | Stage::Over => Phase::Publishing,
         };
-        Progress { phase, waiting_reason: None, ..self.progress.clone() }
+        let trouble = self.snapshot_trouble.as_ref().filter(|_| self.stage == Stage::Resting);
+        let waiting_reason = trouble.map(|(_, error)| error.message.clone());
+        Progress { phase, waiting_reason, ..self.progress.clone() }
     }
 
     fn result_if_committed(&self) -> BucketResult {
@@ -265,6 +307,7 @@ impl Job {
                 self.result.work_ms += spent;
                 self.idle_since = now;
             }
+            Stage::Resting => self.idle_since = now,
             _ => self.result.overhead_ms += spent,
         }
         self.result.end_time = now;

@@ -31,7 +31,8 @@ pub enum Action {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Order {
     Compact(Request),
-    /// Take a snapshot, verify it and upload it.
+    /// Take a snapshot, verify it and upload it. If this or the commit fails as `SnapshotFailed`,
+    /// the worker lets go of that snapshot, and the message is a clause that can follow "because".
     Snapshot,
     Commit,
     /// Discard a snapshot that was not offered for commit, let go of the bucket, and exit.

@@ -22,7 +22,7 @@ import org.apache.fluss.server.zk.ZooKeeperClient;
 import org.apache.fluss.server.zk.data.BucketSnapshot;
 
 /**
- * One snapshot outside Fluss's schedule, taken with Fluss's own parts. Not thread-safe.
+ * One snapshot at a time outside Fluss's schedule, taken with Fluss's own parts. Not thread-safe.
  *
  * <p>Overlapping snapshots delete each other's files, and {@code triggerSnapshot} would start a
  * second timer for good. So this takes the bucket's pending timer task away, and {@link #close}
@@ -62,13 +62,7 @@ final class ForcedSnapshot {
         if (!takeTimer()) {
             return null;
         }
-        FutureTask<SnapshotRunnable> underLock =
-                new FutureTask<>(
-                        () -> {
-                            checkLeader.run();
-                            Member.SNAPSHOT_OFFSET.set(target, BEFORE_ANY_OFFSET);
-                            return target.initSnapshot().orElseThrow();
-                        });
+        FutureTask<SnapshotRunnable> underLock = new FutureTask<>(this::initSnapshot);
         tablet.getGuardedExecutor().execute(underLock);
         snapshot = underLock.get();
         upload = (RunnableFuture<?>) Member.UPLOAD.of(snapshot);
@@ -85,6 +79,24 @@ final class ForcedSnapshot {
         local.addProperty("id", snapshot.getSnapshotId());
         local.add("files", files);
         return local;
+    }
+
+    private SnapshotRunnable initSnapshot() throws Exception {
+        checkLeader.run();
+        long latestOffset = (Long) Member.SNAPSHOT_OFFSET.of(target);
+        Member.SNAPSHOT_OFFSET.set(target, BEFORE_ANY_OFFSET);
+        try {
+            return target.initSnapshot().orElseThrow(ForcedSnapshot::noOffsetYet);
+        } finally {
+            // Otherwise an idle bucket's next periodic snapshot would run into whatever failed
+            // ours, and Fluss stops a bucket's snapshots for good when one cannot begin.
+            Member.SNAPSHOT_OFFSET.set(target, latestOffset);
+        }
+    }
+
+    /** A new leader's offset is -1 until all its followers have fetched from it. */
+    private static IllegalStateException noOffsetYet() {
+        return new IllegalStateException("The bucket's followers have not reported yet");
     }
 
     /** Null if the upload has not ended within the time. */
@@ -132,12 +144,14 @@ final class ForcedSnapshot {
                 discard();
             }
         } finally {
-            if (snapshot != null) {
-                // Fluss retains the snapshot before ours too. Only a further one releases its
-                // files,
-                // and an idle bucket would never take it.
+            if (isOfferedForCommit) {
+                // Fluss retains the snapshot before ours too. Only a further one releases the old
+                // files, and an idle bucket would never take it.
                 Member.SNAPSHOT_OFFSET.set(target, BEFORE_ANY_OFFSET);
             }
+            snapshot = null;
+            uploader = null;
+            isOfferedForCommit = false;
             if (hasTimer) {
                 hasTimer = false;
                 Member.RESTART_TIMER.of(manager);

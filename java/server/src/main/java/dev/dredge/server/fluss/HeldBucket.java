@@ -16,6 +16,7 @@ import org.apache.fluss.server.replica.Replica;
 import org.apache.fluss.server.replica.ReplicaManager;
 import org.apache.fluss.server.utils.ResourceGuard;
 import org.apache.fluss.server.zk.ZooKeeperClient;
+import org.apache.fluss.utils.ExceptionUtils;
 
 /**
  * A bucket in one leader epoch. Between answers nothing of it is leased or locked.
@@ -78,6 +79,9 @@ public final class HeldBucket implements Host {
                 return snapshotStep("uploaded", () -> snapshot.upload(patience));
             case "commit_snapshot":
                 return snapshotStep("confirmed by Fluss", snapshot::commit);
+            case "end_snapshot":
+                snapshot.close();
+                return null;
             case "verify":
                 // Reads a file and not the database, so a leader change need not wait for it.
                 return database.answer(op, request);
@@ -111,11 +115,14 @@ public final class HeldBucket implements Host {
             checkLeader();
             throw new Failure(
                     "SNAPSHOT_FAILED",
-                    String.format(
-                            "The snapshot that saves the work could not be %s: %s. Check remote"
-                                    + " storage and the coordinator, then start a new operation.",
-                            what, e));
+                    "the snapshot that saves the work could not be " + what + ": " + describe(e));
         }
+    }
+
+    /** An error from Fluss's coordinator has that server's stack trace in its message. */
+    private static String describe(Exception e) {
+        String text = ExceptionUtils.stripExecutionException(e).toString();
+        return text.lines().findFirst().orElse(text).replaceAll("\\.$", "");
     }
 
     private void checkLeader() {
