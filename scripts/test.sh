@@ -5,10 +5,16 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 [[ $# -le 1 ]] || bad_usage './dev test [CLASS[#METHOD]]'
 
+build_for_tests() {
+    # The cluster tests run the jars in dist/, as users do.
+    scripts/build.sh
+    cargo build --release --locked --example faulty
+}
+
 if [[ $# -eq 1 ]]; then
     source_file=$(find java tests -path '*/src/test/java/*' -name "${1%%#*}.java" -print -quit)
     [[ -n $source_file ]] || bad_usage './dev test CLASS, where CLASS is the name of a Java test class'
-    scripts/build.sh
+    build_for_tests
     maven --projects "../${source_file%%/src/test/*}" --also-make \
         "-Dtest=$1" -Dsurefire.failIfNoSpecifiedTests=false test
     exit
@@ -16,6 +22,5 @@ fi
 
 scripts/lint.sh
 cargo test --workspace --locked
-# The cluster tests run the jars in dist/, as users do.
-scripts/build.sh
+build_for_tests
 maven test

@@ -50,6 +50,18 @@
       <type>pom</type>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.javassist</groupId>
+      <artifactId>javassist</artifactId>
+      <version>3.30.2-GA</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.fluss</groupId>
+      <artifactId>fluss-shaded-zookeeper</artifactId>
+      <version>3.8.3-1.0-incubating</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::host::{Host, SharedHost};
 
 /// Gets the extra disk that the next step needs, and answers as [`Bucket::guard`] does.
-type Guard<'a> = dyn Fn(&SharedHost, u64) -> Result<Option<String>> + Sync + 'a;
+pub type Guard<'a> = dyn Fn(&SharedHost, u64) -> Result<Option<String>> + Sync + 'a;
 
 pub struct LiveBucket<'a> {
     host: SharedHost,

@@ -7,11 +7,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 
 /** A stock CoordinatorServer or TabletServer. Changes take effect at its next start. */
 public final class FlussServer extends Server {
     private static final String READY = "Dredge is ready";
     private static final String OFF = "Dredge is off";
+
+    /** After a kill, this comes seconds after the port opens: the old session must expire first. */
+    private static final Pattern HAS_JOINED =
+            Pattern.compile("Registered tablet server|CoordinatorEventThread - Starting");
 
     private final String mainClass;
     private final Map<String, String> settings = new TreeMap<>();
@@ -83,6 +88,7 @@ public final class FlussServer extends Server {
     @Override
     boolean isReady() throws IOException {
         String log = log();
-        return (!hasAddOn || log.contains(READY) || log.contains(OFF)) && super.isReady();
+        boolean hasSaid = !hasAddOn || log.contains(READY) || log.contains(OFF);
+        return hasSaid && HAS_JOINED.matcher(log).find() && super.isReady();
     }
 }

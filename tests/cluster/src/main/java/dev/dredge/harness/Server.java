@@ -112,6 +112,10 @@ public abstract class Server {
         return process != null && process.isAlive();
     }
 
+    public int exitCode() {
+        return process.exitValue();
+    }
+
     public long pid() {
         return process.pid();
     }

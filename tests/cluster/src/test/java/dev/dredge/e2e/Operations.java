@@ -14,30 +14,32 @@ import dev.dredge.harness.Snapshot;
 import dev.dredge.harness.Wait;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.apache.fluss.metadata.TableBucket;
 
 /** Steps that many tests take. */
-final class Operations {
+public final class Operations {
     /** At this rate a few megabytes take longer than any test. */
-    static final String CRAWL = "rate=1kb";
+    public static final String CRAWL = "rate=1kb";
 
     private final LocalCluster cluster;
     private final CompactionAdmin admin;
 
-    Operations(LocalCluster cluster) {
+    public Operations(LocalCluster cluster) {
         this.cluster = cluster;
         this.admin = cluster.compactions();
     }
 
     /** Runs an operation that must succeed, and gives its buckets. */
-    List<BucketInfo> run(CompactionRequest request) throws Exception {
+    public List<BucketInfo> run(CompactionRequest request) throws Exception {
         return awaitSuccess(admin.compact(request).get());
     }
 
-    List<BucketInfo> awaitSuccess(String id) throws Exception {
+    public List<BucketInfo> awaitSuccess(String id) throws Exception {
         CompactionInfo ended = awaitEnd(id);
         assertThat(ended.getStatus()).as("%s", ended).isEqualTo(CompactionStatus.SUCCEEDED);
         List<BucketInfo> buckets = admin.listCompactionBuckets(id).get();
@@ -45,7 +47,7 @@ final class Operations {
         return buckets;
     }
 
-    CompactionInfo awaitEnd(String id) throws Exception {
+    public CompactionInfo awaitEnd(String id) throws Exception {
         return checkCounts(admin.awaitCompaction(id, Wait.LIMIT).get());
     }
 
@@ -53,20 +55,38 @@ final class Operations {
      * Waits until a {@link #CRAWL} has used up its rate, and so has a bucket that stays running.
      */
     CompactionInfo awaitHeldByRate(String id) throws Exception {
+        return awaitWhileActive(
+                id, "a bucket waits for the rate", now -> waiting(now, "rate").isPresent());
+    }
+
+    /** Gives a bucket that waits for a reason with these words. */
+    public BucketInfo awaitWaiting(String id, String words) throws Exception {
+        String what = "a bucket's reason to wait has '" + words + "'";
+        return waiting(awaitWhileActive(id, what, now -> waiting(now, words).isPresent()), words)
+                .orElseThrow();
+    }
+
+    public void awaitSucceeded(String id, int buckets) throws Exception {
+        awaitWhileActive(
+                id, buckets + " buckets have succeeded", now -> now.getSucceeded() >= buckets);
+    }
+
+    private CompactionInfo awaitWhileActive(
+            String id, String what, Predicate<CompactionInfo> passes) throws Exception {
         return Wait.until(
-                "a bucket waits for the rate",
+                what,
                 () -> {
                     CompactionInfo now = checkCounts(admin.getCompaction(id).get());
                     assertThat(now.hasEnded()).as("ended too early: %s", now).isFalse();
                     return now;
                 },
-                now ->
-                        now.getCurrentExecutions().stream()
-                                .anyMatch(
-                                        bucket ->
-                                                bucket.getWaitingReason()
-                                                        .orElse("")
-                                                        .contains("rate")));
+                passes);
+    }
+
+    private static Optional<BucketInfo> waiting(CompactionInfo operation, String words) {
+        return operation.getCurrentExecutions().stream()
+                .filter(bucket -> bucket.getWaitingReason().orElse("").contains(words))
+                .findAny();
     }
 
     private static CompactionInfo checkCounts(CompactionInfo info) {
@@ -89,7 +109,7 @@ final class Operations {
     }
 
     /** Frees the cluster's one active slot, so that a failed test does not fail the next. */
-    void cancelActive() throws Exception {
+    public void cancelActive() throws Exception {
         for (CompactionInfo operation : admin.listCompactions().get()) {
             if (!operation.hasEnded()) {
                 admin.cancelCompaction(operation.getOperationId()).get();
@@ -99,7 +119,7 @@ final class Operations {
     }
 
     /** Asks Fluss for the snapshots that Dredge says it committed. */
-    List<Snapshot> snapshotsOf(List<BucketInfo> buckets) throws Exception {
+    public List<Snapshot> snapshotsOf(List<BucketInfo> buckets) throws Exception {
         List<Snapshot> snapshots = new ArrayList<>();
         for (BucketInfo bucket : buckets) {
             TableBucket id =

@@ -1,0 +1,62 @@
+//! A live bucket that can panic, or find its disk nearly full.
+
+use std::path::{Path, PathBuf};
+
+use dredge_core::Result;
+use dredge_core::planner::Step;
+use dredge_engine::{Bucket, Identity, Job, LiveFile};
+
+use crate::host::Host;
+use crate::real_live::{self, Guard};
+
+pub struct LiveBucket<'a>(real_live::LiveBucket<'a>);
+
+impl<'a> LiveBucket<'a> {
+    pub fn new(host: &Host, job: &Job, guard: Option<&'a Guard<'a>>) -> Result<Self> {
+        real_live::LiveBucket::new(host, job, guard).map(Self)
+    }
+}
+
+impl Bucket for LiveBucket<'_> {
+    fn identity(&self) -> Result<Identity> {
+        self.0.identity()
+    }
+
+    fn live_files(&self) -> Result<Vec<LiveFile>> {
+        panic_if_on("panic-in-worker");
+        self.0.live_files()
+    }
+
+    fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {
+        self.0.properties(names)
+    }
+
+    fn flush(&self) -> Result<()> {
+        self.0.flush()
+    }
+
+    fn verify(&self, file: &Path) -> Result<()> {
+        self.0.verify(file)
+    }
+
+    fn compact(&self, step: &Step, subcompactions: usize) -> Result<Vec<PathBuf>> {
+        panic_if_on("panic-in-step");
+        self.0.compact(step, subcompactions)
+    }
+
+    fn guard(&self, disk_bytes: u64) -> Result<Option<String>> {
+        self.0.guard(disk_bytes)
+    }
+
+    fn free_disk_bytes(&self, folder: &Path) -> Result<u64> {
+        if is_on("short-disk") { Ok(1024) } else { self.0.free_disk_bytes(folder) }
+    }
+}
+
+fn is_on(fault: &str) -> bool {
+    Path::new(fault).exists()
+}
+
+fn panic_if_on(fault: &str) {
+    assert!(!is_on(fault), "a test asked for {fault}");
+}

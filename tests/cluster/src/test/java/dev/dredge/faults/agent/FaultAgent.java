@@ -1,0 +1,66 @@
+package dev.dredge.faults.agent;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.ByteArrayInputStream;
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.nio.file.Path;
+import java.security.ProtectionDomain;
+import java.util.Arrays;
+import javassist.ClassPool;
+import javassist.CtClass;
+import javassist.CtMethod;
+
+/** A Java agent that puts the {@link Point}s into a server as it loads, so that dist/ has none. */
+public final class FaultAgent implements ClassFileTransformer {
+    /** Set to {@code package/Class#member}, this property gives a private member another name. */
+    public static final String RENAME = "faults.rename";
+
+    private final String[] rename = System.getProperty(RENAME, "#").split("#", -1);
+
+    public static void premain(String folder, Instrumentation instrumentation) throws Exception {
+        Hooks.start(Path.of(folder));
+        instrumentation.addTransformer(new FaultAgent());
+    }
+
+    @Override
+    public byte[] transform(
+            ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] code) {
+        if (rename[0].equals(name)) {
+            // A name of the same length leaves the class file valid.
+            String other = new StringBuilder(rename[1]).reverse().toString();
+            return new String(code, ISO_8859_1).replace(rename[1], other).getBytes(ISO_8859_1);
+        }
+        if (Arrays.stream(Point.Owner.values()).noneMatch(owner -> owner.className.equals(name))) {
+            return null;
+        }
+        try {
+            return withPoints(name, code);
+        } catch (Exception outOfDate) {
+            // The JVM would swallow this, and tests would pass without their faults.
+            outOfDate.printStackTrace();
+            Runtime.getRuntime().halt(1);
+            return null;
+        }
+    }
+
+    private static byte[] withPoints(String name, byte[] code) throws Exception {
+        CtClass type = new ClassPool(true).makeClass(new ByteArrayInputStream(code));
+        for (Point point : Point.values()) {
+            if (point.owner.className.equals(name)) {
+                String call =
+                        String.format(
+                                "%s.reach(\"%s\", $0, %s);",
+                                Hooks.class.getName(), point, point.owner.folder);
+                CtMethod method = type.getDeclaredMethod(point.method);
+                if (point.isAtReturn()) {
+                    method.insertAfter(call);
+                } else {
+                    method.insertBefore(call);
+                }
+            }
+        }
+        return type.toBytecode();
+    }
+}

@@ -1,0 +1,53 @@
+package dev.dredge.faults.agent;
+
+/** A place in a server's code where a test can stop or fail a thread. In a bucket's order. */
+public enum Point {
+    /** Reached once in each execution of a bucket. */
+    INSPECTION_BEGINS(Owner.DATABASE, "identity"),
+    STEP_BEGINS(Owner.DATABASE, "compact"),
+    STEP_ENDED(Owner.DATABASE, "compact"),
+    SNAPSHOT_BEGINS(Owner.SNAPSHOT, "begin"),
+    UPLOAD_BEGINS(Owner.SNAPSHOT, "runUpload"),
+    UPLOAD_ENDED(Owner.SNAPSHOT, "runUpload"),
+    /** Past Dredge's own checks: from here on only Fluss can refuse the snapshot. */
+    COMMIT_BEGINS(Owner.SNAPSHOT, "commit"),
+    COMMIT_ENDED(Owner.SNAPSHOT, "commit"),
+    CLEANUP_BEGINS(Owner.BUCKET, "close"),
+    /** Only the publication of the result is left. */
+    CLEANUP_ENDED(Owner.BUCKET, "close"),
+
+    ABORT_BEGINS(Owner.DATABASE, "abortForClose"),
+    /** Fluss wants to close a database, and waits for those who hold a lease on it. */
+    LEASE_WAIT_BEGINS(Owner.GUARD, "close"),
+    LEASE_WAIT_ENDED(Owner.GUARD, "close");
+
+    final Owner owner;
+    final String method;
+
+    Point(Owner owner, String method) {
+        this.owner = owner;
+        this.method = method;
+    }
+
+    /** Such a point is not reached if the method throws. */
+    boolean isAtReturn() {
+        return name().endsWith("_ENDED");
+    }
+
+    enum Owner {
+        DATABASE("dev/dredge/internal/RocksDatabase", "new java.io.File(db.getName()).getParent()"),
+        SNAPSHOT("dev/dredge/server/fluss/ForcedSnapshot", "tablet.getKvTabletDir().getPath()"),
+        BUCKET("dev/dredge/server/fluss/HeldBucket", "tablet.getKvTabletDir().getPath()"),
+        GUARD("org/apache/fluss/server/utils/ResourceGuard", "\"-\"");
+
+        final String className;
+
+        /** Java source that gives the bucket's folder, inside that class. */
+        final String folder;
+
+        Owner(String className, String folder) {
+            this.className = className;
+            this.folder = folder;
+        }
+    }
+}
