@@ -6,10 +6,11 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 need_toolchains
 case "${1:-}" in
     engine) exec tests/engine/bench.sh "${@:2}" ;;
+    cluster) exec tests/cluster/bench.sh "${@:2}" ;;
     soak) exec tests/engine/soak.sh "${@:2}" ;;
     simulation)
         DREDGE_SEEDS=${2:-1000000} exec cargo test --release --locked --package dredge-core \
             --test simulation promises -- --nocapture
         ;;
-    *) bad_usage './dev bench engine|soak|simulation' ;;
+    *) bad_usage './dev bench engine|cluster|soak|simulation' ;;
 esac

@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+# ./dev bench cluster [SECTION...]: the cluster's targets, each beside its measured figure.
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
+
+declare -A classes=(
+    [large]=LargeBucketsBenchmark
+    [small]=SmallBucketsBenchmark
+    [idle]=IdleBenchmark
+    [traffic]=TrafficBenchmark
+    [leader]=LeaderChangeBenchmark
+)
+sections=(large small idle traffic leader simulated)
+for section in "$@"; do
+    [[ " ${sections[*]} " == *" $section "* ]] || bad_usage "./dev bench cluster [${sections[*]}]"
+done
+[[ $# -eq 0 ]] || sections=("$@")
+
+scripts/build.sh
+printf '| | target | measured |\n|---|---|---|\n'
+for section in "${sections[@]}"; do
+    if [[ $section == simulated ]]; then
+        cargo test --quiet --release --locked -p dredge-core --test simulation hundred_thousand \
+            -- --ignored --nocapture
+    else
+        quiet_maven --projects ../tests/cluster --also-make "-Dtest=${classes[$section]}" \
+            -Dsurefire.failIfNoSpecifiedTests=false \
+            -Djunit.jupiter.execution.timeout.mode=disabled test
+    fi
+done
