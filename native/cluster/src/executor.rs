@@ -28,6 +28,8 @@ pub struct ExecutorDriver {
     rules: Executor,
     threads: Arc<dyn Threads>,
     shared: Arc<Shared>,
+    zookeeper: ZooKeeper,
+    is_present: Arc<AtomicBool>,
     mirror: Option<Mirror>,
     reopen_at: u64,
     workers: BTreeMap<JobId, Worker>,
@@ -47,16 +49,18 @@ impl ExecutorDriver {
     ) -> Self {
         let task_threads = settings.task_threads;
         let presence = Presence { incarnation, threads: task_threads };
+        let is_present = Arc::new(AtomicBool::new(false));
+        // The session knows of a lost connection sooner than a driver that waits for a reply.
+        let (session, flag) = (zookeeper.clone(), is_present.clone());
+        let is_connected = move || flag.load(Ordering::SeqCst) && session.current().is_ok();
         let (reply_sender, replies) = unbounded_channel();
         Self {
             server,
             rules: Executor::new(server, presence, settings.control_interval_ms),
             threads,
-            shared: Arc::new(Shared {
-                zookeeper,
-                is_present: AtomicBool::new(false),
-                task_threads,
-            }),
+            shared: Arc::new(Shared { is_connected: Box::new(is_connected), task_threads }),
+            zookeeper,
+            is_present,
             mirror: None,
             reopen_at: 0,
             workers: BTreeMap::new(),
@@ -93,7 +97,7 @@ impl ExecutorDriver {
         while let Ok((id, reply)) = self.replies.try_recv() {
             self.take_reply(id, reply);
         }
-        let mirror = match (&mut self.mirror, self.shared.zookeeper.current()) {
+        let mirror = match (&mut self.mirror, self.zookeeper.current()) {
             (Some(mirror), connection) => connection.map(|_| mirror)?,
             (None, Ok(connection)) if now() >= self.reopen_at => {
                 self.mirror.insert(Mirror::open(connection, Interest::Server(self.server)).await?)
@@ -102,7 +106,7 @@ impl ExecutorDriver {
         };
         mirror.refresh().await?;
         let is_present = self.rules.is_present(mirror.view());
-        if !self.shared.is_present.swap(is_present, Ordering::SeqCst) && is_present {
+        if !self.is_present.swap(is_present, Ordering::SeqCst) && is_present {
             info!("Dredge is ready to compact, as server {}.", self.server);
         }
         Ok(())
@@ -126,7 +130,7 @@ impl ExecutorDriver {
     fn check(&mut self, outcome: Result<()>) {
         if let Err(error) = outcome {
             warn!("No step or commit starts until ZooKeeper is back. {error}");
-            self.shared.is_present.store(false, Ordering::SeqCst);
+            self.is_present.store(false, Ordering::SeqCst);
             (self.mirror, self.reopen_at) = (None, now() + RETRY_MS);
         }
     }

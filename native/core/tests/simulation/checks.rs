@@ -111,8 +111,8 @@ impl Checks {
         self.working.insert(worker, Working { assignment: assignment.clone(), process });
     }
 
-    pub fn commit_started(&mut self, is_connected: bool) {
-        self.require(10, is_connected, || "a disconnected server commits".to_owned());
+    pub fn zookeeper_needed(&mut self, is_connected: bool) {
+        self.require(10, is_connected, || "a disconnected server snapshots or commits".to_owned());
     }
 
     pub fn interrupted(&mut self, is_committing: bool) {

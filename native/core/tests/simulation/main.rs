@@ -1,6 +1,7 @@
 //! Drives the real coordinator, executor and submission rules through seeded faults.
 //!
-//! `DREDGE_SEED=N` replays one seed and prints its events. `DREDGE_SEEDS=N` sets how many run.
+//! `DREDGE_SEED=N` replays one seed and prints its events. `DREDGE_SEEDS=N` sets how many run,
+//! from `DREDGE_FIRST_SEED` on.
 
 #![cfg(test)]
 
@@ -26,7 +27,10 @@ fn number(variable: &str) -> Option<u64> {
 fn promises_hold_under_faults() {
     let seeds = match number("DREDGE_SEED") {
         Some(seed) => seed..seed + 1,
-        None => 0..number("DREDGE_SEEDS").unwrap_or(2000),
+        None => {
+            let first = number("DREDGE_FIRST_SEED").unwrap_or(0);
+            first..first + number("DREDGE_SEEDS").unwrap_or(2000)
+        }
     };
     let count = seeds.end - seeds.start;
     let mut seen = std::collections::BTreeMap::<&str, u64>::new();

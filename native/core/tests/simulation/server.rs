@@ -101,8 +101,11 @@ impl ServerProcess {
                 let process = (self.process, self.threads);
                 env.checks.work_started(*id, assignment, *bucket, process, is_connected);
             }
-            Order::Snapshot if worker.snapshot >= 0 => env.checks.saw("snapshot tried again"),
-            Order::Commit => env.checks.commit_started(is_connected),
+            Order::Snapshot => {
+                env.checks.seen.extend((worker.snapshot >= 0).then_some("snapshot tried again"));
+                env.checks.zookeeper_needed(is_connected);
+            }
+            Order::Commit => env.checks.zookeeper_needed(is_connected),
             Order::Close if env.is(Sabotage::ReportExitEarly) => {
                 self.rules.take_reply(job, Reply::Closed, env.now);
             }
@@ -166,6 +169,9 @@ impl Worker {
             Task::Answer(reply) => reply,
             Task::Obey(Order::Close) => Reply::Closed,
             _ if epoch.is_none() || epoch != self.epoch => failed(ErrorCode::Interrupted),
+            Task::Open if env.sick_server == Some(server) && self.bucket.1 == 0 => {
+                failed(ErrorCode::Internal)
+            }
             Task::Open => Reply::Opened,
             Task::Obey(Order::Compact(_)) if env.sick_server == Some(server) => {
                 failed(ErrorCode::DamagedFile)

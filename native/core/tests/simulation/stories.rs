@@ -72,3 +72,12 @@ fn time_in_the_queue_does_not_count_against_max_wait() {
     assert!(world.settle(World::is_idle));
     assert_eq!(world.last_status().succeeded, 4);
 }
+
+#[test]
+fn a_bucket_that_cannot_be_opened_fails_with_its_cause() {
+    let (mut world, _) = world(1, 1, 1);
+    world.env.sick_server = Some(0);
+    world.submit(Options::default());
+    assert!(world.settle(World::is_idle));
+    assert_eq!(world.last_status().first_error.unwrap().code, ErrorCode::Internal);
+}

@@ -116,7 +116,10 @@ impl Job {
             }
             Reply::Failed(error) if self.stage != Stage::Closing => {
                 self.result.outcome = Outcome::failed(&self.assignment.target, &error);
-                Stage::Ended
+                // Only a lost leadership is declined. Any other cause would meet every retry too.
+                let is_to_report =
+                    self.stage == Stage::Opening && error.code != ErrorCode::Interrupted;
+                if is_to_report { Stage::Reserving } else { Stage::Ended }
             }
             Reply::Closed | Reply::Failed(_) => Stage::Publishing,
         };
@@ -132,7 +135,7 @@ impl Job {
             Stage::Snapshotting if self.must_drop_work(context) => self.interrupt(id),
             Stage::Compacting | Stage::Snapshotting => None,
             Stage::Compacted if self.is_worth_saving() && !self.must_drop_work(context) => {
-                Some(self.snapshot(id, now))
+                self.snapshot_or_rest(id, context)
             }
             Stage::Resting => self.rest(id, context),
             Stage::Noting if !self.must_drop_work(context) => return self.note(id, context),
@@ -150,7 +153,10 @@ impl Job {
             self.result.server = Some(self.slot.server);
             self.result.start_time = Some(reservation.start_time);
             self.published_at = now;
-            let Some((control, _)) = control else { return vec![self.close(id, now)] };
+            let has_opened = self.result.outcome == Outcome::Cancelled;
+            let Some((control, _)) = control.filter(|_| has_opened) else {
+                return vec![self.close(id, now)];
+            };
             self.max_wait_ms = control.request.options.max_wait_ms;
             self.enter(Stage::Compacting, now);
             return vec![Action::Order(id, Order::Compact(control.request.clone()))];
@@ -173,6 +179,17 @@ impl Job {
         }
     }
 
+    /// Fluss asks ZooKeeper for a snapshot's id while it holds the bucket's write lock.
+    fn snapshot_or_rest(&mut self, id: JobId, context: &Context) -> Option<Action> {
+        if context.is_present {
+            return Some(self.snapshot(id, context.now));
+        }
+        let error = Error::new(ErrorCode::Interrupted, "the server is not connected to ZooKeeper");
+        self.snapshot_trouble = Some((context.now, error));
+        self.enter(Stage::Resting, context.now);
+        None
+    }
+
     fn snapshot(&mut self, id: JobId, now: Millis) -> Action {
         self.is_interrupted = false;
         self.enter(Stage::Snapshotting, now);
@@ -189,7 +206,8 @@ impl Job {
             return Some(self.close(id, now));
         }
         if self.must_stop_steps(context) || now.saturating_sub(*since) >= self.max_wait_ms {
-            let advice = "Check remote storage and the coordinator, then start a new operation.";
+            let advice =
+                "Check ZooKeeper, remote storage and the coordinator, then start a new operation.";
             let error = Error::new(error.code, format!("Gave up, because {error}. {advice}"));
             self.result.outcome = Outcome::failed(&self.assignment.target, &error);
             return Some(self.close(id, now));

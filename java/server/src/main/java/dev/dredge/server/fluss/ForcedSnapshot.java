@@ -9,7 +9,9 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.RunnableScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import org.apache.fluss.fs.FileSystemSafetyNet;
 import org.apache.fluss.metadata.TableBucket;
 import org.apache.fluss.server.kv.KvTablet;
@@ -29,9 +31,6 @@ import org.apache.fluss.server.zk.data.BucketSnapshot;
  * schedules exactly one again.
  */
 final class ForcedSnapshot {
-    /** Fluss skips a snapshot unless the log has passed the offset of the last one. */
-    private static final long BEFORE_ANY_OFFSET = -1;
-
     private final TableBucket bucket;
     private final KvTablet tablet;
     private final int leaderEpoch;
@@ -41,10 +40,13 @@ final class ForcedSnapshot {
     private final Runnable checkLeader;
 
     private boolean hasTimer;
+    private long timerDueNanos;
+    private Long committedOffset;
     private SnapshotRunnable snapshot;
     private RunnableFuture<?> upload;
     private Thread uploader;
-    private boolean isOfferedForCommit;
+    private SnapshotResult offered;
+    private boolean isConfirmed;
 
     /** The caller holds the replica's leader lock. */
     ForcedSnapshot(Replica replica, ZooKeeperClient zooKeeper, Runnable checkLeader) {
@@ -62,6 +64,12 @@ final class ForcedSnapshot {
         if (!takeTimer()) {
             return null;
         }
+        // This also finds ZooKeeper gone before Fluss would wait for it under the bucket's lock.
+        committedOffset =
+                zooKeeper
+                        .getTableBucketLatestSnapshot(bucket)
+                        .map(BucketSnapshot::getLogOffset)
+                        .orElse(null);
         FutureTask<SnapshotRunnable> underLock = new FutureTask<>(this::initSnapshot);
         tablet.getGuardedExecutor().execute(underLock);
         snapshot = underLock.get();
@@ -84,7 +92,7 @@ final class ForcedSnapshot {
     private SnapshotRunnable initSnapshot() throws Exception {
         checkLeader.run();
         long latestOffset = (Long) Member.SNAPSHOT_OFFSET.of(target);
-        Member.SNAPSHOT_OFFSET.set(target, BEFORE_ANY_OFFSET);
+        allowSnapshotAt(committedOffset == null ? 0 : committedOffset);
         try {
             return target.initSnapshot().orElseThrow(ForcedSnapshot::noOffsetYet);
         } finally {
@@ -94,9 +102,17 @@ final class ForcedSnapshot {
         }
     }
 
+    /**
+     * Fluss skips a snapshot unless the log has passed the last one's offset. That is also its only
+     * guard against going backwards, when a lagging follower lowers the bucket's offset.
+     */
+    private void allowSnapshotAt(long logOffset) {
+        Member.SNAPSHOT_OFFSET.set(target, logOffset - 1);
+    }
+
     /** A new leader's offset is -1 until all its followers have fetched from it. */
     private static IllegalStateException noOffsetYet() {
-        return new IllegalStateException("The bucket's followers have not reported yet");
+        return new IllegalStateException("The bucket's followers have not caught up yet");
     }
 
     /** Null if the upload has not ended within the time. */
@@ -111,26 +127,21 @@ final class ForcedSnapshot {
         }
         JsonObject uploaded = new JsonObject();
         uploaded.addProperty("log_offset", result().getTabletState().getFlushedLogOffset());
-        uploaded.addProperty(
-                "committed_log_offset",
-                zooKeeper
-                        .getTableBucketLatestSnapshot(bucket)
-                        .map(BucketSnapshot::getLogOffset)
-                        .orElse(null));
+        uploaded.addProperty("committed_log_offset", committedOffset);
         return uploaded;
     }
 
     /** Never interrupt this: Fluss would delete files that its coordinator then commits. */
     JsonElement commit() throws Exception {
-        SnapshotResult result = result();
-        isOfferedForCommit = true;
+        offered = result();
         try {
             target.handleSnapshotResult(
                     snapshot.getSnapshotId(),
                     snapshot.getCoordinatorEpoch(),
                     snapshot.getBucketLeaderEpoch(),
                     snapshot.getSnapshotLocation(),
-                    result);
+                    offered);
+            isConfirmed = true;
         } catch (Throwable t) {
             throw new ExecutionException(t);
         }
@@ -140,22 +151,34 @@ final class ForcedSnapshot {
     void close() throws InterruptedException {
         try {
             // Once offered, a snapshot may be committed whatever we were told: delete nothing.
-            if (snapshot != null && !isOfferedForCommit) {
+            if (snapshot != null && offered == null) {
                 discard();
             }
         } finally {
-            if (isOfferedForCommit) {
+            if (offered != null) {
                 // Fluss retains the snapshot before ours too. Only a further one releases the old
                 // files, and an idle bucket would never take it.
-                Member.SNAPSHOT_OFFSET.set(target, BEFORE_ANY_OFFSET);
+                allowSnapshotAt(offered.getTabletState().getFlushedLogOffset());
             }
             snapshot = null;
             uploader = null;
-            isOfferedForCommit = false;
+            offered = null;
             if (hasTimer) {
-                hasTimer = false;
-                Member.RESTART_TIMER.of(manager);
+                returnTimer();
             }
+        }
+    }
+
+    /**
+     * Only a committed snapshot starts a new interval: a failed one must not put off Fluss's own.
+     */
+    private void returnTimer() {
+        hasTimer = false;
+        if (isConfirmed) {
+            Member.RESTART_TIMER.of(manager);
+        } else {
+            long left = TimeUnit.NANOSECONDS.toMillis(timerDueNanos - System.nanoTime());
+            Member.SET_TIMER.of(manager, Math.max(left, 0));
         }
     }
 
@@ -166,7 +189,10 @@ final class ForcedSnapshot {
             }
             ScheduledThreadPoolExecutor timer =
                     (ScheduledThreadPoolExecutor) Member.TIMER.of(manager);
-            hasTimer = timer.remove((Runnable) Member.TIMER_TASK.of(manager));
+            RunnableScheduledFuture<?> task =
+                    (RunnableScheduledFuture<?>) Member.TIMER_TASK.of(manager);
+            hasTimer = timer.remove(task);
+            timerDueNanos = System.nanoTime() + task.getDelay(TimeUnit.NANOSECONDS);
             return hasTimer;
         }
     }

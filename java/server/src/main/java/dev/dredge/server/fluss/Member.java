@@ -19,14 +19,17 @@ enum Member {
     TIMER_TASK("server.kv.snapshot.PeriodicSnapshotManager", "scheduledTask"),
     TIMER_STARTED("server.kv.snapshot.PeriodicSnapshotManager", "started"),
     RESTART_TIMER("server.kv.snapshot.PeriodicSnapshotManager", "scheduleNextSnapshot()"),
+    SET_TIMER("server.kv.snapshot.PeriodicSnapshotManager", "scheduleNextSnapshot()", long.class),
     TARGET("server.kv.snapshot.PeriodicSnapshotManager", "target"),
     UPLOAD("server.kv.snapshot.PeriodicSnapshotManager$SnapshotRunnable", "snapshotRunnable"),
     SNAPSHOT_OFFSET("server.kv.snapshot.KvTabletSnapshotTarget", "logOffsetOfLatestSnapshot");
 
     private final String owner;
     private final String member;
+    private final Class<?>[] parameters;
 
-    Member(String owner, String member) {
+    Member(String owner, String member, Class<?>... parameters) {
+        this.parameters = parameters;
         this.owner = "org.apache.fluss." + owner;
         this.member = member;
     }
@@ -39,12 +42,12 @@ enum Member {
     }
 
     /** Reads the field, or calls the method. */
-    Object of(Object instance) {
+    Object of(Object instance, Object... arguments) {
         AccessibleObject found = find();
         try {
             return found instanceof Field
                     ? ((Field) found).get(instance)
-                    : ((Method) found).invoke(instance);
+                    : ((Method) found).invoke(instance, arguments);
         } catch (IllegalAccessException | InvocationTargetException e) {
             throw new IllegalStateException(owner + "." + member, e);
         }
@@ -63,7 +66,7 @@ enum Member {
             Class<?> type = Class.forName(owner, false, Member.class.getClassLoader());
             AccessibleObject found =
                     member.endsWith("()")
-                            ? type.getDeclaredMethod(member.replace("()", ""))
+                            ? type.getDeclaredMethod(member.replace("()", ""), parameters)
                             : type.getDeclaredField(member);
             found.setAccessible(true);
             return found;

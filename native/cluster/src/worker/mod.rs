@@ -17,14 +17,13 @@ use dredge_engine::{Control, Job, Limits, file_number};
 use tracing::{info, warn};
 
 use crate::host::{Fluss, LocalSnapshot, Threads};
-use crate::zookeeper::ZooKeeper;
 
 const POLL: Duration = Duration::from_millis(20);
 
 /// What all workers of a server may read.
 pub struct Shared {
-    pub zookeeper: ZooKeeper,
-    pub is_present: AtomicBool,
+    /// Whether the server has its place in ZooKeeper right now.
+    pub is_connected: Box<dyn Fn() -> bool + Send + Sync>,
     pub task_threads: u32,
 }
 
@@ -141,7 +140,11 @@ impl Work {
     fn run(mut self, fluss: &dyn Fluss, orders: &Receiver<Order>) {
         let held = Held(fluss);
         let Assignment { operation, target } = self.assignment.clone();
-        (self.reply)(fluss.open(&target).map_or_else(Reply::Failed, |()| Reply::Opened));
+        let opened = fluss.open(&target);
+        if let Some(error) = opened.as_ref().err().filter(|e| e.code != ErrorCode::Interrupted) {
+            warn!("Operation {operation} cannot open {target}. {error}");
+        }
+        (self.reply)(opened.map_or_else(Reply::Failed, |()| Reply::Opened));
         for order in orders {
             let outcome = match order {
                 Order::Compact(request) => self.compact(fluss, &request),
@@ -169,8 +172,7 @@ impl Work {
         let (shared, budget) = (&*self.shared, request.options.disk_budget);
         let outcome =
             fluss.compact(&job, &self.limits, &self.signals.steps, &|guards, step_bytes| {
-                if !shared.is_present.load(Ordering::SeqCst) || shared.zookeeper.current().is_err()
-                {
+                if !(shared.is_connected)() {
                     return Some("the server is not connected to ZooKeeper".to_owned());
                 }
                 // The server's other threads may be starting steps like this one.
@@ -222,13 +224,16 @@ impl Work {
     fn begin_snapshot(&self, fluss: &dyn Fluss) -> Result<Option<LocalSnapshot>> {
         let start = Instant::now();
         while !self.is_interrupted() {
-            if let Some(snapshot) = fluss.begin_snapshot()? {
+            if (self.shared.is_connected)()
+                && let Some(snapshot) = fluss.begin_snapshot()?
+            {
                 return Ok(Some(snapshot));
             }
             if start.elapsed() > self.max_wait {
                 return Err(Error::new(
                     ErrorCode::WaitExceeded,
-                    "Fluss's own snapshot did not end within max-wait. Check the server's log for \
+                    "No snapshot could begin within max-wait: ZooKeeper was gone, or Fluss's own snapshot \
+                     did not end. Check the server's log for \
                      'snapshot': Fluss stops snapshotting a bucket after 'Fail to init snapshot', \
                      until its leader restarts.",
                 ));
@@ -260,3 +265,6 @@ fn figures(report: &Report) -> Figures {
         tombstones_after: report.after.tombstones,
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,148 @@
+//! What a worker refuses to commit, against a Fluss that can be made to misbehave.
+
+use std::sync::Mutex;
+
+use dredge_core::guards::Guards;
+use dredge_core::protocol::{Group, OperationId, Target};
+use dredge_core::request::{Options, Scope};
+use dredge_engine::{Outcome, Position};
+
+use super::*;
+use crate::host::{FileSystem, Gate, Task, Upload};
+
+/// Its steps replace file 7, and its latest snapshot is at offset 100.
+struct FakeFluss {
+    snapshot_file: &'static str,
+    log_offset: i64,
+    calls: Mutex<Vec<String>>,
+}
+
+impl FakeFluss {
+    fn note(&self, call: impl Into<String>) -> Result<()> {
+        self.calls.lock().unwrap().push(call.into());
+        Ok(())
+    }
+}
+
+impl Threads for Arc<FakeFluss> {
+    fn lend(&self, task: Task) {
+        let fluss = self.clone();
+        std::thread::spawn(move || task(&*fluss));
+    }
+}
+
+impl FileSystem for FakeFluss {
+    fn write(&self, _: &str, _: &[u8]) -> Result<()> {
+        unreachable!()
+    }
+    fn read(&self, _: &str) -> Result<Option<Vec<u8>>> {
+        unreachable!()
+    }
+    fn list(&self, _: &str) -> Result<Vec<String>> {
+        unreachable!()
+    }
+    fn remove(&self, _: &str) -> Result<()> {
+        unreachable!()
+    }
+}
+
+impl Fluss for FakeFluss {
+    fn open(&self, _: &Target) -> Result<()> {
+        Ok(())
+    }
+    fn compact(&self, _: &Job, _: &Limits, _: &Control, gate: &Gate) -> Result<Outcome> {
+        // Two threads with such a step would cross the limit, and one would not.
+        let (disk_total_bytes, disk_free_bytes, disk_write_limit) = (1000, 200, Some(0.85));
+        let guards =
+            Guards { disk_total_bytes, disk_free_bytes, disk_write_limit, ..Guards::default() };
+        self.note(gate(guards, 30).unwrap_or("step".to_owned()))?;
+        Ok(Outcome { finished: true, position: Position::default(), inputs: BTreeSet::from([7]) })
+    }
+    fn begin_snapshot(&self) -> Result<Option<LocalSnapshot>> {
+        self.note("begin")?;
+        Ok(Some(LocalSnapshot { id: 5, files: vec!["CURRENT".into(), self.snapshot_file.into()] }))
+    }
+    fn upload_snapshot(&self, _: Duration) -> Result<Option<Upload>> {
+        self.note("upload")?;
+        Ok(Some(Upload { log_offset: self.log_offset, committed_log_offset: Some(100) }))
+    }
+    fn commit_snapshot(&self) -> Result<()> {
+        self.note("commit")
+    }
+    fn end_snapshot(&self) -> Result<()> {
+        self.note("end")
+    }
+    fn close(&self) -> Result<()> {
+        self.note("close")
+    }
+}
+
+/// Compacts and snapshots, then drops the worker. Gives the snapshot's reply and Fluss's calls.
+fn run(
+    snapshot_file: &'static str,
+    log_offset: i64,
+    threads: u32,
+    is_connected: bool,
+) -> (Reply, Vec<String>) {
+    let fluss = Arc::new(FakeFluss { snapshot_file, log_offset, calls: Mutex::default() });
+    let (database, table) = ("d".to_owned(), "t".to_owned());
+    let group = Group { database, table, partition: None, table_id: 1, partition_id: None };
+    let assignment = Assignment {
+        operation: OperationId::new(0, &[0; 10]),
+        target: Target { index: 0, group, bucket: 0 },
+    };
+    let shared = Shared { is_connected: Box::new(move || is_connected), task_threads: threads };
+    let (sender, replies) = channel();
+    let limits = Arc::new(Limits::new(None, 1000));
+    let worker = Worker::start(&fluss, assignment, limits, Arc::new(shared), move |reply| {
+        sender.send(reply).unwrap();
+    });
+    let options = Options { max_wait_ms: 1, ..Options::default() };
+    worker.order(Order::Compact(Request {
+        mode: Default::default(),
+        scope: Scope::Cluster,
+        options,
+    }));
+    worker.order(Order::Snapshot);
+    let reply = replies.iter().nth(2).unwrap();
+    drop(worker);
+    assert_eq!(replies.recv(), Ok(Reply::Closed));
+    let calls = fluss.calls.lock().unwrap().clone();
+    (reply, calls)
+}
+
+fn is_refused(reply: &Reply, words: &str) -> bool {
+    matches!(reply, Reply::Failed(error) if error.message.contains(words))
+}
+
+#[test]
+fn a_snapshot_of_the_new_files_is_uploaded() {
+    let (reply, calls) = run("000008.sst", 100, 1, true);
+    assert_eq!(reply, Reply::Uploaded(Snapshot { id: 5, log_offset: 100 }));
+    assert_eq!(calls, ["step", "begin", "upload", "close"]);
+}
+
+#[test]
+fn a_snapshot_with_a_replaced_file_is_discarded() {
+    let (reply, calls) = run("000007.sst", 100, 1, true);
+    assert!(is_refused(&reply, "replaced file 000007.sst"), "{reply:?}");
+    assert_eq!(calls, ["step", "begin", "end", "close"]);
+}
+
+#[test]
+fn a_snapshot_behind_the_latest_one_is_discarded() {
+    let (reply, calls) = run("000008.sst", 99, 1, true);
+    assert!(is_refused(&reply, "less of the log"), "{reply:?}");
+    assert_eq!(calls, ["step", "begin", "upload", "end", "close"]);
+}
+
+#[test]
+fn a_step_leaves_room_below_flusss_disk_limit_for_the_other_threads() {
+    assert!(run("000008.sst", 100, 2, true).1[0].contains("fill the disk to 85%"));
+}
+
+#[test]
+fn without_zookeeper_no_step_or_snapshot_begins() {
+    let (_, calls) = run("000008.sst", 100, 1, false);
+    assert_eq!(calls, ["the server is not connected to ZooKeeper", "close"]);
+}
