@@ -36,6 +36,7 @@ class CrashTest extends FaultTest {
         for (Point point : points) {
             buckets.put(point, faults(THREAD_EACH).awaitHeld(point));
         }
+        operations.awaitSucceeded(id, 2 * points.size());
 
         server(THREAD_EACH).kill();
 
@@ -48,8 +49,6 @@ class CrashTest extends FaultTest {
                                         point.compareTo(COMMIT_ENDED) < 0
                                                 ? "INTERRUPTED"
                                                 : "SUCCEEDED"));
-        assertThat(outcomes.on(ONE_THREAD).all()).containsOnly("SUCCEEDED");
-        assertThat(outcomes.on(TWO_THREADS).all()).containsOnly("SUCCEEDED");
         for (Snapshot saved : operations.snapshotsOf(outcomes.on(THREAD_EACH).with("SUCCEEDED"))) {
             String words = "Use snapshot CompletedSnapshot " + saved.id + " for " + saved.bucket;
             Wait.until("a new leader logs '" + words + "'", () -> countLogged(words) > 0);
@@ -101,6 +100,7 @@ class CrashTest extends FaultTest {
         faults(ONE_THREAD).hold(COMMIT_BEGINS, 1);
         String id = reclaim();
         int frozen = faults(ONE_THREAD).awaitHeld(COMMIT_BEGINS);
+        operations.awaitSucceeded(id, 6);
 
         Processes.signal(server(ONE_THREAD), "STOP");
         try {
