@@ -14,6 +14,8 @@ import dev.dredge.harness.LocalCluster;
 import dev.dredge.harness.Wait;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.fluss.config.cluster.AlterConfig;
+import org.apache.fluss.config.cluster.AlterConfigOpType;
 import org.junit.jupiter.api.Test;
 
 /** How long Fluss waits for a running step when it must close the step's database. */
@@ -37,6 +39,10 @@ class LeaderChangeBenchmark {
             large.reclaim();
 
             measure("a leader change", leader -> Replicas.moveLeadersFrom(cluster, leader));
+            // A server takes two seconds to get to its databases, and a step must outlast them.
+            String limiter = "kv.rocksdb.shared-rate-limiter.bytes-per-sec";
+            AlterConfig slower = new AlterConfig(limiter, "20mb", AlterConfigOpType.SET);
+            cluster.admin().alterClusterConfigs(List.of(slower)).get();
             measure("a shutdown", leader -> cluster.tabletServers().get(leader).stop());
         }
     }
