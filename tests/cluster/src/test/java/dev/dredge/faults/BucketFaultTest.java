@@ -9,15 +9,18 @@ import dev.dredge.BucketInfo;
 import dev.dredge.CompactionInfo;
 import dev.dredge.CompactionStatus;
 import dev.dredge.e2e.Operations;
+import dev.dredge.harness.FlussServer;
 import dev.dredge.harness.SampleTable;
 import dev.dredge.harness.Snapshot;
 import dev.dredge.harness.SstFile;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 /** Buckets that cannot be compacted, or not now, on servers that stay up. */
@@ -99,8 +102,10 @@ class BucketFaultTest extends FaultTest {
         String id;
         setCompactionThreads(0);
         try {
-            // A dozen memtables: Dredge yields from 9 files in L0, and writes slow down from 20.
-            table.upsert(IntStream.range(0, 13_000), 0);
+            // Dredge yields from 9 files in L0, and RocksDB slows writes down from 20.
+            for (int row = 0; sstFileCount() < 12; row += 1000) {
+                table.upsert(IntStream.range(row, row + 1000), 0);
+            }
 
             Outcomes impatient = outcomes(reclaim("max-wait=500ms"));
             assertThat(impatient.all()).containsExactly("WAIT_EXCEEDED");
@@ -116,6 +121,20 @@ class BucketFaultTest extends FaultTest {
 
         assertThat(outcomes(id).all()).containsExactly("SUCCEEDED");
         assertThat(table.wrongRows()).isEmpty();
+    }
+
+    /** Of the table's one bucket, wherever its leader is. */
+    private long sstFileCount() throws IOException {
+        long count = 0;
+        for (FlussServer server : cluster.tabletServers()) {
+            Path folder = server.dataFolder().resolve(path.getDatabaseName());
+            if (Files.exists(folder)) {
+                try (Stream<Path> files = Files.walk(folder)) {
+                    count += files.filter(file -> file.toString().endsWith(".sst")).count();
+                }
+            }
+        }
+        return count;
     }
 
     private void setCompactionThreads(int count) throws Exception {
