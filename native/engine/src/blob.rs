@@ -7,16 +7,9 @@ const FILE_HEADER_BYTES: usize = 30;
 /// The footer has the size of a record's header, and like it a checksum of its first bytes.
 const HEADER_BYTES: usize = 32;
 
-/// Damage gives [`ErrorKind::InvalidData`]. A file without its footer is still being written.
-/// Returns early, and without an error, once `is_stopped`.
+/// Damage gives [`ErrorKind::InvalidData`], and a file without its footer
+/// [`ErrorKind::UnexpectedEof`]. Returns early, and without an error, once `is_stopped`.
 pub fn verify(file: &mut impl BufRead, is_stopped: impl Fn() -> bool) -> io::Result<()> {
-    match verify_records(file, is_stopped) {
-        Err(e) if e.kind() == ErrorKind::UnexpectedEof => Ok(()),
-        result => result,
-    }
-}
-
-fn verify_records(file: &mut impl BufRead, is_stopped: impl Fn() -> bool) -> io::Result<()> {
     let mut header = [0; HEADER_BYTES];
     file.read_exact(&mut header[..FILE_HEADER_BYTES])?;
     check(header.starts_with(&MAGIC), "its header is not that of a blob file")?;

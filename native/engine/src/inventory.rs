@@ -37,7 +37,7 @@ impl<'a> Inventory<'a> {
     pub fn measure_blobs(&mut self) -> Result<()> {
         let sizes =
             || blob_files(&self.folder).filter_map(|path| Some(path.metadata().ok()?.len()));
-        let counted = self.bucket.properties(&["rocksdb.live-blob-file-size"])?.pop().flatten();
+        let counted = self.property("rocksdb.live-blob-file-size")?;
         self.blob_bytes = counted.unwrap_or_else(|| sizes().sum());
         Ok(())
     }
@@ -64,7 +64,7 @@ impl<'a> Inventory<'a> {
         let mut missing = Vec::new();
         'listing: loop {
             let listing = self.bucket.live_files()?;
-            let base_level = self.bucket.properties(&["rocksdb.base-level"])?.pop().flatten();
+            let base_level = self.property("rocksdb.base-level")?;
             let mut files = Vec::with_capacity(listing.len());
             for live in listing {
                 let number = number_of(&live.path)?;
@@ -81,7 +81,8 @@ impl<'a> Inventory<'a> {
             }
             self.forget_all_but(&files);
             let base_level = base_level.map_or(1, |level| level as usize);
-            return Lsm::new(self.settings.clone(), base_level, self.blob_bytes, files);
+            let lsm = Lsm::new(self.settings.clone(), base_level, self.blob_bytes, files)?;
+            return lsm.check_mergeable().map(|()| lsm);
         }
     }
 
@@ -92,14 +93,31 @@ impl<'a> Inventory<'a> {
         if !(self.has_blobs() && (collects_blobs || has_compaction_filter || has_merge_operator)) {
             return Ok(());
         }
-        for path in blob_files(&self.folder) {
+        let version = || self.property("rocksdb.current-super-version-number");
+        let (before, live_bytes) = (version()?, self.property("rocksdb.live-blob-file-size")?);
+        let paths: Vec<PathBuf> = blob_files(&self.folder).collect();
+        let found_bytes: u64 =
+            paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
+        let is_short = live_bytes > Some(found_bytes) && version()? == before;
+        // Running flushes and compactions write files from this number on.
+        let first_unfinished = self.property("rocksdb.min-obsolete-sst-number-to-keep")?;
+        for path in paths {
+            let number = path.file_stem().and_then(|stem| stem.to_str()?.parse::<u64>().ok());
             let file = fs::File::open(&path).map(|file| BufReader::with_capacity(1 << 16, file));
             match file.and_then(|mut file| blob::verify(&mut file, || control.is_stopped())) {
-                Err(e) if e.kind() != ErrorKind::NotFound => return Err(read_failure(&path, e)),
-                _ => {}
+                Err(e) if e.kind() == ErrorKind::UnexpectedEof && number < first_unfinished => {
+                    return Err(damaged(&path, "it is cut short"));
+                }
+                Err(e) if matches!(e.kind(), ErrorKind::NotFound | ErrorKind::UnexpectedEof) => {}
+                Err(e) => return Err(read_failure(&path, e)),
+                Ok(()) => {}
             }
         }
-        Ok(())
+        if is_short { Err(damaged(&self.folder, "a blob file is missing")) } else { Ok(()) }
+    }
+
+    fn property(&self, name: &str) -> Result<Option<u64>> {
+        Ok(self.bucket.properties(&[name])?.pop().flatten())
     }
 
     pub fn is_verified(&self, number: u64) -> bool {

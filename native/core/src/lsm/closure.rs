@@ -97,6 +97,9 @@ impl<'a> Closure<'a> {
         const MARGIN: f64 = 1.03;
         let layout = self.lsm.layout_for(self.output_level());
         let output: f64 = self.files().map(|file| file.bytes_in(layout) as f64).sum();
-        (output * self.lsm.blob_growth() * MARGIN) as u64
+        let blobs = output * (self.lsm.blob_growth() - 1.0);
+        // RocksDB allocates each output file in full, and a tenth more, before it writes to it.
+        let file = (self.lsm.file_bytes(self.output_level()) as f64).min(output * MARGIN).max(1.0);
+        (((output * MARGIN / file).ceil() + 0.1) * file + blobs * MARGIN) as u64
     }
 }

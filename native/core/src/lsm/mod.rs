@@ -104,8 +104,41 @@ impl Lsm {
 
     /// Whether the options in effect would have written `file` in another layout.
     pub fn is_stale(&self, file: &File) -> bool {
+        self.differs(file, false)
+    }
+
+    /// For a file just written. A prefix filter is left out if no key has a prefix.
+    pub fn is_wrongly_written(&self, file: &File) -> bool {
+        self.differs(file, self.settings.filters_only_prefixes)
+    }
+
+    /// Compacting merge operands without their operator would stop the database's writes.
+    pub fn check_mergeable(&self) -> Result<()> {
+        match self.files().find(|file| file.contents.merge_operands > 0) {
+            Some(file) if !self.settings.has_merge_operator => Err(Error::new(
+                ErrorCode::Unsupported,
+                format!(
+                    "File {} holds merge operands, but the database was opened without a merge \
+                     operator. Open it with the operator that wrote them.",
+                    file.number
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    fn differs(&self, file: &File, may_lack_filter: bool) -> bool {
         let has_keys = file.contents.entries > file.contents.range_deletions;
-        let filter_optional = self.settings.filter_optional || !has_keys;
+        let is_bottommost = || {
+            let below = file.level + 1..self.levels.len();
+            below
+                .into_iter()
+                .all(|l| self.overlapping(l, &file.span.first, &file.span.last).is_empty())
+        };
+        let filter_optional = may_lack_filter
+            || !has_keys
+            || self.settings.filters_nothing
+            || self.settings.skips_bottom_filters && is_bottommost();
         let matches = |wanted| file.contents.layout.satisfies(wanted, filter_optional);
         // A flush never uses the bottommost compression, even when L0 is all there is.
         let as_flushed = || self.settings.layout(0, self.base_level, false);
@@ -113,7 +146,7 @@ impl Lsm {
     }
 
     /// How many bytes a step may write for each byte of SST output.
-    fn blob_growth(&self) -> f64 {
+    pub fn blob_growth(&self) -> f64 {
         if self.settings.collects_blobs {
             1.0 + self.blob_bytes as f64 / self.bytes().max(1) as f64
         } else {

@@ -15,8 +15,10 @@ pub struct Settings {
     pub layout: Layout,
     pub compression_per_level: Vec<Compression>,
     pub bottommost_compression: Option<Compression>,
-    /// RocksDB may leave the filter out of a file although one is configured.
-    pub filter_optional: bool,
+    /// Three ways in which RocksDB leaves a configured filter out of a file.
+    pub filters_nothing: bool,
+    pub filters_only_prefixes: bool,
+    pub skips_bottom_filters: bool,
 
     pub has_compaction_filter: bool,
     pub has_merge_operator: bool,
@@ -42,7 +44,9 @@ impl Default for Settings {
             layout: Layout::default(),
             compression_per_level: Vec::new(),
             bottommost_compression: None,
-            filter_optional: false,
+            filters_nothing: false,
+            filters_only_prefixes: false,
+            skips_bottom_filters: false,
             has_compaction_filter: false,
             has_merge_operator: false,
             collects_blobs: false,

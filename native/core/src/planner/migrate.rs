@@ -31,7 +31,7 @@ pub(super) fn plan(view: &View) -> Result<Plan> {
 
 fn check_outputs(view: &View) -> Result<()> {
     let ours = |number| view.history.finished.contains(number);
-    match view.lsm.files().find(|file| ours(&file.number) && view.lsm.is_stale(file)) {
+    match view.lsm.files().find(|file| ours(&file.number) && view.lsm.is_wrongly_written(file)) {
         None => Ok(()),
         Some(file) => Err(Error::new(
             ErrorCode::StillStale,

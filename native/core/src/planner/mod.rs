@@ -61,14 +61,15 @@ impl Planner {
             if self.sweep.draining {
                 match drain::plan(&self.view(lsm, bounds, claimed)) {
                     Some(plan) => return Ok(plan),
-                    None => self.sweep.draining = false,
+                    None => {
+                        let is_put_off = self.view(lsm, bounds, claimed).old_l0_files() > 0;
+                        (self.sweep.draining, self.sweep.needs_second_pass) = (false, is_put_off);
+                    }
                 }
             }
             match self.next_in_lanes(lsm, bounds, claimed) {
                 Plan::Done if !claimed.is_empty() => return Ok(Plan::Busy),
-                Plan::Done if self.view(lsm, bounds, claimed).old_l0_files() > 0 => {
-                    self.sweep.start_over();
-                }
+                Plan::Done if self.sweep.needs_second_pass => self.sweep.start_over(),
                 plan => return Ok(plan),
             }
         }

@@ -15,6 +15,8 @@ pub struct Sweep {
     /// Just above the last key at the start. Later keys are not chased.
     pub(super) end: Key,
     pub(super) draining: bool,
+    /// Old L0 files were left for later. RocksDB may move them down behind the cursor meanwhile.
+    pub(super) needs_second_pass: bool,
     /// The key ranges still to sweep: one, unless work goes on side by side.
     pub(super) lanes: Vec<Lane>,
 }
@@ -41,6 +43,7 @@ impl Sweep {
             newest_seqno: lsm.files().map(|file| file.largest_seqno).max().unwrap_or(0),
             end: last_key.map(Key::successor).unwrap_or_default(),
             draining: true,
+            needs_second_pass: false,
             lanes: Vec::new(),
         };
         sweep.follow_levels(lsm);
@@ -66,7 +69,7 @@ impl Sweep {
     }
 
     pub(super) fn start_over(&mut self) {
-        self.draining = true;
+        (self.draining, self.needs_second_pass) = (true, false);
         self.lanes = vec![Lane { from: Key::default(), to: self.end.clone() }];
     }
 

@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 mod cases;
+mod deferred_drain;
 mod pace;
 mod properties;
 mod simulation;

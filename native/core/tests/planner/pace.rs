@@ -22,8 +22,9 @@ fn start() -> (Pace, Step) {
 }
 
 #[test]
-fn steps_settle_below_two_seconds_on_slow_and_fast_machines() {
-    for megabytes_per_second in [5, 500] {
+fn steps_settle_below_two_seconds_or_at_their_ceiling() {
+    // The ceiling of this data is 192 MB.
+    for (megabytes_per_second, expected) in [(5, 1.4..1.9), (100, 1.4..1.9), (500, 0.38..0.39)] {
         let (mut pace, mut slice) = start();
         let mut seconds = 0.0;
         for _ in 0..12 {
@@ -31,7 +32,7 @@ fn steps_settle_below_two_seconds_on_slow_and_fast_machines() {
             seconds = slice.input_bytes as f64 / (megabytes_per_second * MB) as f64;
             pace.observe(&slice, Duration::from_secs_f64(seconds), 0, &Settings::default());
         }
-        assert!((1.4..1.9).contains(&seconds), "{seconds}");
+        assert!(expected.contains(&seconds), "{seconds}");
     }
 }
 

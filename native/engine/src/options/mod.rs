@@ -72,8 +72,9 @@ pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
         bottommost_compression: Some(family.text("bottommost_compression"))
             .filter(|name| !["", "kDisableCompressionOption"].contains(name))
             .map(known),
-        filter_optional: family.is_on("optimize_filters_for_hits")
-            || !table.is_on("whole_key_filtering"),
+        filters_nothing: !table.is_on("whole_key_filtering") && !family.is_set("prefix_extractor"),
+        filters_only_prefixes: !table.is_on("whole_key_filtering"),
+        skips_bottom_filters: family.is_on("optimize_filters_for_hits"),
         has_compaction_filter: family.is_set("compaction_filter")
             || family.is_set("compaction_filter_factory"),
         has_merge_operator: family.is_set("merge_operator"),

@@ -164,6 +164,9 @@ impl Driver<'_, '_> {
             return Ok(Attempt::Wait(wait));
         }
         self.ledger.enter(Phase::Compacting, None);
+        // RocksDB does not say how much of the blob files a step moves, so this estimate stands.
+        let blob_bytes = step.input_bytes as f64 * (self.listing.lsm.blob_growth() - 1.0);
+        self.context.limits.charge(2.0 * blob_bytes);
         let inputs = self.ledger.look_at_inputs(&step, &self.inventory);
         let has_spare_disk = self.context.limits.reserved_disk() <= disk_bytes / 2;
         self.steps.start(step, inputs, has_spare_disk)?;
@@ -190,8 +193,11 @@ impl Driver<'_, '_> {
 
     fn bounds(&self, disk_bytes: u64) -> Bounds {
         let threads = self.context.threads() as u64;
-        let file_bytes = self.listing.lsm.file_bytes(self.planner.sweep().target_level());
-        let rate = self.context.limits.rate().map(|rate| rate / threads);
+        // Steps are sized in SST bytes, and blobs come on top.
+        let without_blobs = |bytes| (bytes as f64 / self.listing.lsm.blob_growth()) as u64;
+        let file_bytes =
+            without_blobs(self.listing.lsm.file_bytes(self.planner.sweep().target_level()));
+        let rate = self.context.limits.rate().map(|rate| without_blobs(rate / threads));
         // A step keeps the inputs of the steps beside it on disk until it ends.
         let share = disk_bytes / (2 * threads - 1);
         let step_bytes = self.pace.step_bytes(file_bytes, rate).min(share);

@@ -125,7 +125,8 @@ impl<'a> Ledger<'a> {
 
     /// What replaced files still take in the folder, for an iterator or another compaction.
     pub fn held_bytes(&mut self) -> u64 {
-        self.held.retain(|(path, _)| path.exists());
+        // With a rate for deletions, RocksDB first renames a file.
+        self.held.retain(|(path, _)| path.exists() || path.with_extension("sst.trash").exists());
         self.held.iter().map(|(_, bytes)| bytes).sum()
     }
 

@@ -101,7 +101,7 @@ fn a_short_disk_first_shrinks_steps_and_then_stops_them() {
     let mock = Mock::new(12);
     mock.state().free_disk = Some(2 * MB);
     let outcome = when_waiting(&mock, &Limits::default(), WaitKind::Disk, |_, wait| {
-        assert_eq!(wait.reason, "the next step needs 2.1 MB of free disk");
+        assert_eq!(wait.reason, "the next step needs 4.2 MB of free disk");
         assert_eq!(mock.state().calls, 0);
         mock.state().free_disk = Some(7 * MB);
     });

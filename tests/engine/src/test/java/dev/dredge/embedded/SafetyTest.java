@@ -66,6 +66,11 @@ class SafetyTest extends StoreTest {
         flipByte(blob, Files.size(blob) / 2);
         assertThat(failure(store.dredge().reclaim(), "DAMAGED_FILE"))
                 .hasMessageContaining(blob.getFileName().toString());
+        try (RandomAccessFile file = new RandomAccessFile(blob.toFile(), "rw")) {
+            file.setLength(file.length() / 4);
+        }
+        assertThat(failure(store.dredge().reclaim(), "DAMAGED_FILE"))
+                .hasMessageContainingAll(blob.getFileName().toString(), "cut short");
         checkWritable();
     }
 

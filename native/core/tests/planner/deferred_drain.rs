@@ -1,0 +1,42 @@
+//! L0 files that must wait for the sweep to make room for them.
+
+use dredge_core::Mode;
+use dredge_core::planner::{Bounds, Plan, Planner, Step, StepKind, Sweep};
+
+use crate::simulation::{KB, Simulation, Traits};
+
+fn next(planner: &mut Planner, simulation: &Simulation, disk_bytes: u64) -> Option<Step> {
+    let bounds = Bounds { step_bytes: 100 * KB, disk_bytes, lanes: 1 };
+    match planner.next(&simulation.lsm(), bounds, &[]).unwrap() {
+        Plan::Step(step) => Some(step),
+        Plan::Done => None,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn what_rocksdb_drains_behind_the_cursor_is_swept_too() {
+    let mut simulation = Simulation::new(20);
+    simulation.add(2, 0..400, 20, Traits::default());
+    simulation.add(1, 0..400, 20, Traits::default());
+    simulation.add(0, (0..400).step_by(10), 400, Traits { deletes: true, ..Traits::default() });
+    let begin =
+        |simulation: &Simulation| Planner::new(Sweep::begin(Mode::Reclaim, &simulation.lsm()));
+    let mut planner = begin(&simulation);
+
+    let mut steps = 0;
+    while let Some(step) = next(&mut planner, &simulation, 200 * KB) {
+        let outputs = simulation.apply(&step);
+        planner.completed(&step, &outputs);
+        steps += 1;
+        if steps == 3 {
+            // RocksDB's own compaction knows no budget.
+            let drain = next(&mut begin(&simulation), &simulation, u64::MAX).unwrap();
+            assert_eq!((step.kind, drain.kind), (StepKind::Slice, StepKind::Drain));
+            simulation.apply(&drain);
+        }
+    }
+
+    assert!(simulation.lsm().files().all(|file| file.level == 2 && file.is_clean()));
+    assert_eq!(simulation.rows().len(), 360);
+}
