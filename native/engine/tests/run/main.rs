@@ -105,7 +105,8 @@ fn a_short_disk_first_shrinks_steps_and_then_stops_them() {
         assert_eq!(mock.state().calls, 0);
         mock.state().free_disk = Some(7 * MB);
     });
-    assert_eq!(outcome.report().steps, 4);
+    // Half of what is free holds two files, and the third that RocksDB may allocate.
+    assert_eq!(outcome.report().steps, 6);
 }
 
 #[test]
