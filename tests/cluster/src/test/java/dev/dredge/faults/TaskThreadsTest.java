@@ -71,13 +71,13 @@ class TaskThreadsTest extends FaultTest {
 
     @Test
     void stepsShareOneDiskBudget() throws Exception {
-        // Each bucket is one file of about 130 KB, so that two steps fit the budget and three not.
-        int rows = 4 * SERVERS * 1200;
+        // Each bucket is one file of about 90 KB, so that two steps fit the budget and three not.
+        int rows = 4 * SERVERS * 800;
         load(4 * SERVERS, rows);
         assertThat(outcomes(reclaim()).all()).containsOnly("SUCCEEDED");
         table.delete(IntStream.range(0, rows).filter(row -> row % 20 == 0));
 
-        String options = "disk-budget=350kb";
+        String options = "disk-budget=250kb";
         forgetTraces();
         faults(THREAD_EACH).holdAll(STEP_BEGINS);
         String id = reclaim(options);
