@@ -89,6 +89,7 @@ fn a_partition_never_widens() {
         ("dt=d1,eu", "cannot be read"),
         ("``", "cannot be read"),
         ("a$b$c", "cannot be read"),
+        ("d1,eu", "partition 'd1,eu' cannot be read"),
     ] {
         assert_refused(filter(text), words);
     }

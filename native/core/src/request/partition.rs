@@ -22,7 +22,9 @@ impl PartitionFilter {
             )));
         }
         let values = if text.contains('=') { from_pairs(text, keys)? } else { from_name(text) };
-        if values.len() > keys.len() || values.iter().any(|value| value.is_empty()) {
+        // A separator in a value would read as something else in the filter's own spelling.
+        let is_unreadable = |value: &&str| value.is_empty() || value.contains([',', '/']);
+        if values.len() > keys.len() || values.iter().any(is_unreadable) {
             return Err(malformed(text, keys));
         }
         Ok(Self(keys.iter().cloned().zip(values.into_iter().map(str::to_owned)).collect()))
