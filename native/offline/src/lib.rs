@@ -1,0 +1,1 @@
+//! RocksDB folders that no program has open.
