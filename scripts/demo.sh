@@ -5,7 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 [[ $# -eq 0 || $* == --shell ]] || bad_usage './dev demo [--shell]'
 need setsid 'sudo apt-get install util-linux'
-scripts/build.sh
+scripts/jars.sh
 
 module=tests/cluster/target
 exec java --add-opens=java.base/java.nio=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC \

@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
 # Checks format and lint rules in every language, and changes nothing.
-# shellcheck source=scripts/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=scripts/rocksdb.sh
+source "$(dirname "${BASH_SOURCE[0]}")/rocksdb.sh"
 
 [[ $# -eq 0 ]] || bad_usage './dev lint'
 need_toolchains
 need shellcheck 'sudo apt-get install shellcheck'
 need_rust_component fmt rustfmt
 need_rust_component clippy clippy
+need_rocksdb
 
 cargo fmt --all --check
 cargo clippy --workspace --all-targets --locked -- -D warnings

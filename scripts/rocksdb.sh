@@ -1,6 +1,8 @@
 # shellcheck shell=bash
-# Sourced by the scripts that build the dredge command, after common.sh.
+# Sourced by the scripts that build the dredge command, in place of common.sh.
 # Cargo would repeat RocksDB's 15-minute C++ build for every profile, so it is built once and linked.
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 need_libclang() {
     if [[ -z ${LIBCLANG_PATH:-} ]] && ! ldconfig -p | grep 'libclang[-.][0-9s]' >/dev/null; then

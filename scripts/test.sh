@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
 # Runs everything that CI runs, or one Java test class.
-# shellcheck source=scripts/common.sh
-source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+# shellcheck source=scripts/rocksdb.sh
+source "$(dirname "${BASH_SOURCE[0]}")/rocksdb.sh"
 
 [[ $# -le 1 ]] || bad_usage './dev test [CLASS[#METHOD]]'
 
 build_for_tests() {
-    # The cluster tests run the jars in dist/, as users do.
+    # The cluster tests run what is in dist/, as users do.
     scripts/build.sh
     cargo build --release --locked --example faulty
 }
@@ -21,6 +21,9 @@ if [[ $# -eq 1 ]]; then
 fi
 
 scripts/lint.sh
-cargo test --workspace --locked
+need_rocksdb
+cargo test --workspace --exclude dredge --exclude dredge-offline --locked
+# In the profile of the build below, so that their many dependencies are compiled once.
+cargo test --release --package dredge --package dredge-offline --locked
 build_for_tests
 maven test

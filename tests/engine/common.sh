@@ -3,7 +3,7 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
 
-scripts/build.sh >&2
+scripts/jars.sh >&2
 maven --quiet --projects ../tests/engine --also-make test-compile >&2
 
 # run_on ROCKSJAVA_MAJOR_VERSION CLASS [ARGUMENT...]

@@ -1,1 +1,76 @@
-fn main() {}
+//! The `dredge` command.
+
+#![allow(dead_code, reason = "the commands that use the shared modules follow")]
+
+mod exit;
+mod interrupt;
+mod table;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
+use dredge_core::{Error, Result};
+
+use exit::Exit;
+use terminal::Terminal;
+
+/// Manual compaction for RocksDB and Apache Fluss.
+#[derive(Parser)]
+#[command(name = "dredge", version, max_term_width = 100, after_help = exit::HELP)]
+struct Cli {
+    /// Print one JSON document on standard output, for an error too
+    #[arg(long, global = true, display_order = 100)]
+    json: bool,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(dredge completions bash)")]
+    Completions { shell: Shell },
+}
+
+fn main() -> ExitCode {
+    match Cli::try_parse() {
+        Ok(Cli { json, command }) => {
+            let terminal = Terminal::new(json);
+            run(command, &terminal).unwrap_or_else(|error| terminal.fail(&error))
+        }
+        Err(usage) => explain(&usage),
+    }
+    .into()
+}
+
+fn run(command: Command, terminal: &Terminal) -> Result<Exit> {
+    match command {
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "dredge", &mut script);
+            terminal.print(String::from_utf8_lossy(&script).trim_end())?;
+            Ok(Exit::Done)
+        }
+    }
+}
+
+/// Help and the version come this way too.
+fn explain(usage: &clap::Error) -> Exit {
+    let wants_json = std::env::args_os().take_while(|word| word != "--").any(|w| w == "--json");
+    if !usage.use_stderr() {
+        drop(usage.print());
+        return Exit::Done;
+    }
+    let terminal = Terminal::new(wants_json);
+    // The message repeats what was typed, so it is escaped like any other.
+    let text = usage.render().to_string();
+    match text.strip_prefix("error: ") {
+        Some(message) => terminal.fail(&Error::invalid(message.trim_end())),
+        None => {
+            terminal.note(text.trim_end());
+            Exit::Refused
+        }
+    }
+}
