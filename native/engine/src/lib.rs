@@ -11,5 +11,7 @@ pub mod sst;
 
 pub use bucket::{Bucket, Identity, LiveFile, file_number};
 pub use control::Control;
+pub use dredge_core::planner::Position;
+pub use inventory::look;
 pub use limits::Limits;
-pub use run::{Job, Outcome, Position, run};
+pub use run::{Job, Outcome, run};

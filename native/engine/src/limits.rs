@@ -3,6 +3,8 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use dredge_core::planner::DEFAULT_DISK_BUDGET;
+
 #[derive(Debug)]
 pub struct Limits {
     disk_budget: u64,
@@ -19,8 +21,6 @@ struct State {
 }
 
 impl Limits {
-    pub const DEFAULT_DISK_BUDGET: u64 = 1 << 30;
-
     /// `rate` is in bytes read plus bytes written per second.
     pub fn new(rate: Option<u64>, disk_budget: u64) -> Self {
         let state = State { rate, debt: 0.0, paid_until: Instant::now(), reserved_disk: 0 };
@@ -74,7 +74,7 @@ impl Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self::new(None, Self::DEFAULT_DISK_BUDGET)
+        Self::new(None, DEFAULT_DISK_BUDGET)
     }
 }
 

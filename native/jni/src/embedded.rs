@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use dredge_core::planner::Report;
+use dredge_core::planner::{DEFAULT_DISK_BUDGET, Report};
 use dredge_core::units::{parse_duration, parse_rate, parse_size};
 use dredge_core::{Error, Mode, Result};
 use dredge_engine::{Control, Job, Limits};
@@ -85,7 +85,7 @@ impl Compaction {
         }
         let rate = rate.map(|rate| parse_rate("rate", &rate)).transpose()?;
         let disk_budget = disk_budget.map(|size| parse_size("diskBudget", &size)).transpose()?;
-        let limits = Limits::new(rate, disk_budget.unwrap_or(Limits::DEFAULT_DISK_BUDGET));
+        let limits = Limits::new(rate, disk_budget.unwrap_or(DEFAULT_DISK_BUDGET));
         let report = Mutex::new(Report { mode, ..Report::default() });
         Ok(Self { job, limits, control: Control::default(), report })
     }

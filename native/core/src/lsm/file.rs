@@ -1,6 +1,6 @@
 //! One SST file.
 
-use super::{Compression, Filter, Layout, Span};
+use super::{Compression, Filter, Key, Layout, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
@@ -38,6 +38,26 @@ impl File {
 
     pub fn tombstones(&self) -> u64 {
         self.contents.deletions.max(self.contents.range_deletions)
+    }
+
+    pub fn puts(&self) -> u64 {
+        self.contents.entries.saturating_sub(self.tombstones())
+    }
+
+    /// A guess at the part of the file that its tombstones take.
+    pub(crate) fn tombstone_bytes(&self) -> u64 {
+        let share = self.tombstones() as f64 / self.contents.entries.max(1) as f64;
+        let by_count = ((self.bytes as f64 * share) as u64).min(self.bytes);
+        match self.puts() {
+            0 => by_count,
+            _ => by_count
+                .min(self.tombstones().saturating_mul(Self::tombstone_size(&self.span.first))),
+        }
+    }
+
+    /// A key with its sequence number, less what neighbours share.
+    pub(super) fn tombstone_size(key: &Key) -> u64 {
+        key.0.len() as u64 / 2 + 8
     }
 
     /// The most that this file's rows are expected to take once rewritten in `layout`.

@@ -56,6 +56,44 @@ impl Lsm {
         &self.settings
     }
 
+    /// The same column family with other files.
+    pub(crate) fn with_files(&self, files: impl IntoIterator<Item = File>) -> Result<Self> {
+        Self::new(self.settings.clone(), self.base_level, self.blob_bytes, files)
+    }
+
+    /// As it will about be once the memtables, which hold so many entries, are flushed.
+    /// `bytes` is their size in memory.
+    pub fn with_unflushed(&self, entries: u64, deletions: u64, bytes: u64) -> Result<Self> {
+        let stored = |count: fn(&File) -> u64| self.files().map(count).fold(0, u64::saturating_add);
+        let row_bytes = match stored(File::puts) {
+            0 => bytes / entries.max(1),
+            puts => stored(|file| file.bytes - file.tombstone_bytes()) / puts,
+        };
+        let first = self.files().map(|file| &file.span.first).min().cloned().unwrap_or_default();
+        let last = self.files().map(|file| &file.span.last).max().cloned().unwrap_or_default();
+        let seqno = self.files().map(|file| file.largest_seqno).max().unwrap_or(0);
+        let bytes = (entries.saturating_sub(deletions).saturating_mul(row_bytes))
+            .saturating_add(deletions.saturating_mul(File::tombstone_size(&first)));
+        let flushed = File {
+            number: 0,
+            level: 0,
+            bytes,
+            span: Span { first, last },
+            smallest_seqno: seqno.saturating_add(1),
+            largest_seqno: seqno.saturating_add(entries),
+            busy: false,
+            contents: Contents {
+                entries,
+                deletions,
+                data_bytes: bytes,
+                raw_bytes: bytes,
+                layout: self.settings.layout(0, self.base_level, false),
+                ..Contents::default()
+            },
+        };
+        self.with_files((entries > 0).then_some(flushed).into_iter().chain(self.files().cloned()))
+    }
+
     /// The level that L0 is compacted into.
     pub fn base_level(&self) -> usize {
         self.base_level
@@ -95,6 +133,16 @@ impl Lsm {
     /// The size at which RocksDB's own compactions into `level` cut their files.
     pub fn file_bytes(&self, level: usize) -> u64 {
         self.settings.file_bytes(level, self.base_level)
+    }
+
+    pub fn is_tiny(&self, file: &File) -> bool {
+        file.bytes < self.file_bytes(file.level) / 8
+    }
+
+    /// A tiny file by itself would come out of a compaction the same.
+    pub fn is_in_tiny_run(&self, level: usize, index: usize) -> bool {
+        let tiny = |index| self.level(level).get(index).is_some_and(|file| self.is_tiny(file));
+        tiny(index) && (tiny(index + 1) || index.checked_sub(1).is_some_and(tiny))
     }
 
     /// The layout that a compaction into `level` writes now.

@@ -1,25 +1,33 @@
 //! Chooses the next bounded step from a listing of the live files. `docs/engine.md` has the why.
 
 mod drain;
+mod estimate;
 mod migrate;
 mod pace;
 mod report;
 mod slice;
 mod split;
 mod step;
+mod survey;
 mod sweep;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
+pub use estimate::Estimate;
 pub use pace::{Pace, Pressure, Yield};
-pub use report::{Census, Note, Phase, Progress, Report, Wait, WaitKind};
+pub use report::{Census, Note, Phase, Position, Progress, Report, Wait, WaitKind};
 pub use step::{Bounds, Plan, Step, StepKind};
+pub use survey::Survey;
 pub use sweep::Sweep;
 use view::View;
 
 use crate::lsm::{File, Lsm, Span};
 use crate::{Mode, Result};
+
+pub const DEFAULT_DISK_BUDGET: u64 = 1 << 30;
+pub const DEFAULT_MAX_WAIT: Duration = Duration::from_secs(30 * 60);
 
 #[derive(Clone, Debug)]
 pub struct Planner {

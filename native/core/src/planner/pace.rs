@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Step, StepKind};
+use super::{Bounds, Step, StepKind, Sweep};
 use crate::lsm::{Lsm, Settings};
 use crate::units::format_size;
 
@@ -25,6 +25,28 @@ impl Pace {
         let compression = (lsm.bytes() as f64 / raw_bytes.max(1.0)).clamp(0.02, 0.6);
         let ceiling = (Self::MAX_RAW_BYTES * compression) as u64;
         Self { step_bytes: ceiling / 4 * 3, ceiling }
+    }
+
+    /// For one of `threads` steps that share the `rate` and `disk_bytes`, in one lane each.
+    pub fn bounds(
+        &self,
+        lsm: &Lsm,
+        sweep: &Sweep,
+        threads: usize,
+        rate: Option<u64>,
+        disk_bytes: u64,
+    ) -> Bounds {
+        // Steps are sized in SST bytes, and blobs come on top.
+        let without_blobs = |bytes| (bytes as f64 / lsm.blob_growth()) as u64;
+        let file_bytes = without_blobs(lsm.file_bytes(sweep.target_level()));
+        let rate = rate.map(|rate| without_blobs(rate / threads as u64));
+        // A step keeps the inputs of the steps beside it on disk until it ends.
+        let share = disk_bytes / (2 * threads as u64 - 1);
+        Bounds {
+            step_bytes: self.step_bytes(file_bytes, rate).min(share),
+            disk_bytes,
+            lanes: threads,
+        }
     }
 
     /// At a `rate`, a step reads and writes two seconds' worth.

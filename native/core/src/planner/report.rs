@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::Sweep;
 use crate::Mode;
 use crate::lsm::Lsm;
 use crate::units::format_size;
@@ -47,6 +48,16 @@ pub enum WaitKind {
     Host,
 }
 
+/// All that a later run needs to go on where this one stopped.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Position {
+    /// `None` if the run was stopped before it had looked at the files.
+    pub sweep: Option<Sweep>,
+    pub bytes_done: u64,
+    /// Covers the earlier runs too.
+    pub report: Report,
+}
+
 /// The live files at one moment.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Census {
@@ -67,7 +78,7 @@ impl Census {
         }
     }
 
-    fn add(&mut self, other: Self) {
+    pub(super) fn add(&mut self, other: Self) {
         self.live_bytes += other.live_bytes;
         self.files += other.files;
         self.tombstones = self.tombstones.saturating_add(other.tombstones);

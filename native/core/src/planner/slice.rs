@@ -74,7 +74,7 @@ impl Candidate<'_> {
 fn with_tiny_neighbours<'a>(view: &View<'a>, closure: &Closure<'a>) -> Closure<'a> {
     let target = view.target();
     let left_over = |index: &usize| {
-        view.lsm.level(target).get(*index).is_some_and(|file| view.is_tiny(file))
+        view.lsm.level(target).get(*index).is_some_and(|file| view.lsm.is_tiny(file))
             && !view.is_due(target, *index)
     };
     let mut runs = closure.runs().to_vec();
@@ -149,7 +149,10 @@ impl<'v, 'a> Candidates<'v, 'a> {
     fn has_gap_before(&self, closure: &Closure, edge: &Key) -> bool {
         let target = self.view.target();
         let beyond = &self.view.lsm.level(target)[closure.runs()[target].end..];
-        beyond.iter().take_while(|file| file.span.last < *edge).any(|file| !self.view.is_tiny(file))
+        beyond
+            .iter()
+            .take_while(|file| file.span.last < *edge)
+            .any(|file| !self.view.lsm.is_tiny(file))
     }
 }
 

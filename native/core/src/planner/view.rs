@@ -35,19 +35,9 @@ impl View<'_> {
             mode => {
                 let dirty = mode == Mode::Reclaim && !file.is_clean();
                 let filtered = self.lsm.settings().has_compaction_filter;
-                (dirty || filtered || self.is_in_tiny_run(level, index)) && unfinished()
+                (dirty || filtered || self.lsm.is_in_tiny_run(level, index)) && unfinished()
             }
         }
-    }
-
-    pub fn is_tiny(&self, file: &File) -> bool {
-        file.bytes < self.lsm.file_bytes(file.level) / 8
-    }
-
-    /// A tiny file by itself would come out the same.
-    fn is_in_tiny_run(&self, level: usize, index: usize) -> bool {
-        let tiny = |index| self.lsm.level(level).get(index).is_some_and(|file| self.is_tiny(file));
-        tiny(index) && (tiny(index + 1) || index.checked_sub(1).is_some_and(tiny))
     }
 
     /// How many files, counted from the oldest, must leave L0.

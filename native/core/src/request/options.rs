@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::unquote;
+use crate::planner::{DEFAULT_DISK_BUDGET, DEFAULT_MAX_WAIT};
 use crate::units::{self, format_duration, format_exact_size};
 use crate::{Error, Result, quoted};
 
@@ -30,7 +31,8 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { rate: None, disk_budget: 1 << 30, timeout_ms: DAY_MS, max_wait_ms: 30 * MINUTE_MS }
+        let max_wait_ms = units::millis(DEFAULT_MAX_WAIT);
+        Self { rate: None, disk_budget: DEFAULT_DISK_BUDGET, timeout_ms: DAY_MS, max_wait_ms }
     }
 }
 

@@ -4,6 +4,7 @@
 
 mod cases;
 mod deferred_drain;
+mod estimates;
 mod pace;
 mod properties;
 mod simulation;

@@ -1,7 +1,7 @@
 //! What holds for any LSM.
 
 use dredge_core::Mode;
-use dredge_core::planner::{Bounds, Plan, Planner, Sweep};
+use dredge_core::planner::{Bounds, Plan, Planner, Survey, Sweep};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -62,6 +62,17 @@ proptest! {
         failure_persistence: None,
         ..ProptestConfig::default()
     })]
+
+    #[test]
+    fn any_shape_can_be_surveyed(runs in runs(), live_rows in any::<Option<u16>>(), disk in 1..1500u64) {
+        let lsm = build(&runs).lsm();
+        let survey = Survey::of(&lsm, live_rows.map(u64::from), disk * KB).unwrap();
+        for estimate in [survey.optimize, survey.reclaim, survey.migrate] {
+            prop_assert!(estimate.bytes_freed + estimate.bytes_new <= lsm.bytes() + KB, "{survey:?}");
+            prop_assert!(estimate.bytes_rewritten <= 20 * lsm.bytes(), "{survey:?}");
+        }
+        prop_assert!(survey.migrate.bytes_rewritten + KB >= survey.stale_bytes, "{survey:?}");
+    }
 
     #[test]
     fn every_mode_ends_with_the_same_rows_in_the_promised_shape(

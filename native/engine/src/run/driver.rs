@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use dredge_core::lsm::Span;
 use dredge_core::planner::{
-    Bounds, Census, Pace, Phase, Plan, Planner, Report, Step, Sweep, Wait, WaitKind,
+    Bounds, Census, Pace, Phase, Plan, Planner, Position, Report, Step, Sweep, Wait, WaitKind,
 };
 use dredge_core::{Error, Mode, Result};
 
@@ -12,7 +12,7 @@ use super::admission::Admission;
 use super::ledger::Ledger;
 use super::listing::Listing;
 use super::steps::{Ended, Running, Steps};
-use super::{Context, Outcome, Position};
+use super::{Context, Outcome};
 use crate::inventory::Inventory;
 
 /// How often an idle thread looks for work while other steps run.
@@ -192,16 +192,10 @@ impl Driver<'_, '_> {
     }
 
     fn bounds(&self, disk_bytes: u64) -> Bounds {
-        let threads = self.context.threads() as u64;
-        // Steps are sized in SST bytes, and blobs come on top.
-        let without_blobs = |bytes| (bytes as f64 / self.listing.lsm.blob_growth()) as u64;
-        let file_bytes =
-            without_blobs(self.listing.lsm.file_bytes(self.planner.sweep().target_level()));
-        let rate = self.context.limits.rate().map(|rate| without_blobs(rate / threads));
-        // A step keeps the inputs of the steps beside it on disk until it ends.
-        let share = disk_bytes / (2 * threads - 1);
-        let step_bytes = self.pace.step_bytes(file_bytes, rate).min(share);
-        Bounds { step_bytes, disk_bytes, lanes: self.listing.lanes(self.context.threads()) }
+        let (threads, rate) = (self.context.threads(), self.context.limits.rate());
+        let bounds =
+            self.pace.bounds(&self.listing.lsm, self.planner.sweep(), threads, rate, disk_bytes);
+        Bounds { lanes: self.listing.lanes(threads), ..bounds }
     }
 
     fn busy(&mut self) -> Attempt {

@@ -13,9 +13,8 @@ mod write_behind;
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use dredge_core::planner::{Report, Sweep};
+use dredge_core::planner::{DEFAULT_MAX_WAIT, Position, Report};
 use dredge_core::{Mode, Result};
-use serde::{Deserialize, Serialize};
 
 use crate::{Bucket, Control, Limits};
 
@@ -31,21 +30,9 @@ pub struct Job {
 }
 
 impl Job {
-    pub const DEFAULT_MAX_WAIT: Duration = Duration::from_secs(30 * 60);
-
     pub fn new(mode: Mode) -> Self {
-        Self { mode, threads: 1, max_wait: Self::DEFAULT_MAX_WAIT, resume: None }
+        Self { mode, threads: 1, max_wait: DEFAULT_MAX_WAIT, resume: None }
     }
-}
-
-/// All that a later run needs to go on where this one stopped.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Position {
-    /// `None` if the run was stopped before it had looked at the files.
-    sweep: Option<Sweep>,
-    bytes_done: u64,
-    /// Covers the earlier runs too.
-    pub report: Report,
 }
 
 #[derive(Clone, Debug)]

@@ -1,0 +1,73 @@
+//! Foresees a run by letting the real planner work on a model of the files.
+
+mod model;
+mod places;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Pace, Plan, Planner, Sweep};
+use crate::lsm::Lsm;
+use crate::{Mode, Result};
+use model::Model;
+
+/// Each step lists every file. After so many in all, the rest is taken to go as the start did.
+const MAX_FILES_LISTED: usize = 300_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Estimate {
+    /// What the steps take in. A byte that two steps take counts twice.
+    pub bytes_rewritten: u64,
+    pub bytes_written: u64,
+    pub bytes_freed: u64,
+    /// The new files that remain, which an incremental snapshot or backup then copies.
+    pub bytes_new: u64,
+    /// More than the budget if some step cannot fit it.
+    pub peak_disk_bytes: u64,
+}
+
+impl Estimate {
+    pub(super) fn of(lsm: &Lsm, mode: Mode, live_rows: Option<u64>, budget: u64) -> Result<Self> {
+        let mut model = Model::of(lsm, live_rows);
+        let mut now = model.lsm()?;
+        let (pace, mut planner) = (Pace::new(lsm), Planner::new(Sweep::begin(mode, &now)));
+        let bytes_to_do = planner.bytes_to_do(&now);
+        let (mut estimate, mut disk_bytes, mut listed) = (Self::default(), budget, 0);
+        while listed < MAX_FILES_LISTED {
+            listed += now.file_count() + 1;
+            let bounds = pace.bounds(&now, planner.sweep(), 1, None, disk_bytes);
+            match planner.next(&now, bounds, &[])? {
+                Plan::Step(step) => {
+                    let (outputs, bytes) = model.apply(&step, &now);
+                    planner.completed(&step, &outputs);
+                    estimate.bytes_rewritten += step.input_bytes;
+                    estimate.bytes_written += bytes;
+                    estimate.peak_disk_bytes = estimate.peak_disk_bytes.max(step.disk_bytes);
+                    now = model.lsm()?;
+                }
+                Plan::TooLarge { disk_bytes: needed } => disk_bytes = needed,
+                Plan::Busy | Plan::Done => break,
+            }
+        }
+        let scale = match listed {
+            ..MAX_FILES_LISTED => 1.0,
+            _ => (bytes_to_do as f64 / model.bytes_replaced().max(1) as f64).max(1.0),
+        };
+        let scaled = |bytes: u64| (bytes as f64 * scale) as u64;
+        Ok(Self {
+            bytes_rewritten: scaled(estimate.bytes_rewritten),
+            bytes_written: scaled(estimate.bytes_written),
+            bytes_freed: scaled(lsm.bytes().saturating_sub(now.bytes())).min(lsm.bytes()),
+            bytes_new: scaled(model.bytes_new()),
+            ..estimate
+        })
+    }
+
+    /// Adds the estimate of a run that comes after this one.
+    pub(super) fn add(&mut self, other: Self) {
+        self.bytes_rewritten += other.bytes_rewritten;
+        self.bytes_written += other.bytes_written;
+        self.bytes_freed += other.bytes_freed;
+        self.bytes_new += other.bytes_new;
+        self.peak_disk_bytes = self.peak_disk_bytes.max(other.peak_disk_bytes);
+    }
+}
