@@ -6,6 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 DREDGE_CACHE=$(realpath -m "${DREDGE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/dredge}")
 export DREDGE_CACHE
 export CARGO_TARGET_DIR="$DREDGE_CACHE/cargo"
+export DREDGE_LIBRARY="$CARGO_TARGET_DIR/release/libdredge-stripped.so"
+export OLDEST_GLIBC=2.28
 
 bad_usage() {
     echo "Usage: $1" >&2
@@ -37,7 +39,7 @@ maven() {
     # Maven runs for seconds, too short for the optimising compiler to pay off.
     MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djansi.noreset=true ${MAVEN_OPTS:-}" \
         mvn --batch-mode --no-transfer-progress --file java/pom.xml \
-        "-Ddredge.library=$CARGO_TARGET_DIR/release/libdredge.so" "$@"
+        "-Ddredge.library=$DREDGE_LIBRARY" "$@"
 }
 
 # Unlike --quiet, this keeps the compiler's warnings, which fail the build.

@@ -5,11 +5,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 need_toolchains
 
-# Built alone, so that no feature that the command turns on in a shared crate reaches the library.
-cargo build --release --locked --package dredge-jni
+scripts/library.sh
 quiet_maven -Dmaven.test.skip package
 
-mkdir -p dist
 # install makes new files, so a running JVM keeps reading the old ones.
 install -m 644 java/server/target/dredge-fluss.jar java/flink/target/dredge-flink.jar \
     java/client/target/dredge-client.jar java/embedded/target/dredge-embedded.jar dist/
