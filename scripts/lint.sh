@@ -10,6 +10,7 @@ need_rust_component fmt rustfmt
 need_rust_component clippy clippy
 need_rocksdb
 
+scripts/check-imports.sh
 cargo fmt --all --check
 cargo clippy --workspace --all-targets --locked -- -D warnings
 find . -name target -prune -o -name '*.sh' -exec shellcheck -x dev .ci/run {} +
