@@ -8,4 +8,6 @@ need_rocksdb
 
 cargo build --release --locked --package dredge
 install -D -m 755 "$CARGO_TARGET_DIR/release/dredge" dist/dredge
+scripts/notices.sh dredge >dist/dredge-NOTICES.txt
+scripts/seal.sh
 echo "Built: dist/dredge"

@@ -11,4 +11,5 @@ quiet_maven -Dmaven.test.skip package
 # install makes new files, so a running JVM keeps reading the old ones.
 install -m 644 java/server/target/dredge-fluss.jar java/flink/target/dredge-flink.jar \
     java/client/target/dredge-client.jar java/embedded/target/dredge-embedded.jar dist/
+scripts/seal.sh
 echo "Built:" dist/*.jar

@@ -17,5 +17,6 @@ mkdir -p dist
 objcopy --only-keep-debug "$linked" dist/libdredge.debug
 chmod 644 dist/libdredge.debug
 objcopy --strip-all "$linked" "$DREDGE_LIBRARY"
+scripts/notices.sh dredge-jni >"$DREDGE_LIBRARY.notices"
 
 scripts/check-library.sh "$DREDGE_LIBRARY"

@@ -12,6 +12,7 @@
   </parent>
 
   <artifactId>dredge-client</artifactId>
+  <name>Dredge's Java client</name>
   <description>Starts and follows compactions over a Fluss connection</description>
 
   <dependencies>

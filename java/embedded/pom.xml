@@ -17,13 +17,8 @@
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
-      <version>2.11.0</version>
-      <exclusions>
-        <exclusion>
-          <groupId>com.google.errorprone</groupId>
-          <artifactId>error_prone_annotations</artifactId>
-        </exclusion>
-      </exclusions>
+      <!-- It is inside the jar, so users must not inherit it. -->
+      <optional>true</optional>
     </dependency>
     <!-- The oldest RocksJava that the jar runs on. -->
     <dependency>
@@ -35,8 +30,6 @@
   </dependencies>
 
   <build>
-    <!-- Other modules build on the plain jar, whose internal classes still name Gson. -->
-    <finalName>dredge-embedded-plain</finalName>
     <plugins>
       <plugin>
         <artifactId>maven-antrun-plugin</artifactId>
@@ -52,7 +45,26 @@
                 <fail unless="dredge.library" message="Build with ./dev build, which sets dredge.library."/>
                 <copy file="${dredge.library}" overwrite="true"
                       tofile="${project.build.outputDirectory}/native/linux-${os.arch}/libdredge.so"/>
+                <concat destfile="${project.build.outputDirectory}/META-INF/dredge-NOTICES.txt">
+                  <header>This jar holds Gson, copyright Google Inc., under the Apache License 2.0.&#10;&#10;</header>
+                  <file file="${dredge.library}.notices"/>
+                </concat>
               </target>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The server module builds on this jar, whose internal classes still name Gson. -->
+            <id>plain</id>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <classifier>plain</classifier>
             </configuration>
           </execution>
         </executions>
@@ -65,7 +77,6 @@
               <goal>shade</goal>
             </goals>
             <configuration>
-              <outputFile>${project.build.directory}/dredge-embedded.jar</outputFile>
               <createDependencyReducedPom>false</createDependencyReducedPom>
               <relocations>
                 <relocation>

@@ -12,6 +12,7 @@
   </parent>
 
   <artifactId>dredge-flink</artifactId>
+  <name>Dredge for Flink SQL</name>
   <description>The fluss-dredge catalog and its procedures, for Flink 1.20 and 2.2</description>
 
   <dependencies>
@@ -19,6 +20,8 @@
       <groupId>dev.dredge</groupId>
       <artifactId>dredge-client</artifactId>
       <version>${project.version}</version>
+      <!-- It is inside the jar, so users must not inherit it. -->
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.apache.fluss</groupId>

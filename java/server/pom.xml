@@ -14,10 +14,18 @@
   <name>Dredge for Fluss servers</name>
 
   <dependencies>
+    <!-- The optional ones are inside the jar, so users must not inherit them. -->
     <dependency>
       <groupId>dev.dredge</groupId>
       <artifactId>dredge-embedded</artifactId>
       <version>${project.version}</version>
+      <classifier>plain</classifier>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.apache.fluss</groupId>
@@ -53,10 +61,11 @@
                 </filter>
                 <filter>
                   <artifact>dev.dredge:dredge-embedded</artifact>
-                  <excludes>
-                    <exclude>META-INF/**</exclude>
-                    <exclude>dev/dredge/embedded/**</exclude>
-                  </excludes>
+                  <includes>
+                    <include>META-INF/dredge-NOTICES.txt</include>
+                    <include>dev/dredge/internal/**</include>
+                    <include>native/**</include>
+                  </includes>
                 </filter>
               </filters>
             </configuration>

@@ -50,7 +50,8 @@ public final class NativeLibrary {
                     "UNSUPPORTED",
                     String.format(
                             "Cannot load Dredge's native library from %s: %s. Set %s to an existing"
-                                    + " folder that is writable and not mounted noexec.",
+                                    + " folder that is writable and not mounted noexec. The library also"
+                                    + " needs glibc 2.28 or later, and libgcc_s.",
                             parent, e, FOLDER_SETTING));
         }
     }
