@@ -24,6 +24,7 @@
     <module>client</module>
     <module>flink</module>
     <module>../tests/engine</module>
+    <module>../tests/offline</module>
     <module>../tests/cluster/runtimes</module>
     <module>../tests/cluster</module>
   </modules>

@@ -29,6 +29,8 @@ impl Exit {
             ErrorCode::InvalidArgument
             | ErrorCode::ScopeNotFound
             | ErrorCode::OperationNotFound
+            | ErrorCode::NotADatabase
+            | ErrorCode::InUse
             | ErrorCode::Unsupported => Self::Refused,
             ErrorCode::OperationActive => Self::Active,
             _ => Self::Failed,

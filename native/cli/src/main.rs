@@ -1,9 +1,8 @@
 //! The `dredge` command.
 
-#![allow(dead_code, reason = "the commands that use the shared modules follow")]
-
 mod exit;
 mod interrupt;
+mod offline;
 mod table;
 mod terminal;
 
@@ -29,6 +28,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Describe closed RocksDB databases, and say whether compacting them would help
+    Inspect(offline::inspect::Args),
+    /// Compact closed RocksDB databases
+    Compact(offline::compact::Args),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(dredge completions bash)")]
     Completions { shell: Shell },
@@ -47,6 +50,8 @@ fn main() -> ExitCode {
 
 fn run(command: Command, terminal: &Terminal) -> Result<Exit> {
     match command {
+        Command::Inspect(args) => offline::inspect::run(&args, terminal),
+        Command::Compact(args) => offline::compact::run(&args, terminal),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "dredge", &mut script);

@@ -31,6 +31,12 @@ pub enum ErrorCode {
     /// The database was closed under the work: a leader change, a restart or a shutdown.
     Interrupted,
 
+    // A closed database.
+    NotADatabase,
+    InUse,
+    IoFailed,
+    RowsDiffer,
+
     // One bucket of a cluster.
     BucketDropped,
     SnapshotFailed,

@@ -2,6 +2,8 @@
 
 use std::io::{self, BufRead, ErrorKind};
 
+use crate::coding::masked;
+
 const MAGIC: [u8; 4] = 2_395_959u32.to_le_bytes();
 const FILE_HEADER_BYTES: usize = 30;
 /// The footer has the size of a record's header, and like it a checksum of its first bytes.
@@ -16,9 +18,9 @@ pub fn verify(file: &mut impl BufRead, is_stopped: impl Fn() -> bool) -> io::Res
     while !is_stopped() {
         file.read_exact(&mut header)?;
         if file.fill_buf()?.is_empty() && header.starts_with(&MAGIC) {
-            return check(matches(crc32c::crc32c(&header[..28]), &header[28..]), "bad footer");
+            return check(masked(crc32c::crc32c(&header[..28])) == header[28..], "bad footer");
         }
-        check(matches(crc32c::crc32c(&header[..24]), &header[24..28]), "bad record header")?;
+        check(masked(crc32c::crc32c(&header[..24])) == header[24..28], "bad record header")?;
         let lengths = header.as_chunks().0.iter().take(2).map(|bytes| u64::from_le_bytes(*bytes));
         let mut left = lengths.fold(0, u64::saturating_add);
         let mut checksum = 0;
@@ -32,14 +34,9 @@ pub fn verify(file: &mut impl BufRead, is_stopped: impl Fn() -> bool) -> io::Res
             file.consume(taken);
             left -= taken as u64;
         }
-        check(matches(checksum, &header[28..]), "a value's checksum does not match")?;
+        check(masked(checksum) == header[28..], "a value's checksum does not match")?;
     }
     Ok(())
-}
-
-/// RocksDB stores checksums rotated and offset.
-fn matches(checksum: u32, stored: &[u8]) -> bool {
-    checksum.rotate_right(15).wrapping_add(0xa282_ead8).to_le_bytes() == stored
 }
 
 fn check(holds: bool, problem: &str) -> io::Result<()> {

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use dredge_core::lsm::Key;
-use dredge_core::planner::Step;
+use dredge_core::lsm::{Key, Settings};
+use dredge_core::planner::{Position, Step};
 use dredge_core::{Error, ErrorCode, Result};
 use serde::Deserialize;
 
@@ -14,6 +14,12 @@ use serde::Deserialize;
 /// [`ErrorCode::Interrupted`].
 pub trait Bucket: Sync {
     fn identity(&self) -> Result<Identity>;
+
+    /// The options in effect.
+    fn settings(&self) -> Result<Settings> {
+        let Identity { folder, column_family } = self.identity()?;
+        crate::options::read(&folder, &column_family.0)
+    }
 
     /// In RocksDB's own order: L0 newest first, the other levels by key.
     fn live_files(&self) -> Result<Vec<LiveFile>>;
@@ -34,6 +40,11 @@ pub trait Bucket: Sync {
     /// It is a clause that can follow "because".
     fn guard(&self, _disk_bytes: u64) -> Result<Option<String>> {
         Ok(None)
+    }
+
+    /// Called after each step, for a host that saves where a later run could go on.
+    fn note_position(&self, _position: &dyn Fn() -> Position) -> Result<()> {
+        Ok(())
     }
 
     fn free_disk_bytes(&self, folder: &Path) -> Result<u64> {
@@ -66,7 +77,8 @@ pub fn file_number(path: &Path) -> Option<u64> {
     path.file_name()?.to_str()?.strip_suffix(".sst")?.parse().ok()
 }
 
-pub(crate) fn shown(path: &Path) -> String {
+/// A path inside a message.
+pub fn shown(path: &Path) -> String {
     dredge_core::quoted(&path.to_string_lossy())
 }
 

@@ -9,7 +9,7 @@ use dredge_core::lsm::{Contents, File, Lsm, Settings, Span};
 use dredge_core::{Error, ErrorCode, Result};
 
 use crate::bucket::{damaged, shown, unreadable};
-use crate::{Bucket, Control, LiveFile, blob, file_number, options, sst};
+use crate::{Bucket, Control, LiveFile, blob, file_number, sst};
 
 /// The live files as the planner sees them. It changes nothing, and flushes nothing.
 pub fn look(bucket: &dyn Bucket) -> Result<Lsm> {
@@ -35,9 +35,7 @@ struct Known {
 
 impl<'a> Inventory<'a> {
     pub fn open(bucket: &'a dyn Bucket) -> Result<Self> {
-        let identity = bucket.identity()?;
-        let settings = options::read(&identity.folder, &identity.column_family.0)?;
-        let folder = identity.folder;
+        let (folder, settings) = (bucket.identity()?.folder, bucket.settings()?);
         Ok(Self { bucket, settings, folder, blob_bytes: 0, known: HashMap::new() })
     }
 

@@ -2,6 +2,7 @@
 
 pub mod blob;
 mod bucket;
+pub mod coding;
 mod control;
 mod inventory;
 mod limits;
@@ -9,7 +10,7 @@ pub mod options;
 mod run;
 pub mod sst;
 
-pub use bucket::{Bucket, Identity, LiveFile, file_number};
+pub use bucket::{Bucket, Identity, LiveFile, file_number, shown};
 pub use control::Control;
 pub use dredge_core::planner::Position;
 pub use inventory::look;

@@ -152,7 +152,7 @@ impl Lsm {
 
     /// Whether the options in effect would have written `file` in another layout.
     pub fn is_stale(&self, file: &File) -> bool {
-        self.differs(file, false)
+        file.number < self.settings.stale_below || self.differs(file, false)
     }
 
     /// For a file just written. A prefix filter is left out if no key has a prefix.

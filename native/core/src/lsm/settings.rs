@@ -19,6 +19,8 @@ pub struct Settings {
     pub filters_nothing: bool,
     pub filters_only_prefixes: bool,
     pub skips_bottom_filters: bool,
+    /// Files with a lower number are stale, through a change that no file records.
+    pub stale_below: u64,
 
     pub has_compaction_filter: bool,
     pub has_merge_operator: bool,
@@ -47,6 +49,7 @@ impl Default for Settings {
             filters_nothing: false,
             filters_only_prefixes: false,
             skips_bottom_filters: false,
+            stale_below: 0,
             has_compaction_filter: false,
             has_merge_operator: false,
             collects_blobs: false,

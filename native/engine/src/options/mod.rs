@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use dredge_core::lsm::{Compression, Filter, Index, Layout, Settings};
 use dredge_core::{Error, ErrorCode, Result, quoted};
-use sections::Section;
+pub use sections::Section;
 
 use crate::bucket::{shown, unreadable};
 
@@ -17,6 +17,11 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_LEVELS: usize = 256;
 
 pub fn read(folder: &Path, column_family: &[u8]) -> Result<Settings> {
+    parse(&load(folder)?.1, column_family)
+}
+
+/// The path and the text of the newest OPTIONS file.
+pub fn load(folder: &Path) -> Result<(PathBuf, Vec<u8>)> {
     // RocksDB removes old OPTIONS files whenever it writes a new one.
     let mut attempts = 1..5;
     loop {
@@ -28,7 +33,7 @@ pub fn read(folder: &Path, column_family: &[u8]) -> Result<Settings> {
         })?;
         let mut text = Vec::new();
         match File::open(&path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut text)) {
-            Ok(_) => return parse(&text, column_family),
+            Ok(_) => return Ok((path, text)),
             Err(e) if e.kind() == ErrorKind::NotFound && attempts.next().is_some() => {}
             Err(e) => return Err(unreadable(&path, e)),
         }
@@ -77,6 +82,7 @@ pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
         skips_bottom_filters: family.is_on("optimize_filters_for_hits"),
         has_compaction_filter: family.is_set("compaction_filter")
             || family.is_set("compaction_filter_factory"),
+        stale_below: 0,
         has_merge_operator: family.is_set("merge_operator"),
         collects_blobs: family.is_on("enable_blob_garbage_collection"),
         auto_compactions: !family.is_on("disable_auto_compactions"),

@@ -5,8 +5,10 @@ use std::str::FromStr;
 use dredge_core::{Error, ErrorCode, Result, quoted};
 
 /// Borrows the file's text, so that no input can make the reader allocate much.
-pub(super) struct Section<'a> {
+pub struct Section<'a> {
+    before: &'a [u8],
     body: &'a [u8],
+    after: &'a [u8],
 }
 
 impl<'a> Section<'a> {
@@ -27,20 +29,28 @@ impl<'a> Section<'a> {
             return Err(unusable(&format!("has no section {heading}")));
         }
         let body = lines(rest).take_while(|line| !line.trim_ascii().starts_with(b"["));
-        Ok(Self { body: &rest[..body.map(<[u8]>::len).sum()] })
+        let (body, after) = rest.split_at(body.map(<[u8]>::len).sum());
+        Ok(Self { before: &text[..text.len() - rest.len()], body, after })
     }
 
     /// Empty for an option that this version of RocksDB does not have.
     pub fn text(&self, name: &str) -> &'a str {
-        let value = lines(self.body).find_map(|line| {
-            line.trim_ascii().strip_prefix(name.as_bytes())?.trim_ascii().strip_prefix(b"=")
-        });
+        let value = lines(self.body).find_map(|line| value_in(line, name));
         value.map_or("", |value| str::from_utf8(value.trim_ascii()).unwrap_or("\u{fffd}"))
     }
 
     pub fn value<T: FromStr>(&self, name: &str) -> Result<T> {
         let text = self.text(name);
         text.parse().map_err(|_| unusable(&format!("has {name}={}", quoted(text))))
+    }
+
+    /// The whole file, with one option of this section set and every other byte as it was.
+    pub fn with_value(&self, name: &str, value: &str) -> Vec<u8> {
+        let new = format!("  {name}={value}\n").into_bytes();
+        let body = lines(self.body).map(|line| value_in(line, name).map_or(line, |_| &new));
+        let is_missing = lines(self.body).all(|line| value_in(line, name).is_none());
+        let body = is_missing.then_some(new.as_slice()).into_iter().chain(body);
+        [self.before].into_iter().chain(body).chain([self.after]).flatten().copied().collect()
     }
 
     pub fn is_on(&self, name: &str) -> bool {
@@ -50,6 +60,10 @@ impl<'a> Section<'a> {
     pub fn is_set(&self, name: &str) -> bool {
         !["", "nullptr", "false", "0"].contains(&self.text(name))
     }
+}
+
+fn value_in<'a>(line: &'a [u8], name: &str) -> Option<&'a [u8]> {
+    line.trim_ascii().strip_prefix(name.as_bytes())?.trim_ascii().strip_prefix(b"=")
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {

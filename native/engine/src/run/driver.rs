@@ -274,7 +274,12 @@ impl Driver<'_, '_> {
         self.planner.completed(&step, &output.numbers);
         self.listing.note_completed(&step);
         self.ledger.note_completed(&step, inputs, &output, took);
-        Ok(())
+        self.ledger.enter(Phase::Compacting, None);
+        self.context.bucket.note_position(&|| Position {
+            sweep: Some(self.planner.sweep().clone()),
+            bytes_done: self.ledger.bytes_done,
+            report: self.ledger.report.clone(),
+        })
     }
 
     fn conclude(mut self, finished: bool, has_begun: bool) -> Result<Outcome> {

@@ -1,22 +1,8 @@
-//! RocksDB's integers and key-value blocks. Every reader answers `None` to malformed bytes.
+//! RocksDB's key-value blocks. Malformed bytes give `None`.
+
+use crate::coding::varint;
 
 const MAX_KEY_BYTES: usize = 1 << 16;
-
-pub(super) fn varint(bytes: &mut &[u8]) -> Option<u64> {
-    let mut value = 0;
-    for shift in (0..64).step_by(7) {
-        let byte = *bytes.split_off_first()?;
-        value |= u64::from(byte & 0x7f) << shift;
-        if byte < 0x80 {
-            return Some(value);
-        }
-    }
-    None
-}
-
-pub(super) fn fixed32(bytes: &[u8]) -> Option<u32> {
-    bytes.first_chunk().copied().map(u32::from_le_bytes)
-}
 
 /// Shows each key and value of an uncompressed block to `visit`.
 pub(super) fn scan(block: &[u8], mut visit: impl FnMut(&[u8], &[u8]) -> Option<()>) -> Option<()> {

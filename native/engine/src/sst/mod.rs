@@ -3,12 +3,16 @@
 //! Checksums are left to RocksDB, which verifies every input of a step.
 
 mod block;
+mod filter;
 mod properties;
 
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 
-use block::{fixed32, scan, varint};
+use block::scan;
 use dredge_core::lsm::{Contents, Filter};
+pub use filter::{FilterKind, FilterShape, filter_shape};
+
+use crate::coding::{fixed32, varint};
 
 const MAGIC: u64 = 0x88e2_41b7_85f4_cff7;
 const FORMAT_0_MAGIC: u64 = 0xdb47_7524_8b80_fb57;
@@ -26,6 +30,16 @@ struct Handle {
 
 /// Malformed bytes give [`ErrorKind::InvalidData`], a newer format [`ErrorKind::Unsupported`].
 pub fn read(file: &mut (impl Read + Seek)) -> io::Result<Contents> {
+    read_tail(file).map(|tail| tail.contents)
+}
+
+struct Tail {
+    contents: Contents,
+    metaindex: Vec<u8>,
+    properties: Vec<u8>,
+}
+
+fn read_tail(file: &mut (impl Read + Seek)) -> io::Result<Tail> {
     let length = file.seek(SeekFrom::End(0))?;
     let footer_offset = length.checked_sub(FOOTER_BYTES as u64).ok_or_else(|| bad("footer"))?;
     let mut footer = [0; FOOTER_BYTES];
@@ -48,7 +62,7 @@ pub fn read(file: &mut (impl Read + Seek)) -> io::Result<Contents> {
     let mut contents = properties::parse(&properties).ok_or_else(|| bad("properties block"))?;
     contents.layout.filter = filter;
     contents.layout.format_version = format_version;
-    Ok(contents)
+    Ok(Tail { contents, metaindex, properties })
 }
 
 fn parse_footer(footer: &[u8; FOOTER_BYTES], offset: u64) -> Option<(u32, Handle)> {

@@ -2,7 +2,8 @@
 
 use dredge_core::lsm::{Compression, Contents, Index};
 
-use super::block::{fixed32, scan, varint};
+use super::block::scan;
+use crate::coding::{fixed32, varint};
 
 /// In the order of RocksDB's numbers for them.
 const COMPRESSIONS: [(&str, Compression); 8] = [

@@ -1,0 +1,173 @@
+//! `dredge compact`.
+
+use std::path::{Path, PathBuf};
+
+use dredge_core::units::format_size;
+use dredge_core::{Error, Mode, Result, quoted};
+use dredge_engine::Limits;
+use dredge_offline::{Change, DryRun, Output, Request, Summary, compact, dry_run, real_path};
+
+use super::display::supervise;
+use super::outcomes::Outcomes;
+use super::{Folders, Found, Resources, indented, note_lines, threads};
+use crate::exit::Exit;
+use crate::interrupt::Interrupt;
+use crate::table::Table;
+use crate::terminal::Terminal;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+The program that wrote the database finds the same rows, options and file layout afterwards, or \
+Dredge refuses before it changes anything. After a crash or Ctrl-C, the same command goes on.
+
+Examples:
+  dredge compact /data/db --dry-run
+  dredge compact /data/db --verify --disk-budget 500mb
+  dredge compact /mnt/snapshot --output /data/compacted
+  dredge compact --recursive /var/lib/kafka-streams
+  dredge compact /data/db --mode migrate --set compression=zstd")]
+pub struct Args {
+    #[command(flatten)]
+    folders: Folders,
+    /// optimize merges the levels, reclaim also drops every dead row, and migrate rewrites the
+    /// files that differ from the options
+    #[arg(long, default_value = "reclaim")]
+    mode: Mode,
+    /// Only this column family; may be given several times [default: all]
+    #[arg(long, value_name = "NAME")]
+    column_family: Vec<String>,
+    /// Show the estimates, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Write a compacted copy to this new folder, and leave the source untouched
+    #[arg(long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// First change an option in the OPTIONS file; may be given several times
+    #[arg(long, value_name = "OPTION=VALUE")]
+    set: Vec<Change>,
+    /// Compare a digest of all rows before and after
+    #[arg(long)]
+    verify: bool,
+    /// Ignore the progress of an earlier run
+    #[arg(long)]
+    no_resume: bool,
+    /// Take in the writes in this folder's WALs, which lies outside the database
+    #[arg(long, value_name = "DIR")]
+    wal_dir: Option<PathBuf>,
+    #[command(flatten)]
+    resources: Resources,
+}
+
+pub fn run(args: &Args, terminal: &Terminal) -> Result<Exit> {
+    let databases = args.folders.find()?;
+    if args.wal_dir.is_some() && databases.len() > 1 {
+        return Err(Error::invalid("--wal-dir belongs to one database. Name only that one."));
+    }
+    let request = Request {
+        mode: args.mode,
+        column_families: args.column_family.clone(),
+        changes: args.set.clone(),
+        threads: threads(args.resources.threads),
+        verify: args.verify,
+        resume: !args.no_resume,
+        wal_dir: args.wal_dir.as_deref().map(real_path).transpose()?,
+    };
+    let others: Vec<PathBuf> = databases.iter().map(|found| found.real.clone()).collect();
+    let targets = targets(args, &databases)?;
+    let outputs = targets
+        .iter()
+        .map(|target| target.as_deref().map(|folder| Output { folder, others: &others }));
+    let jobs = databases.iter().map(|found| found.path.as_path()).zip(outputs);
+    if !args.dry_run {
+        return compact_all(jobs, &request, &args.resources, terminal);
+    }
+    let mut outcomes = Outcomes::new(terminal);
+    for (path, output) in jobs {
+        let plan = dry_run(path, output.as_ref(), &request, args.resources.disk_budget);
+        outcomes.add(path, plan, describe_plan)?;
+    }
+    outcomes.finish()
+}
+
+/// Under `--output`, each database keeps its place below its DIR, and several DIRs their names.
+fn targets(args: &Args, databases: &[Found]) -> Result<Vec<Option<PathBuf>>> {
+    let Some(output) = &args.output else { return Ok(vec![None; databases.len()]) };
+    let mut targets: Vec<Option<PathBuf>> = Vec::new();
+    for Found { root, path, .. } in databases {
+        let (mut target, real_root) = (output.clone(), real_path(root)?);
+        if real_path(output)?.starts_with(&real_root) {
+            return Err(Error::invalid("--output lies inside a DIR. Name a folder outside it."));
+        }
+        target.extend(real_root.file_name().filter(|_| args.folders.folders.len() > 1));
+        target.extend(path.strip_prefix(root).into_iter().flatten());
+        if targets.iter().flatten().any(|earlier| *earlier == target) {
+            return Err(Error::invalid(format!(
+                "Two databases would both be written to {}. Give each a command of its own.",
+                dredge_engine::shown(&target)
+            )));
+        }
+        targets.push(Some(target));
+    }
+    Ok(targets)
+}
+
+fn compact_all<'a>(
+    jobs: impl Iterator<Item = (&'a Path, Option<Output<'a>>)>,
+    request: &Request,
+    resources: &Resources,
+    terminal: &Terminal,
+) -> Result<Exit> {
+    let interrupt = Interrupt::watch()?;
+    let limits = Limits::new(resources.rate, resources.disk_budget);
+    let mut outcomes = Outcomes::new(terminal);
+    let mut is_cut_short = false;
+    for (path, output) in jobs {
+        is_cut_short |= interrupt.is_set();
+        if !is_cut_short {
+            let summary = supervise(terminal, &limits, &|| interrupt.is_set(), |supervision| {
+                compact(path, output.as_ref(), request, supervision)
+            });
+            is_cut_short = summary.as_ref().is_ok_and(|summary| !summary.finished);
+            outcomes.add(path, summary, describe_summary)?;
+        }
+    }
+    let done: Vec<&Summary> = outcomes.successes().filter(|summary| summary.finished).collect();
+    if done.len() > 1 && !terminal.is_json() {
+        let sum = |bytes: fn(&&Summary) -> u64| format_size(done.iter().map(bytes).sum());
+        let (before, after) = (sum(|s| s.bytes_before), sum(|s| s.bytes_after));
+        terminal.print(&format!("{} databases: {before} -> {after}", done.len()))?;
+    }
+    outcomes.finish().map(|exit| if is_cut_short { Exit::Interrupted } else { exit })
+}
+
+fn describe_summary(summary: &Summary) -> String {
+    let [before, after] = [summary.bytes_before, summary.bytes_after].map(format_size);
+    let holds_rows = |family: &&dredge_offline::FamilyReport| family.report.before.files > 0;
+    let families = summary.column_families.iter().filter(holds_rows);
+    let families = families.map(|family| format!("{}, {}", quoted(&family.name), family.report));
+    let verified = summary.verified_rows.map(|n| format!("Verified: the same {n} rows as before."));
+    let stopped =
+        (!summary.finished).then(|| "Stopped. The same command goes on from here.".into());
+    let lines = families.chain(verified).chain(note_lines(&summary.notes)).chain(stopped);
+    format!(": {before} -> {after}{}", indented(lines))
+}
+
+fn describe_plan(plan: &DryRun) -> String {
+    let mut table =
+        Table::new(&["COLUMN FAMILY", ">SIZE", ">READS", ">WRITES", ">FREES", ">EXTRA DISK"]);
+    for family in &plan.column_families {
+        let estimate = family.estimate;
+        let sizes = [
+            family.live_bytes,
+            estimate.bytes_rewritten,
+            estimate.bytes_written,
+            estimate.bytes_freed,
+            estimate.peak_disk_bytes,
+        ];
+        table.row([family.name.clone()].into_iter().chain(sizes.map(format_size)));
+    }
+    let wal = (plan.wal_bytes > 0)
+        .then(|| format!("These leave out {} in the WAL.", format_size(plan.wal_bytes)));
+    let lines = [table.to_string()].into_iter().chain(wal).chain(note_lines(&plan.notes));
+    format!(": estimates for {}; nothing was changed{}", plan.mode, indented(lines))
+}

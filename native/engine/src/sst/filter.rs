@@ -1,0 +1,72 @@
+//! What an SST file's filter shows of the policy that built it.
+
+use std::io::{self, Read, Seek, SeekFrom};
+
+use super::block::scan;
+use super::{BLOCK_TRAILER_BYTES, bad, handle, read_tail};
+use crate::coding::varint;
+
+/// Each filter, and each partition of one, ends in this many bytes about itself.
+const METADATA_BYTES: u64 = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FilterShape {
+    pub kind: FilterKind,
+    pub is_partitioned: bool,
+    pub bytes: u64,
+    /// The file's entries. The filter has a key only once, and may have prefixes too.
+    pub keys: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FilterKind {
+    Bloom {
+        probes: u8,
+    },
+    /// Of format versions before 5.
+    LegacyBloom {
+        probes: u8,
+    },
+    Ribbon,
+    /// One for each data block, which RocksDB 7 dropped.
+    BlockBased,
+}
+
+/// `None` for a file without a filter. Errors are those of [`super::read`].
+pub fn filter_shape(file: &mut (impl Read + Seek)) -> io::Result<Option<FilterShape>> {
+    let tail = read_tail(file)?;
+    let (mut found, mut bytes) = (None, 0);
+    scan(&tail.metaindex, |name, value| {
+        let styles = ["filter.", "fullfilter.", "partitionedfilter."];
+        if let Some(style) = styles.into_iter().find(|style| name.starts_with(style.as_bytes())) {
+            found = Some((style, handle(value)?));
+        }
+        Some(())
+    });
+    scan(&tail.properties, |name, mut value| {
+        if name == b"rocksdb.filter.size" {
+            bytes = varint(&mut value)?;
+        }
+        Some(())
+    });
+    let Some((style, block)) = found.filter(|_| bytes > METADATA_BYTES) else { return Ok(None) };
+    let is_partitioned = style == "partitionedfilter.";
+    // The last partition lies right before the index of all of them.
+    let end = match is_partitioned {
+        true => block.offset.checked_sub(BLOCK_TRAILER_BYTES),
+        false => block.offset.checked_add(block.bytes),
+    };
+    let start = end.and_then(|end| end.checked_sub(METADATA_BYTES)).ok_or_else(|| bad("filter"))?;
+    let mut metadata = [0; METADATA_BYTES as usize];
+    file.seek(SeekFrom::Start(start))?;
+    file.read_exact(&mut metadata).map_err(|_| bad("filter"))?;
+    let kind = match metadata {
+        _ if style == "filter." => FilterKind::BlockBased,
+        [0xff, _, probes, ..] => FilterKind::Bloom { probes: probes & 31 },
+        [0xfe, ..] => FilterKind::Ribbon,
+        [0, ..] => return Ok(None),
+        [probes, ..] => FilterKind::LegacyBloom { probes },
+    };
+    let keys = tail.contents.entries.saturating_sub(tail.contents.range_deletions);
+    Ok(Some(FilterShape { kind, is_partitioned, bytes, keys }))
+}

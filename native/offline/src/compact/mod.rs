@@ -1,0 +1,188 @@
+//! `dredge compact` for one database.
+
+mod preparation;
+mod progress;
+mod run;
+pub(crate) mod stage;
+mod working;
+
+use std::path::{Path, PathBuf};
+
+use dredge_core::planner::{Estimate, Note, Report, Survey};
+use dredge_core::{Mode, Result};
+use dredge_engine::{Control, Limits};
+use itertools::Itertools;
+pub(crate) use preparation::Preparation;
+use serde::{Deserialize, Serialize};
+use stage::Stage;
+
+use crate::folder::disk::Ownership;
+use crate::folder::{Database, Locks};
+use crate::{Change, Remark};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub mode: Mode,
+    /// All if empty.
+    pub column_families: Vec<String>,
+    pub changes: Vec<Change>,
+    pub threads: usize,
+    pub verify: bool,
+    pub resume: bool,
+    pub wal_dir: Option<PathBuf>,
+}
+
+impl Request {
+    pub fn new(mode: Mode, threads: usize) -> Self {
+        let (column_families, changes) = (Vec::new(), Vec::new());
+        Self { mode, column_families, changes, threads, verify: false, resume: true, wal_dir: None }
+    }
+}
+
+/// Where a compacted copy goes.
+pub struct Output<'a> {
+    pub folder: &'a Path,
+    /// Real paths of databases that get a copy of their own, even if they lie inside this one.
+    pub others: &'a [PathBuf],
+}
+
+/// What limits, stops and watches the work.
+#[derive(Clone, Copy)]
+pub struct Supervision<'a> {
+    pub limits: &'a Limits,
+    /// A new one for each database.
+    pub control: &'a Control,
+    pub observer: &'a dyn Observer,
+}
+
+pub trait Observer: Sync {
+    /// The control's progress does not yet count `later_bytes`, the work that comes after this.
+    fn begins(&self, activity: &str, later_bytes: u64);
+
+    /// For what should not wait for the summary, which has it too.
+    fn remarks(&self, remark: &Remark);
+}
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    /// False if the run was stopped. The same request goes on with it.
+    pub finished: bool,
+    /// The figures then cover the earlier runs too.
+    pub resumed: bool,
+    /// Of SST files, blob files and WALs.
+    pub bytes_before: u64,
+    pub bytes_after: u64,
+    pub total: Report,
+    pub column_families: Vec<FamilyReport>,
+    pub verified_rows: Option<u64>,
+    pub notes: Vec<Remark>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FamilyReport {
+    pub name: String,
+    pub report: Report,
+}
+
+#[derive(Debug, Serialize)]
+pub struct DryRun {
+    pub mode: Mode,
+    pub live_bytes: u64,
+    /// Not a part of the estimates.
+    pub wal_bytes: u64,
+    pub total: Estimate,
+    pub column_families: Vec<FamilyEstimate>,
+    pub notes: Vec<Remark>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FamilyEstimate {
+    pub name: String,
+    pub live_bytes: u64,
+    pub estimate: Estimate,
+}
+
+pub fn compact(
+    path: &Path,
+    output: Option<&Output>,
+    request: &Request,
+    supervision: Supervision,
+) -> Result<Summary> {
+    let folder = Database::locate(path)?;
+    Locks::check(&folder)?;
+    let Some(output) = output else {
+        let _locks = Locks::for_writing(&folder, Ownership::of(&folder.join("CURRENT"))?)?;
+        return run::in_place(Preparation::of(&folder, request)?, request, supervision);
+    };
+    let _locks = Locks::for_reading(&folder)?;
+    let source = Preparation::of(&folder, request)?;
+    source.check_copyable()?;
+    let stage = Stage::beside(output.folder, &source.database)?;
+    let summary = into_stage(&source, &stage, output.others, request, supervision)?;
+    if summary.finished {
+        stage.complete()?;
+    }
+    Ok(summary)
+}
+
+/// Leaves the stage with files of its own once the work is finished.
+pub(crate) fn into_stage(
+    source: &Preparation,
+    stage: &Stage,
+    others: &[PathBuf],
+    request: &Request,
+    supervision: Supervision,
+) -> Result<Summary> {
+    supervision.observer.begins("preparing the copy", 0);
+    let restart = stage.stand_in_for(&source.database, others, request.resume)?;
+    restart.iter().for_each(|remark| supervision.observer.remarks(remark));
+    let request = Request { wal_dir: Some(stage.folder()), ..request.clone() };
+    let outcome = Preparation::of(&stage.folder(), &request)
+        .and_then(|copy| run::in_place(copy, &request, supervision));
+    let mut summary = outcome.map_err(|error| stage.blame_source(error, &source.database))?;
+
+    // Other links to the source's files say nothing about the copy.
+    let reports = summary.column_families.iter_mut().map(|family| &mut family.report);
+    for report in reports.chain([&mut summary.total]) {
+        report.held_by_links_bytes = 0;
+        report.notes.retain(|note| *note != Note::HeldByHardLinks);
+    }
+    let notes = source.notes.iter().cloned().chain(restart).chain(summary.notes);
+    summary.notes = notes.unique().collect();
+    if summary.finished {
+        supervision.observer.begins("copying the files that stay as they are", 0);
+        summary.finished = stage.copy_linked_files(supervision.control)?;
+    }
+    Ok(summary)
+}
+
+/// Refuses what [`compact`] would refuse before it opens RocksDB, and changes nothing.
+pub fn dry_run(
+    path: &Path,
+    output: Option<&Output>,
+    request: &Request,
+    disk_budget: u64,
+) -> Result<DryRun> {
+    let folder = Database::locate(path)?;
+    Locks::check(&folder)?;
+    let preparation = Preparation::of(&folder, request)?;
+    if let Some(output) = output {
+        preparation.check_copyable()?;
+        stage::check_target(output.folder, &folder)?;
+    }
+    let (mut total, mut column_families) = (Survey::default(), Vec::new());
+    for (family, lsm) in &preparation.picked {
+        let survey = Survey::of(lsm, None, disk_budget)?;
+        let (live_bytes, estimate) = (lsm.bytes(), survey.estimate(request.mode));
+        column_families.push(FamilyEstimate { name: family.label(), live_bytes, estimate });
+        total.add(&survey);
+    }
+    let (live_bytes, total) = (total.census.live_bytes, total.estimate(request.mode));
+    let mut notes = preparation.notes;
+    if total.peak_disk_bytes > disk_budget {
+        let message = "One step needs more than the disk budget. Raise it with --disk-budget.";
+        notes.push(Remark::new("DISK_BUDGET_TOO_SMALL", message));
+    }
+    let wal_bytes = preparation.database.wal.bytes;
+    Ok(DryRun { mode: request.mode, live_bytes, wal_bytes, total, column_families, notes })
+}

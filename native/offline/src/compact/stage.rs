@@ -1,0 +1,188 @@
+//! A database in the making, beside the place where it will appear in one step.
+
+use std::ffi::OsString;
+use std::fs::{self, File, TryLockError};
+use std::os::unix::fs::{MetadataExt, symlink};
+use std::path::{Path, PathBuf};
+
+use dredge_core::{Error, ErrorCode, Result};
+use dredge_engine::{Control, shown};
+use serde::{Deserialize, Serialize};
+use walkdir::WalkDir;
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::errors::Doing;
+use crate::folder::disk::{self, Ownership};
+use crate::folder::{Database, Fingerprint, Name, WORK_FOLDER};
+use crate::{Remark, record};
+
+pub(crate) struct Stage {
+    target: PathBuf,
+    /// `.NAME.dredge`, which holds the database and a note on its source.
+    place: PathBuf,
+    _lock: File,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Origin {
+    folder: String,
+    fingerprint: Fingerprint,
+    /// A hash of the OPTIONS file, with the changes asked for.
+    options: u64,
+}
+
+impl Stage {
+    /// Keeps what an earlier run left there.
+    pub fn beside(target: &Path, source: &Database) -> Result<Self> {
+        let target = check_target(target, &source.folder)?;
+        let mut name = OsString::from(".");
+        name.extend([target.file_name().unwrap_or_default(), WORK_FOLDER.as_ref()]);
+        let place = target.with_file_name(name);
+        fs::create_dir_all(&place).doing("create", &place)?;
+        Ok(Self { _lock: claim(&place)?, target, place })
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.place.join("database")
+    }
+
+    /// Makes it a copy of `source` whose SST and blob files are links, unless it is one already.
+    /// Says so if it had to drop an earlier run's work.
+    pub fn stand_in_for(
+        &self,
+        source: &Database,
+        others: &[PathBuf],
+        resume: bool,
+    ) -> Result<Option<Remark>> {
+        let note = self.place.join("origin.json");
+        let folder = source.folder.to_string_lossy().into_owned();
+        let origin = Origin {
+            folder,
+            fingerprint: source.fingerprint(),
+            options: xxh3_64(&source.options.text),
+        };
+        let problem = match record::read::<Origin>(&note) {
+            _ if !resume => None,
+            Ok(Some(noted)) if noted == origin && self.folder().exists() => return Ok(None),
+            Ok(Some(_)) => Some("is of another database, state or options".into()),
+            Ok(None) => None,
+            Err(problem) => Some(format!("has a record that {problem}")),
+        };
+        disk::remove(&note)?;
+        self.start(source, others)?;
+        let (folder, ownership) = (self.folder(), source.ownership.for_copy());
+        for name in source.manifest.live_files() {
+            symlink(name.within(&source.folder), name.within(&folder))
+                .doing("write in", &folder)?;
+        }
+        let wals = source.wal.files.iter().map(|name| (*name, &source.wal.folder));
+        for (name, from) in wals.chain([(source.current, &source.folder)]) {
+            ownership.copy(&name.within(from), &name.within(&folder), &self.place)?;
+        }
+        disk::sync(&folder)?;
+        record::write(&note, &origin, ownership)?;
+        Ok(problem.map(|problem: String| {
+            Remark::new("STARTED_AGAIN", format!("The unfinished copy {problem}. Starting again."))
+        }))
+    }
+
+    /// Empties it, and copies all of `source` but its numbered files, its lock and `others`.
+    pub fn start(&self, source: &Database, others: &[PathBuf]) -> Result<()> {
+        let (root, copy) = (&source.folder, self.folder());
+        disk::remove(&copy)?;
+        let is_left_out = |path: &Path| {
+            let name = path.strip_prefix(root).ok().and_then(Path::to_str).unwrap_or_default();
+            ["LOCK", WORK_FOLDER].contains(&name)
+                || Name::parse(name).is_some()
+                || path != root && others.iter().any(|other| other == path)
+        };
+        let walk = WalkDir::new(root).into_iter();
+        let mut folders = Vec::new();
+        for entry in walk.filter_entry(|entry| !is_left_out(entry.path())) {
+            let entry = entry.doing("list", root)?;
+            let (from, kind) = (entry.path(), entry.file_type());
+            let to = copy.join(from.strip_prefix(root).unwrap_or(from));
+            // RocksDB's own files must not stay links: the copy would follow the original's changes.
+            let is_own = entry.depth() == 1 && is_rocksdbs(&entry.file_name().to_string_lossy());
+            if kind.is_dir() {
+                fs::create_dir(&to).doing("create", &to)?;
+                Ownership::of(from)?.for_copy().give(&to)?;
+                folders.push(to);
+            } else if kind.is_file() || is_own {
+                Ownership::of(from)?.for_copy().copy(from, &to, &self.place)?;
+            } else if kind.is_symlink() {
+                fs::read_link(from).and_then(|link| symlink(link, &to)).doing("copy", from)?;
+            }
+        }
+        folders.iter().try_for_each(|folder| disk::sync(folder))
+    }
+
+    /// False if it was stopped.
+    pub fn copy_linked_files(&self, control: &Control) -> Result<bool> {
+        let folder = self.folder();
+        let paths = Name::all_in(&folder)?.into_iter().map(|name| name.within(&folder));
+        for path in paths.filter(|path| path.is_symlink()) {
+            if control.is_stopped() {
+                return Ok(false);
+            }
+            Ownership::of(&path)?.for_copy().copy(&path, &path, &self.place)?;
+        }
+        Ok(true)
+    }
+
+    pub fn complete(self) -> Result<()> {
+        disk::sync(&self.folder())?;
+        fs::rename(self.folder(), &self.target).doing("create", &self.target)?;
+        self.target.parent().map_or(Ok(()), disk::sync)?;
+        self.discard()
+    }
+
+    pub fn discard(self) -> Result<()> {
+        disk::remove(&self.place)
+    }
+
+    /// A damaged file is the source's, and no later run will get further with this copy.
+    pub fn blame_source(&self, error: Error, source: &Database) -> Error {
+        if !matches!(error.code, ErrorCode::DamagedFile | ErrorCode::Unsupported) {
+            return error;
+        }
+        drop(disk::remove(&self.place));
+        let [own, theirs] = [&self.folder(), &source.folder].map(|path| shown(path));
+        let [own, theirs] = [&own, &theirs].map(|path| path.trim_end_matches('\''));
+        Error::new(error.code, error.message.replace(own, theirs))
+    }
+}
+
+fn is_rocksdbs(name: &str) -> bool {
+    ["CURRENT", "IDENTITY"].contains(&name) || name.starts_with("OPTIONS-")
+}
+
+/// Keeps other runs of Dredge out of `folder` while the result is open.
+pub(crate) fn claim(folder: &Path) -> Result<File> {
+    let handle = File::open(folder).doing("open", folder)?;
+    match handle.try_lock() {
+        Ok(()) => Ok(handle),
+        Err(TryLockError::Error(e)) => Err(e).doing("lock", folder),
+        Err(TryLockError::WouldBlock) => Err(Error::new(
+            ErrorCode::OperationActive,
+            format!("Another dredge is at work in {}. Wait until it ends.", shown(folder)),
+        )),
+    }
+}
+
+/// The real path of a place where a new database can appear.
+pub(super) fn check_target(target: &Path, source: &Path) -> Result<PathBuf> {
+    let real = disk::real_path(target)?;
+    let device = |path: &Path| path.metadata().map(|metadata| metadata.dev()).ok();
+    let is_empty = || fs::read_dir(&real).is_ok_and(|mut entries| entries.next().is_none());
+    let problem = if real.starts_with(source) {
+        "lies inside the database. Name a folder outside it"
+    } else if real.exists() && !is_empty() {
+        "exists already. Name a new folder, or remove this one"
+    } else if real.exists() && real.parent().and_then(device) != device(&real) {
+        "is a mount point. Name a new folder inside it"
+    } else {
+        return Ok(real);
+    };
+    Err(Error::invalid(format!("The output {} {problem}.", shown(target))))
+}

@@ -1,0 +1,119 @@
+//! A column family under compaction: steps run in the workshop, and are published one by one.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use dredge_core::Result;
+use dredge_core::lsm::Settings;
+use dredge_core::planner::{Position, Step};
+use dredge_engine::{Bucket, Identity, LiveFile};
+
+use super::progress::Progress;
+use crate::bucket::ClosedBucket;
+use crate::folder::Database;
+use crate::manifest::Family;
+use crate::record;
+use crate::workshop::{Publisher, Workshop};
+
+/// What the steps of one database share.
+pub(super) struct Books {
+    publisher: Mutex<Publisher>,
+    progress: Mutex<Progress>,
+    /// Stands in for RocksDB's version counter, which moves before a step is published.
+    steps: AtomicU64,
+}
+
+impl Books {
+    pub fn new(publisher: Publisher, progress: Progress) -> Self {
+        Self { publisher: publisher.into(), progress: progress.into(), steps: 0.into() }
+    }
+
+    pub fn publisher(&self) -> MutexGuard<'_, Publisher> {
+        self.publisher.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn save(&self, database: &Database, change: impl FnOnce(&mut Progress)) -> Result<()> {
+        let (mut progress, publisher) = (self.progress(), self.publisher());
+        change(&mut progress);
+        progress.note_files(publisher.manifest()?, publisher.manifest_names());
+        drop(publisher);
+        record::write(&Progress::path(&database.folder), &*progress, database.ownership)
+    }
+}
+
+pub(super) struct WorkingBucket<'a> {
+    pub database: &'a Database,
+    pub family: &'a Family,
+    pub workshop: &'a Workshop,
+    pub books: &'a Books,
+    pub has_dynamic_levels: bool,
+}
+
+impl WorkingBucket<'_> {
+    fn closed(&self) -> ClosedBucket<'_> {
+        ClosedBucket { database: self.database, family: self.family }
+    }
+}
+
+impl Bucket for WorkingBucket<'_> {
+    fn identity(&self) -> Result<Identity> {
+        self.closed().identity()
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        self.closed().settings()
+    }
+
+    fn live_files(&self) -> Result<Vec<LiveFile>> {
+        let publisher = self.books.publisher();
+        let family = publisher.manifest()?.families.get(&self.family.id);
+        Ok(family.map(|family| family.listing(&self.database.folder)).unwrap_or_default())
+    }
+
+    fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {
+        let handle = self.workshop.handle(self.family)?;
+        let value = |name: &&str| match *name {
+            "rocksdb.current-super-version-number" => {
+                Ok(Some(self.books.steps.load(Ordering::SeqCst)))
+            }
+            // RocksDB counts no base level under universal compaction.
+            "rocksdb.base-level" if !self.has_dynamic_levels => Ok(None),
+            "rocksdb.base-level"
+            | "rocksdb.live-blob-file-size"
+            | "rocksdb.live-blob-file-garbage-size" => {
+                let value = self.workshop.db.property_int_value_cf(handle, *name);
+                value.map_err(|error| self.workshop.failure(error.as_ref()))
+            }
+            // The others are about writers, and there are none.
+            _ => Ok(None),
+        };
+        names.iter().map(value).collect()
+    }
+
+    /// Opening the workshop has flushed what the WALs held.
+    fn flush(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// A step checks each block that it reads, and one that fails harms only the workshop.
+    fn verify(&self, _file: &Path) -> Result<()> {
+        Ok(())
+    }
+
+    fn compact(&self, step: &Step, subcompactions: usize) -> Result<Vec<PathBuf>> {
+        let outputs = self.workshop.compact(self.family, step, subcompactions)?;
+        let mut publisher = self.books.publisher();
+        publisher.publish()?;
+        self.books.steps.fetch_add(1, Ordering::SeqCst);
+        Ok(outputs.iter().map(|name| name.within(&self.database.folder)).collect())
+    }
+
+    fn note_position(&self, position: &dyn Fn() -> Position) -> Result<()> {
+        self.books.save(self.database, |progress| progress.position = Some(position()))
+    }
+}

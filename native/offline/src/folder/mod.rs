@@ -1,0 +1,102 @@
+//! A database's folder, read without RocksDB and without changing anything in it.
+
+pub(crate) mod disk;
+mod find;
+mod lock;
+mod name;
+mod wal;
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use disk::Ownership;
+use dredge_core::Result;
+pub use find::databases_under;
+pub(crate) use lock::Locks;
+pub(crate) use name::Name;
+use serde::{Deserialize, Serialize};
+pub(crate) use wal::Wal;
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::errors::{Doing, damaged};
+use crate::manifest::Manifest;
+use crate::options::OptionsFile;
+
+/// Inside the database while a run is unfinished. RocksDB ignores it.
+pub(crate) const WORK_FOLDER: &str = ".dredge";
+
+pub(crate) struct Database {
+    /// With all links resolved.
+    pub folder: PathBuf,
+    pub current: Name,
+    pub manifest: Manifest,
+    pub options: OptionsFile,
+    pub wal: Wal,
+    /// For new files.
+    pub ownership: Ownership,
+}
+
+/// Changes whenever the rows may have.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Fingerprint {
+    pub last_sequence: u64,
+    pub wal_bytes: u64,
+    /// A hash of the column families' names, and of their files' numbers, sizes and first keys.
+    files: u64,
+}
+
+impl Database {
+    pub fn locate(path: &Path) -> Result<PathBuf> {
+        find::recognise(path)
+    }
+
+    /// `folder` comes from [`Self::locate`].
+    pub fn read(folder: &Path, wal_dir: Option<&Path>) -> Result<Self> {
+        // The version comes first: a newer one may well have written what looks like damage.
+        let options = OptionsFile::read(folder)?;
+        let current = current_manifest(folder)?;
+        let path = current.within(folder);
+        if !path.exists() {
+            return Err(damaged(&path, "it is missing"));
+        }
+        let manifest = Manifest::read(&path).doing("read", &path)?;
+        let wal = Wal::find(folder, &manifest, &options, wal_dir)?;
+        let ownership = Ownership::of(&path)?;
+        Ok(Self { folder: folder.to_owned(), current, manifest, options, wal, ownership })
+    }
+
+    pub fn fingerprint(&self) -> Fingerprint {
+        let mut files = Xxh3::new();
+        for family in self.manifest.families.values() {
+            files.update(&family.name);
+            for table in family.tables.values() {
+                files.update([table.number, table.bytes].map(u64::to_le_bytes).as_flattened());
+                files.update(&table.span.first.0);
+            }
+        }
+        let (last_sequence, wal_bytes) = (self.manifest.last_sequence, self.wal.bytes);
+        Fingerprint { last_sequence, wal_bytes, files: files.digest() }
+    }
+
+    /// Of the files that hold rows: SST files, blob files and WALs.
+    pub fn bytes(&self) -> u64 {
+        let sizes = self
+            .manifest
+            .live_files()
+            .into_iter()
+            .filter_map(|name| Some(fs::metadata(name.within(&self.folder)).ok()?.len()));
+        sizes.sum::<u64>() + self.wal.bytes
+    }
+}
+
+pub(crate) fn current_manifest(folder: &Path) -> Result<Name> {
+    let (path, mut bytes) = (folder.join("CURRENT"), Vec::new());
+    File::open(&path)
+        .and_then(|file| file.take(100).read_to_end(&mut bytes))
+        .doing("read", &path)?;
+    match str::from_utf8(&bytes).ok().and_then(|text| Name::parse(text.strip_suffix('\n')?)) {
+        Some(name @ Name::Manifest(_)) => Ok(name),
+        _ => Err(damaged(&path, "it does not name a MANIFEST")),
+    }
+}

@@ -1,0 +1,148 @@
+//! Describes a database without changing anything in it.
+
+use std::path::Path;
+
+use dredge_core::lsm::{File, Layout, Lsm};
+use dredge_core::planner::{DEFAULT_DISK_BUDGET, Survey};
+use dredge_core::{Error, ErrorCode, Mode, Result};
+use dredge_engine::look;
+use serde::Serialize;
+
+use crate::Remark;
+use crate::bucket::ClosedBucket;
+use crate::folder::{Database, Locks, WORK_FOLDER};
+use crate::manifest::Family;
+use crate::setup::Setup;
+
+#[derive(Debug, Serialize)]
+pub struct Inspection {
+    pub rocksdb_version: String,
+    /// Writes that may not be in any SST file yet.
+    pub wal_bytes: u64,
+    /// Why `compact` would refuse the whole database.
+    pub refusal: Option<Error>,
+    pub column_families: Vec<FamilyInspection>,
+    pub notes: Vec<Remark>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FamilyInspection {
+    pub name: String,
+    /// Those in use.
+    pub levels: Vec<Level>,
+    pub blob_bytes: u64,
+    pub layouts: Vec<LayoutUse>,
+    /// `None` for a kind of column family that the planner does not know.
+    pub survey: Option<Survey>,
+    pub advice: Option<Mode>,
+    /// Why `compact` would refuse this column family.
+    pub refusal: Option<Error>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Level {
+    pub level: usize,
+    pub files: u64,
+    pub bytes: u64,
+    /// Known together with the survey.
+    pub entries: Option<u64>,
+    pub tombstones: Option<u64>,
+    pub range_deletions: Option<u64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct LayoutUse {
+    #[serde(flatten)]
+    pub layout: Layout,
+    /// Whether the OPTIONS file asks for another one where these files lie.
+    pub stale: bool,
+    pub files: u64,
+    pub bytes: u64,
+}
+
+pub fn inspect(path: &Path) -> Result<Inspection> {
+    let folder = Database::locate(path)?;
+    let Err(in_use) = Locks::check(&folder) else { return describe(&folder) };
+    // Its owner removes files while we read them, and that must not pass for damage.
+    let attempts = std::iter::repeat_with(|| describe(&folder)).take(3);
+    let mut inspection = attempts.flatten().next().ok_or_else(|| in_use.clone())?;
+    inspection.refusal = Some(in_use);
+    Ok(inspection)
+}
+
+fn describe(folder: &Path) -> Result<Inspection> {
+    let database = Database::read(folder, None)?;
+    let setup = Setup::of(&database);
+    let mut notes = Vec::new();
+    let mut column_families = Vec::new();
+    for family in database.manifest.families.values() {
+        column_families.push(describe_family(&database, family, setup.as_ref().ok())?);
+        let carried = setup.as_ref().ok().and_then(|setup| setup.family(family).ok());
+        let note = carried.and_then(|own| own.compaction_filter.as_deref()).map(Remark::on_filter);
+        notes.extend(note.filter(|note| !notes.contains(note)));
+    }
+    notes.extend(setup.as_ref().ok().and_then(|setup| Remark::on_wal(&database, setup)));
+    if folder.join(WORK_FOLDER).exists() {
+        let message = "A dredge compact is unfinished here. The same command goes on with it.";
+        notes.push(Remark::new("UNFINISHED", message));
+    }
+    Ok(Inspection {
+        rocksdb_version: database.options.writer.clone(),
+        wal_bytes: database.wal.bytes,
+        refusal: setup.err(),
+        column_families,
+        notes,
+    })
+}
+
+fn describe_family(
+    database: &Database,
+    family: &Family,
+    setup: Option<&Setup>,
+) -> Result<FamilyInspection> {
+    let is_scattered = family.tables.values().any(|table| table.is_on_other_path);
+    let (lsm, refusal) = match (!is_scattered).then(|| look(&ClosedBucket { database, family })) {
+        None => (None, None),
+        Some(Ok(lsm)) => {
+            let refusal = setup.and_then(|setup| setup.check(database, family, &lsm).err());
+            (Some(lsm), refusal)
+        }
+        Some(Err(error)) if error.code == ErrorCode::Unsupported => (None, Some(error)),
+        Some(Err(error)) => return Err(error),
+    };
+    let level = |(level, (files, bytes))| {
+        let sum = |count: fn(&File) -> u64| {
+            Some(lsm.as_ref()?.level(level).iter().map(count).fold(0, u64::saturating_add))
+        };
+        Level {
+            level,
+            files,
+            bytes,
+            entries: sum(|file| file.contents.entries),
+            tombstones: sum(File::tombstones),
+            range_deletions: sum(|file| file.contents.range_deletions),
+        }
+    };
+    let survey = lsm.as_ref().map(|lsm| Survey::of(lsm, None, DEFAULT_DISK_BUDGET)).transpose()?;
+    Ok(FamilyInspection {
+        name: family.label(),
+        levels: family.levels().into_iter().map(level).collect(),
+        blob_bytes: family.blob_bytes(),
+        layouts: lsm.as_ref().map(layouts).unwrap_or_default(),
+        advice: survey.and_then(|survey| survey.advice()),
+        survey,
+        refusal,
+    })
+}
+
+fn layouts(lsm: &Lsm) -> Vec<LayoutUse> {
+    let mut uses: Vec<LayoutUse> = Vec::new();
+    for file in lsm.files() {
+        let (layout, stale) = (file.contents.layout, lsm.is_stale(file));
+        match uses.iter_mut().find(|found| (found.layout, found.stale) == (layout, stale)) {
+            Some(found) => (found.files, found.bytes) = (found.files + 1, found.bytes + file.bytes),
+            None => uses.push(LayoutUse { layout, stale, files: 1, bytes: file.bytes }),
+        }
+    }
+    uses
+}

@@ -1,0 +1,112 @@
+//! Reads a MANIFEST: which column families and files a database has.
+
+mod edit;
+mod family;
+pub(crate) mod log;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io;
+use std::path::Path;
+
+use edit::Edit;
+pub(crate) use edit::Table;
+pub(crate) use family::Family;
+
+use crate::errors::malformed;
+use crate::folder::Name;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Manifest {
+    pub families: BTreeMap<u64, Family>,
+    pub database_id: Option<Vec<u8>>,
+    pub last_sequence: u64,
+    pub next_file: u64,
+    /// With two-phase commits, WALs from this one on may hold prepared writes.
+    pub oldest_log: u64,
+    /// SST files that an edit in this MANIFEST has removed or moved.
+    pub replaced: BTreeSet<u64>,
+}
+
+impl Manifest {
+    pub fn read(path: &Path) -> io::Result<Self> {
+        let mut follower = Follower::open(path)?;
+        while follower.advance()?.is_some() {}
+        match follower.manifest.next_file {
+            0 => Err(malformed("it is cut short")),
+            _ => Ok(follower.manifest),
+        }
+    }
+
+    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+        self.families.values().flat_map(|family| family.tables.values())
+    }
+
+    /// The SST and blob files that hold the rows.
+    pub fn live_files(&self) -> BTreeSet<Name> {
+        let blobs = self.families.values().flat_map(Family::live_blobs);
+        let tables = self.tables().map(|table| Name::Table(table.number));
+        tables.chain(blobs.map(|(number, _)| Name::Blob(number))).collect()
+    }
+
+    fn apply(&mut self, edit: Edit) -> io::Result<()> {
+        self.last_sequence = self.last_sequence.max(edit.last_sequence);
+        self.next_file = self.next_file.max(edit.next_file);
+        self.oldest_log = self.oldest_log.max(edit.oldest_log);
+        self.replaced.extend(&edit.deleted);
+        if edit.database_id.is_some() {
+            self.database_id.clone_from(&edit.database_id);
+        }
+        if let Some(name) = &edit.added_family {
+            self.families.insert(edit.family, Family::new(edit.family, name));
+        }
+        let Some(family) = self.families.get_mut(&edit.family) else {
+            return Err(malformed("it changes a column family that does not exist"));
+        };
+        if edit.drops_family {
+            self.families.remove(&edit.family);
+        } else {
+            family.apply(edit);
+        }
+        Ok(())
+    }
+}
+
+/// Replays a MANIFEST, also while it grows.
+pub(crate) struct Follower {
+    reader: log::Reader<File>,
+    pub manifest: Manifest,
+    /// The start of an atomic group, which counts only once it is whole.
+    waiting: Vec<(Edit, Vec<u8>)>,
+}
+
+impl Follower {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        let manifest = Manifest {
+            families: BTreeMap::from([(0, Family::new(0, b"default"))]),
+            database_id: None,
+            last_sequence: 0,
+            next_file: 0,
+            oldest_log: 0,
+            replaced: BTreeSet::new(),
+        };
+        Ok(Self { reader: log::Reader::new(File::open(path)?), manifest, waiting: Vec::new() })
+    }
+
+    /// Applies the next change, and returns its records in a form that every version reads.
+    pub fn advance(&mut self) -> io::Result<Option<Vec<Vec<u8>>>> {
+        while let Some(mut record) = self.reader.next_record()? {
+            let edit = Edit::decode(&record)
+                .ok_or_else(|| malformed("it holds a record that RocksDB does not write"))?;
+            edit.make_portable(&mut record);
+            let is_whole = edit.left_in_group == 0;
+            self.waiting.push((edit, record));
+            if is_whole {
+                let (edits, records): (Vec<_>, _) = self.waiting.drain(..).unzip();
+                edits.into_iter().try_for_each(|edit| self.manifest.apply(edit))?;
+                return Ok(Some(records));
+            }
+        }
+        Ok(None)
+    }
+}

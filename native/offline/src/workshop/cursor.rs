@@ -1,0 +1,85 @@
+//! Reads a range of rows in key order, without copying them.
+
+#![allow(unsafe_code, reason = "the crate's iterator makes three calls more for each row")]
+
+use std::{ptr, slice};
+
+use dredge_core::Result;
+use librocksdb_sys as sys;
+use rocksdb::{AsColumnFamilyRef, AsRawPtr};
+
+use super::rows::KeyRange;
+use super::{Workshop, ffi};
+use crate::manifest::Family;
+
+pub(crate) struct Cursor<'a> {
+    workshop: &'a Workshop,
+    options: *mut sys::rocksdb_readoptions_t,
+    iterator: *mut sys::rocksdb_iterator_t,
+    is_valid: bool,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(workshop: &'a Workshop, family: &Family, range: &'a KeyRange) -> Result<Self> {
+        let handle = workshop.handle(family)?.inner();
+        // SAFETY: the database, its handle and the bound, which RocksDB does not copy, all live for
+        // `'a`. The options and the iterator are destroyed only by `drop`.
+        let mut cursor = unsafe {
+            let options = sys::rocksdb_readoptions_create();
+            sys::rocksdb_readoptions_set_total_order_seek(options, 1);
+            sys::rocksdb_readoptions_set_fill_cache(options, 0);
+            if let Some(to) = &range.to {
+                let (bound, length) = (to.as_ptr().cast(), to.len());
+                sys::rocksdb_readoptions_set_iterate_upper_bound(options, bound, length);
+            }
+            let iterator =
+                sys::rocksdb_create_iterator_cf(workshop.db.as_raw_ptr(), options, handle);
+            sys::rocksdb_iter_seek(iterator, range.from.as_ptr().cast(), range.from.len());
+            Self { workshop, options, iterator, is_valid: false }
+        };
+        cursor.settle().map(|()| cursor)
+    }
+
+    /// The key and the value; `None` at the end.
+    pub fn row(&self) -> Option<(&[u8], &[u8])> {
+        // SAFETY: a valid iterator's slices are never null, and last until it moves, which takes
+        // `&mut self`.
+        self.is_valid.then(|| unsafe {
+            let bytes = |s: sys::rocksdb_slice_t| slice::from_raw_parts(s.data.cast(), s.size);
+            let key = sys::rocksdb_iter_key_slice(self.iterator);
+            let value = sys::rocksdb_iter_value_slice(self.iterator);
+            (bytes(key), if value.size == 0 { &[][..] } else { bytes(value) })
+        })
+    }
+
+    pub fn advance(&mut self) -> Result<()> {
+        if self.is_valid {
+            // SAFETY: the iterator is alive and valid.
+            unsafe { sys::rocksdb_iter_next(self.iterator) };
+        }
+        self.settle()
+    }
+
+    /// Damage must not pass for the end.
+    fn settle(&mut self) -> Result<()> {
+        let mut error = ptr::null_mut();
+        // SAFETY: the iterator is alive, and `check` frees the error.
+        unsafe {
+            self.is_valid = sys::rocksdb_iter_valid(self.iterator) != 0;
+            if !self.is_valid {
+                sys::rocksdb_iter_get_error(self.iterator, &mut error);
+            }
+        }
+        ffi::check(error).map_err(|status| self.workshop.failure(&status))
+    }
+}
+
+impl Drop for Cursor<'_> {
+    fn drop(&mut self) {
+        // SAFETY: both were made by `new`, and the iterator goes before the options that it uses.
+        unsafe {
+            sys::rocksdb_iter_destroy(self.iterator);
+            sys::rocksdb_readoptions_destroy(self.options);
+        }
+    }
+}

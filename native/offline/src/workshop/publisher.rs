@@ -1,0 +1,161 @@
+//! Hands a workshop's results to the owner's folder, so that the owner can open it at every moment.
+//!
+//! The order is RocksDB's own: new files are durable before the MANIFEST names them, and old files
+//! go only once it is durable without them. No file that was there at the start is written to.
+
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::os::unix::fs::{FileExt, symlink};
+use std::path::PathBuf;
+
+use dredge_core::{Error, ErrorCode, Result};
+
+use super::Workshop;
+use crate::errors::Doing;
+use crate::folder::disk::{self, Ownership};
+use crate::folder::{Database, Name, current_manifest};
+use crate::manifest::{Follower, Manifest, log};
+
+pub(crate) struct Publisher {
+    folder: PathBuf,
+    workshop: PathBuf,
+    ownership: Ownership,
+    /// The owner's, which counts until the first publication.
+    original: (Name, Manifest),
+    /// The workshop's MANIFEST, whose copy takes the same name.
+    name: Name,
+    follower: Follower,
+    copy: Option<(File, u64)>,
+    /// The SST and blob files that have been handed over and not yet removed.
+    present: BTreeSet<Name>,
+    /// After a failure, the follower is ahead of the owner's folder for good.
+    failure: Option<Error>,
+    has_leftovers: bool,
+}
+
+impl Publisher {
+    pub fn new(database: &Database, workshop: &Workshop) -> Result<Self> {
+        let name = current_manifest(workshop.folder())?;
+        if name.number() < workshop.first_number {
+            return Err(Error::new(ErrorCode::Internal, "RocksDB has started no new MANIFEST."));
+        }
+        let path = name.within(workshop.folder());
+        Ok(Self {
+            folder: database.folder.clone(),
+            workshop: workshop.folder().to_owned(),
+            ownership: database.ownership,
+            original: (database.current, database.manifest.clone()),
+            name,
+            follower: Follower::open(&path).doing("read", &path)?,
+            copy: None,
+            present: database.manifest.live_files(),
+            failure: None,
+            has_leftovers: false,
+        })
+    }
+
+    /// What the owner would find now.
+    pub fn manifest(&self) -> Result<&Manifest> {
+        match (&self.failure, &self.copy) {
+            (Some(failure), _) => Err(failure.clone()),
+            (None, Some(_)) => Ok(&self.follower.manifest),
+            (None, None) => Ok(&self.original.1),
+        }
+    }
+
+    /// The MANIFEST in effect now, and the one in effect after the next publication.
+    pub fn manifest_names(&self) -> [Name; 2] {
+        [if self.copy.is_some() { self.name } else { self.original.0 }, self.name]
+    }
+
+    /// Whether a failure has left files in the owner's folder that it may not need.
+    pub fn has_leftovers(&self) -> bool {
+        self.has_leftovers
+    }
+
+    /// Hands over all that the workshop has completed.
+    pub fn publish(&mut self) -> Result<()> {
+        self.manifest()?;
+        self.try_publish().inspect_err(|failure| self.failure = Some(failure.clone()))
+    }
+
+    fn try_publish(&mut self) -> Result<()> {
+        let mut records = Vec::new();
+        let path = self.name.within(&self.workshop);
+        while let Some(change) = self.follower.advance().doing("read", &path)? {
+            records.extend(change);
+        }
+        let live = self.follower.manifest.live_files();
+        let new: Vec<Name> = live.difference(&self.present).copied().collect();
+        self.has_leftovers = true;
+        let is_first = self.copy.is_none();
+        let done = self.add_files(&new).and_then(|()| self.append(&records));
+        if let Err(failure) = done.and_then(|()| if is_first { self.switch() } else { Ok(()) }) {
+            self.has_leftovers = !self.undo(&new, is_first).unwrap_or(false);
+            return Err(failure);
+        }
+        self.present.extend(new);
+        self.remove_dead()?;
+        self.has_leftovers = false;
+        Ok(())
+    }
+
+    fn add_files(&self, names: &[Name]) -> Result<()> {
+        let link = self.workshop.join("link");
+        for name in names {
+            let (own, theirs) = (name.within(&self.workshop), name.within(&self.folder));
+            self.ownership.give(&own)?;
+            fs::hard_link(&own, &theirs).doing("make the hard link", &theirs)?;
+            // The workshop's name must stay valid, but not keep the file on disk.
+            symlink(&theirs, &link).and_then(|()| fs::rename(&link, &own)).doing("link", &own)?;
+        }
+        if names.is_empty() { Ok(()) } else { disk::sync(&self.folder) }
+    }
+
+    fn append(&mut self, records: &[Vec<u8>]) -> Result<()> {
+        let path = self.name.within(&self.folder);
+        let (file, length) = match &mut self.copy {
+            Some(_) if records.is_empty() => return Ok(()),
+            Some(copy) => copy,
+            none => none.insert((self.ownership.create(&path)?, 0)),
+        };
+        let bytes = log::encode(*length, records);
+        file.write_all_at(&bytes, *length).and_then(|()| file.sync_all()).doing("write", &path)?;
+        *length += bytes.len() as u64;
+        Ok(())
+    }
+
+    fn switch(&self) -> Result<()> {
+        disk::sync(&self.folder)?;
+        let current = format!("{}\n", self.name);
+        self.ownership.replace(&self.folder.join("CURRENT"), current.as_bytes(), &self.workshop)?;
+        disk::remove(&self.original.0.within(&self.folder))
+    }
+
+    /// Gives the space back, for the owner needs some to open its database. False if too late.
+    fn undo(&self, new: &[Name], is_first: bool) -> Result<bool> {
+        let path = self.name.within(&self.folder);
+        match &self.copy {
+            _ if is_first && current_manifest(&self.folder)? == self.name => return Ok(false),
+            Some((file, length)) if !is_first => {
+                file.set_len(*length).and_then(|()| file.sync_all()).doing("write", &path)?;
+            }
+            _ => disk::remove(&path)?,
+        }
+        new.iter().try_for_each(|name| disk::remove(&name.within(&self.folder))).map(|()| true)
+    }
+
+    pub fn remove_dead(&mut self) -> Result<()> {
+        let live = self.manifest()?.live_files();
+        // No record says that a blob file is dead, so RocksDB must agree with our reckoning.
+        let is_certain = |name: &&Name| {
+            matches!(name, Name::Table(_)) || !name.within(&self.workshop).is_symlink()
+        };
+        let dead: Vec<Name> = self.present.difference(&live).filter(is_certain).copied().collect();
+        for name in dead {
+            disk::remove(&name.within(&self.folder))?;
+            self.present.remove(&name);
+        }
+        Ok(())
+    }
+}
