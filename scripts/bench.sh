@@ -7,10 +7,11 @@ need_toolchains
 case "${1:-}" in
     engine) exec tests/engine/bench.sh "${@:2}" ;;
     cluster) exec tests/cluster/bench.sh "${@:2}" ;;
+    offline | defrag) exec tests/offline/bench.sh "$@" ;;
     soak) exec tests/engine/soak.sh "${@:2}" ;;
     simulation)
         DREDGE_SEEDS=${2:-1000000} exec cargo test --release --locked --package dredge-core \
             --test simulation promises -- --nocapture
         ;;
-    *) bad_usage './dev bench engine|cluster|soak|simulation' ;;
+    *) bad_usage './dev bench engine|cluster|offline|defrag|soak|simulation' ;;
 esac

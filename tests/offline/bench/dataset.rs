@@ -1,0 +1,117 @@
+//! The benchmarks' databases. Each is built once, and copied for every measurement.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rocksdb::{
+    BlockBasedOptions, BottommostLevelCompaction, CompactOptions, DB, DBCompressionType, Options,
+    WaitForCompactOptions, WriteBatch,
+};
+
+use crate::{Bench, Result};
+
+/// Fluss's defaults, with all sizes scaled to `file_bytes`.
+pub fn options(file_bytes: u64) -> Options {
+    let mut table = BlockBasedOptions::default();
+    table.set_bloom_filter(10.0, false);
+    table.set_format_version(5);
+    let mut options = Options::default();
+    options.create_if_missing(true);
+    options.set_level_compaction_dynamic_level_bytes(false);
+    let codecs = [[DBCompressionType::Lz4; 5].as_slice(), &[DBCompressionType::Zstd; 2]].concat();
+    options.set_compression_per_level(&codecs);
+    options.set_write_buffer_size(file_bytes as usize);
+    options.set_target_file_size_base(file_bytes);
+    options.set_max_bytes_for_level_base(4 * file_bytes);
+    options.set_block_based_table_factory(&table);
+    options
+}
+
+pub fn cached(bench: &Bench, name: &str, build: impl FnOnce(&Path) -> Result) -> Result<PathBuf> {
+    let (folder, unfinished) = (bench.cache.join(name), bench.cache.join("unfinished"));
+    if !folder.exists() {
+        eprintln!("Building the dataset {}", folder.display());
+        remove(&unfinished)?;
+        build(&unfinished)?;
+        fs::rename(unfinished, &folder)?;
+    }
+    Ok(folder)
+}
+
+/// Loaded in key order, and then changed a fifth as often at random.
+pub fn churned(bench: &Bench, rows: u64, file_bytes: u64) -> Result<PathBuf> {
+    cached(bench, &format!("churned-{rows}-{file_bytes}"), |folder| {
+        let (db, mut random) =
+            (DB::open(&options(file_bytes), folder)?, fastrand::Rng::with_seed(1));
+        load(&db, rows, &mut random)?;
+        change(&db, rows, rows / 5, &mut random)?;
+        Ok(db.wait_for_compact(&WaitForCompactOptions::default())?)
+    })
+}
+
+pub fn load(db: &DB, rows: u64, random: &mut fastrand::Rng) -> Result {
+    write(db, rows, |batch, row| batch.put(key(row), value(random)))
+}
+
+/// Updates and deletions, in equal parts.
+pub fn change(db: &DB, rows: u64, changes: u64, random: &mut fastrand::Rng) -> Result {
+    write(db, changes, |batch, _| match (key(random.u64(..rows)), random.bool()) {
+        (key, true) => batch.put(key, value(random)),
+        (key, false) => batch.delete(key),
+    })
+}
+
+fn write(db: &DB, count: u64, mut add: impl FnMut(&mut WriteBatch, u64)) -> Result {
+    for start in (0..count).step_by(1000) {
+        let mut batch = WriteBatch::default();
+        (start..count.min(start + 1000)).for_each(|index| add(&mut batch, index));
+        db.write_without_wal(batch)?;
+    }
+    Ok(db.flush()?)
+}
+
+fn key(row: u64) -> String {
+    format!("{row:016}")
+}
+
+/// Half of it compresses away.
+fn value(random: &mut fastrand::Rng) -> Vec<u8> {
+    let mut half = [0; 92];
+    random.fill(&mut half);
+    half.repeat(2)
+}
+
+pub fn compact_fully(db: &DB) {
+    let mut forced = CompactOptions::default();
+    forced.set_bottommost_level_compaction(BottommostLevelCompaction::ForceOptimized);
+    db.compact_range_opt(None::<&[u8]>, None::<&[u8]>, &forced);
+}
+
+pub fn compact_range(folder: &Path, threads: u32) -> Result {
+    let (env, cache) = (rocksdb::Env::new()?, rocksdb::Cache::new_lru_cache(32 << 20));
+    let (mut options, families) = Options::load_latest(folder, env, false, cache)?;
+    options.set_max_subcompactions(threads);
+    options.set_max_background_jobs(2 * threads as i32);
+    compact_fully(&DB::open_cf_descriptors(&options, folder, families)?);
+    Ok(())
+}
+
+/// A fresh copy that is on disk, so that no measurement pays for writing it.
+pub fn copy(bench: &Bench, original: &Path) -> Result<PathBuf> {
+    let folder = bench.cache.join("work");
+    remove(&folder)?;
+    fs::create_dir(&folder)?;
+    for entry in fs::read_dir(original)? {
+        let entry = entry?;
+        fs::copy(entry.path(), folder.join(entry.file_name()))?;
+    }
+    rustix::fs::syncfs(fs::File::open(&folder)?)?;
+    Ok(folder)
+}
+
+pub fn remove(folder: &Path) -> Result {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(())
+}
