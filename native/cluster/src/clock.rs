@@ -2,9 +2,14 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use dredge_core::protocol::Millis;
+use dredge_core::protocol::{Millis, OperationId};
 use dredge_core::units::millis;
 
 pub fn now() -> Millis {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, millis)
+}
+
+pub fn new_id() -> OperationId {
+    let [_, _, _, _, _, _, random @ ..] = uuid::Uuid::new_v4().into_bytes();
+    OperationId::new(now(), &random)
 }

@@ -14,6 +14,7 @@ use dredge_engine::Limits;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tracing::{info, warn};
 
+use crate::board::Board;
 use crate::clock::now;
 use crate::host::Threads;
 use crate::worker::{Shared, Worker};
@@ -21,6 +22,8 @@ use crate::zookeeper::{Interest, Mirror, ZooKeeper};
 
 /// How often progress, deadlines and a lost connection are looked at.
 const TICK: Duration = Duration::from_millis(100);
+/// An idle server only lets its busy share fade.
+const IDLE_TICK: Duration = Duration::from_secs(1);
 const RETRY_MS: u64 = 500;
 
 pub struct ExecutorDriver {
@@ -37,18 +40,24 @@ pub struct ExecutorDriver {
     limits: Option<(OperationId, Arc<Limits>)>,
     reply_sender: UnboundedSender<(JobId, Reply)>,
     replies: UnboundedReceiver<(JobId, Reply)>,
+    board: Board,
 }
 
 impl ExecutorDriver {
     pub fn new(
         server: ServerId,
         incarnation: Incarnation,
+        layout: String,
         settings: &Settings,
         zookeeper: ZooKeeper,
         threads: Arc<dyn Threads>,
+        board: Board,
     ) -> Self {
         let task_threads = settings.task_threads;
-        let presence = Presence { incarnation, threads: task_threads };
+        let presence =
+            Presence { incarnation, threads: task_threads, layout, revision: Presence::REVISION };
+        let rules = Executor::new(server, presence, settings.control_interval_ms);
+        board.post(false, rules.metrics(now()));
         let is_present = Arc::new(AtomicBool::new(false));
         // The session knows of a lost connection sooner than a driver that waits for a reply.
         let (session, flag) = (zookeeper.clone(), is_present.clone());
@@ -56,7 +65,7 @@ impl ExecutorDriver {
         let (reply_sender, replies) = unbounded_channel();
         Self {
             server,
-            rules: Executor::new(server, presence, settings.control_interval_ms),
+            rules,
             threads,
             shared: Arc::new(Shared { is_connected: Box::new(is_connected), task_threads }),
             zookeeper,
@@ -67,6 +76,7 @@ impl ExecutorDriver {
             limits: None,
             reply_sender,
             replies,
+            board,
         }
     }
 
@@ -75,6 +85,7 @@ impl ExecutorDriver {
             let outcome = self.look().await;
             self.check(outcome);
             let actions = self.rules.next(self.mirror.as_ref().map(Mirror::view), now());
+            self.post();
             if actions.is_empty() {
                 self.wait().await;
             }
@@ -106,7 +117,14 @@ impl ExecutorDriver {
         };
         mirror.refresh().await?;
         let is_present = self.rules.is_present(mirror.view());
+        if let Some(((control, _), (operation, limits))) =
+            mirror.view().control().zip(self.limits.as_ref())
+            && control.id == *operation
+        {
+            limits.set_rate(control.rate);
+        }
         if !self.is_present.swap(is_present, Ordering::SeqCst) && is_present {
+            self.post();
             info!("Dredge is ready to compact, as server {}.", self.server);
         }
         Ok(())
@@ -123,8 +141,12 @@ impl ExecutorDriver {
         tokio::select! {
             outcome = change => self.check(outcome),
             Some((id, reply)) = self.replies.recv() => self.take_reply(id, reply),
-            () = tokio::time::sleep(TICK), if !is_idle => {}
+            () = tokio::time::sleep(if is_idle { IDLE_TICK } else { TICK }) => {}
         }
+    }
+
+    fn post(&self) {
+        self.board.post(self.is_present.load(Ordering::SeqCst), self.rules.metrics(now()));
     }
 
     fn check(&mut self, outcome: Result<()>) {
@@ -153,7 +175,7 @@ impl ExecutorDriver {
                 let worker = Worker::start(&*self.threads, assignment, limits, shared, reply);
                 self.workers.insert(id, worker);
             }
-            Action::Order(id, order) => self.workers.get(&id)?.order(order),
+            Action::Order(id, order) => self.workers.get_mut(&id)?.order(order),
             Action::Interrupt(id) => self.workers.get(&id)?.interrupt(),
         }
         None

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use dredge_core::Result;
 use dredge_core::guards::Guards;
-use dredge_core::protocol::Target;
+use dredge_core::lsm::Lsm;
+use dredge_core::protocol::report::RemoteFile;
+use dredge_core::protocol::{BucketId, ServerId};
 use dredge_core::request::Scope;
 use dredge_engine::{Control, Job, Limits, Outcome};
 use serde::{Deserialize, Serialize};
@@ -23,6 +25,8 @@ pub trait FileSystem {
     fn read(&self, uri: &str) -> Result<Option<Vec<u8>>>;
     /// The names of the folders in a folder.
     fn list(&self, uri: &str) -> Result<Vec<String>>;
+    /// The files in a folder.
+    fn files(&self, uri: &str) -> Result<Vec<RemoteFile>>;
     fn remove(&self, uri: &str) -> Result<()>;
 }
 
@@ -34,7 +38,10 @@ pub type Gate<'a> = dyn Fn(Guards, u64) -> Option<String> + Sync + 'a;
 /// Once the bucket has another leader epoch, every call on it fails as `Interrupted`.
 pub trait Fluss: FileSystem {
     /// Fails if this server does not lead the bucket.
-    fn open(&self, target: &Target) -> Result<()>;
+    fn open(&self, bucket: BucketId) -> Result<Tablet>;
+    fn check_leader(&self) -> Result<()>;
+    /// The files as they will be after a flush. It changes nothing.
+    fn look(&self) -> Result<Lsm>;
     fn compact(
         &self,
         job: &Job,
@@ -53,6 +60,43 @@ pub trait Fluss: FileSystem {
     fn end_snapshot(&self) -> Result<()>;
     /// Ends any snapshot too. Harmless without a bucket.
     fn close(&self) -> Result<()>;
+
+    /// Sends all requests at once, over Fluss's internal listener, and so with every right.
+    fn ask(&self, questions: &[Question], patience: Duration) -> Result<Vec<Answer>>;
+}
+
+/// A bucket at the moment when it was opened.
+#[derive(Debug, Default, Deserialize)]
+pub struct Tablet {
+    /// Its database holds every change below this offset.
+    pub log_offset: i64,
+    /// Fluss does not count the rows of every table.
+    pub rows: Option<u64>,
+    pub snapshot_bytes: u64,
+}
+
+/// Where a server's internal listener is.
+#[derive(Clone, Debug, Serialize)]
+pub struct Peer {
+    /// The coordinator has none.
+    pub id: Option<ServerId>,
+    pub host: String,
+    pub port: u16,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Question {
+    pub peer: Peer,
+    pub request: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Answer {
+    Reply(String),
+    /// Fluss itself turned the request down, so Dredge is not in that server.
+    Refusal(String),
+    Silence(String),
 }
 
 #[derive(Debug, Deserialize)]

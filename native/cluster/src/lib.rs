@@ -1,15 +1,21 @@
 //! Runs `core`'s cluster rules inside a Fluss server, over ZooKeeper and remote storage.
 
+mod auto;
+mod board;
 mod catalog;
 mod cleaner;
 mod clock;
 mod coordinator;
 mod executor;
 pub mod host;
+mod lender;
+mod peers;
 mod server;
 mod service;
 mod storage;
+mod survey;
 mod worker;
 mod zookeeper;
 
+pub use board::Notice;
 pub use server::{Role, Server, ServerConfig};

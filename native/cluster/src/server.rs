@@ -13,12 +13,15 @@ use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use serde_json::json;
 use tokio::runtime::{Builder, Runtime};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore};
 
+use crate::board::{Board, Notice};
 use crate::coordinator::CoordinatorDriver;
 use crate::executor::ExecutorDriver;
 use crate::host::{Caller, Threads};
-use crate::service::{Response, Service};
+use crate::lender::Lender;
+use crate::peers::Peers;
+use crate::service::{Facilities, Response, SLOW_REQUESTS, Service};
 use crate::storage::Storage;
 use crate::zookeeper::{ZooKeeper, ZooKeeperConfig};
 
@@ -35,6 +38,8 @@ pub struct ServerConfig {
     pub zookeeper: ZooKeeperConfig,
     /// All of `server.yaml`.
     pub configuration: BTreeMap<String, String>,
+    /// The settings that decide a file's layout, with Fluss's defaults filled in.
+    pub layout: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -47,12 +52,10 @@ pub enum Role {
 pub struct Server {
     /// Has no threads of its own: `run` and `answer` drive it.
     runtime: Runtime,
-    settings: Settings,
-    role: Role,
     zookeeper: ZooKeeper,
-    session: Mutex<Option<BoxFuture<'static, ()>>>,
-    storage: Storage,
-    threads: Arc<dyn Threads>,
+    /// The ZooKeeper session and the role's driver, until they run.
+    work: Mutex<Option<[BoxFuture<'static, ()>; 2]>>,
+    facilities: Facilities,
     stopping: Notify,
 }
 
@@ -60,7 +63,23 @@ impl Server {
     /// Checks the settings, and connects to nothing yet.
     pub fn new(config: ServerConfig, threads: Arc<dyn Threads>) -> Result<Self> {
         let settings = Settings::parse(&config.configuration)?;
-        let storage = Storage::new(&config.configuration, &settings, threads.clone())?;
+        let setting = |name| config.configuration.get(name).map(|value| value.trim());
+        let remote =
+            setting("remote.data.dir").map(|uri| uri.trim_end_matches('/')).ok_or_else(|| {
+                Error::invalid("remote.data.dir is not set. Dredge keeps its plans there: set it.")
+            })?;
+        let listener = setting("internal.listener.name").unwrap_or("FLUSS").to_owned();
+        let layout = config.layout.iter().map(|(name, value)| format!("{name}={value}"));
+        let facilities = Facilities {
+            storage: Storage::new(remote, &config.configuration, &settings, threads.clone()),
+            remote: remote.to_owned(),
+            peers: Peers { lender: Lender::new(threads.clone()), listener },
+            reporters: Lender::new(threads.clone()),
+            surveyors: Lender::new(threads.clone()),
+            slow_turns: Arc::new(Semaphore::new(SLOW_REQUESTS)),
+            layout: layout.collect::<Vec<_>>().join(" "),
+            board: Board::default(),
+        };
         let (zookeeper, session) = ZooKeeper::start(config.zookeeper)?;
         let runtime = (Builder::new_current_thread()
             .enable_all()
@@ -70,28 +89,22 @@ impl Server {
         .map_err(|cause| {
             Error::new(ErrorCode::Internal, format!("Cannot set up network I/O: {cause}."))
         })?;
-        Ok(Self {
-            runtime,
-            settings,
-            role: config.role,
-            zookeeper,
-            session: Mutex::new(Some(session.boxed())),
-            storage,
-            threads,
-            stopping: Notify::new(),
-        })
+        let driver = driver(config.role, settings, zookeeper.clone(), threads, &facilities);
+        let work = Mutex::new(Some([session.boxed(), driver]));
+        Ok(Self { runtime, zookeeper, work, facilities, stopping: Notify::new() })
     }
 
     /// Blocks until [`Self::stop`]. Running work is then told to end, and is not waited for.
     pub fn run(&self) {
-        let Some(session) = self.session.lock().unwrap_or_else(PoisonError::into_inner).take()
+        let Some([session, driver]) =
+            self.work.lock().unwrap_or_else(PoisonError::into_inner).take()
         else {
             return;
         };
         self.runtime.block_on(async {
             tokio::select! {
                 () = session => {}
-                () = self.play_role() => {}
+                () = driver => {}
                 () = self.stopping.notified() => {}
             }
             tokio::time::sleep(FAREWELL).await;
@@ -100,6 +113,10 @@ impl Server {
 
     pub fn stop(&self) {
         self.stopping.notify_one();
+    }
+
+    pub fn notice(&self) -> Notice {
+        self.facilities.board.read()
     }
 
     /// The reply to a client's request, in JSON.
@@ -113,25 +130,33 @@ impl Server {
 
     fn respond(&self, request: &str, queued: Duration, caller: &dyn Caller) -> Result<Response> {
         let command = Command::parse(request)?;
+        // A server without ZooKeeper must still be able to say so.
+        if command == Command::Hello {
+            return Ok(Response::Greeting(self.facilities.greeting()));
+        }
         let service =
-            Service { zookeeper: self.zookeeper.current()?, storage: &self.storage, caller };
+            Service { zookeeper: self.zookeeper.current()?, facilities: &self.facilities, caller };
         self.runtime.block_on(service.answer(command, queued))
     }
+}
 
-    async fn play_role(&self) {
-        let incarnation = uuid::Uuid::new_v4().simple().to_string();
-        let (settings, zookeeper) = (self.settings.clone(), self.zookeeper.clone());
-        match self.role {
-            Role::Coordinator => {
-                CoordinatorDriver::new(incarnation, settings, self.storage.clone())
-                    .run(zookeeper)
-                    .await;
-            }
-            Role::TabletServer { id } => {
-                ExecutorDriver::new(id, incarnation, &settings, zookeeper, self.threads.clone())
-                    .run()
-                    .await;
-            }
+fn driver(
+    role: Role,
+    settings: Settings,
+    zookeeper: ZooKeeper,
+    threads: Arc<dyn Threads>,
+    facilities: &Facilities,
+) -> BoxFuture<'static, ()> {
+    let incarnation = uuid::Uuid::new_v4().simple().to_string();
+    let Facilities { storage, peers, layout, board, .. } = facilities.clone();
+    match role {
+        Role::Coordinator => CoordinatorDriver::new(incarnation, settings, storage, peers, board)
+            .run(zookeeper)
+            .boxed(),
+        Role::TabletServer { id } => {
+            ExecutorDriver::new(id, incarnation, layout, &settings, zookeeper, threads, board)
+                .run()
+                .boxed()
         }
     }
 }

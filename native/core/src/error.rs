@@ -18,6 +18,8 @@ pub enum ErrorCode {
     OperationActive,
     NotAuthorized,
     NotInstalled,
+    ServerNotReady,
+    LayoutsDiffer,
     Overloaded,
     Unavailable,
 

@@ -1,5 +1,6 @@
 //! Dredge's model and rules. Nothing here does I/O, reads a clock or starts a thread.
 
+pub mod auto;
 mod error;
 pub mod guards;
 pub mod lsm;
@@ -9,6 +10,7 @@ pub mod protocol;
 pub mod request;
 pub mod settings;
 mod text;
+pub mod time;
 pub mod units;
 
 pub use error::{Error, ErrorCode, Result};

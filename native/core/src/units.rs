@@ -35,6 +35,15 @@ pub fn parse_rate(name: &str, text: &str) -> Result<u64> {
     size(amount).ok_or_else(|| refuse(name, text, "a rate", "50mb or 50mb/s"))
 }
 
+/// As [`parse_rate`], and `None` for `unlimited`.
+pub fn parse_rate_limit(name: &str, text: &str) -> Result<Option<u64>> {
+    if text.trim().eq_ignore_ascii_case("unlimited") {
+        Ok(None)
+    } else {
+        parse_rate(name, text).map(Some)
+    }
+}
+
 /// From `4h`, `90 min` or `1h30m`. A plain number is refused: its unit would be a guess.
 pub fn parse_duration(name: &str, text: &str) -> Result<Duration> {
     duration_ms(&text.to_ascii_lowercase())
@@ -60,6 +69,15 @@ pub fn format_exact_size(bytes: u64) -> String {
 /// A duration that [`parse_duration`] reads back to the millisecond, such as `90m`.
 pub fn format_duration(duration: Duration) -> String {
     in_largest_unit(millis(duration), &TIME_UNITS_MS)
+}
+
+/// A rounded duration for messages, such as `2 h 5 min`.
+pub fn format_elapsed(millis: u64) -> String {
+    match millis / 1000 {
+        seconds @ ..60 => format!("{seconds} s"),
+        seconds @ ..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
+        seconds => format!("{} h {} min", seconds / 3600, seconds / 60 % 60),
+    }
 }
 
 pub fn millis(duration: Duration) -> u64 {

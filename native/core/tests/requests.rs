@@ -126,9 +126,71 @@ fn bad_options_are_named() {
         ("compression=zstd", "servers' settings"),
         ("kv.rocksdb.use-bloom-filter=true", "servers' settings"),
         ("timeout=31d", "30d at most"),
+        ("stop_al=06:00 UTC", "Did you mean 'stop-at'?"),
+        ("stop-at=06:00", "has no time zone. Write it as 06:00 Europe/Berlin"),
+        ("stop-at=2030-01-31 06:00", "has no time zone"),
+        ("stop-at=06:00 Mars/Olympus", "unknown time zone"),
+        ("stop-at=25:00 UTC", "is not a time"),
+        ("stop-at=2030-02-30T06:00Z", "is not a time"),
+        ("stop-at=tomorrow", "is not a time"),
+        ("release-snapshots=yes", "true or false"),
     ] {
         assert_refused(Options::parse(text), words);
     }
+}
+
+/// 2030-01-31 05:00 UTC.
+const FIVE: u64 = 1_896_066_000_000;
+const HOUR: u64 = 3_600_000;
+
+#[test]
+fn times_read_as_people_write_them() {
+    let stop_at = |text: &str, now| {
+        let options = Options::parse(&format!("stop-at={text}")).unwrap().0;
+        assert_eq!(Options::parse(&options.to_string()).unwrap().0, options, "{text}");
+        options.stop_at.unwrap().seen_from(now)
+    };
+    for text in [
+        "2030-01-31T05:00:00Z",
+        "2030-01-31T06:00+01:00",
+        "2030-01-31 00:00 -0500",
+        "2030-01-31 06:00 Europe/Berlin",
+        "2030-01-31T06:00:00.000+01:00[Europe/Berlin]",
+        "6:00 europe/berlin",
+        "05:00 UTC",
+        "10:30+05:30",
+    ] {
+        assert_eq!(stop_at(text, FIVE - 7 * HOUR), FIVE, "{text}");
+    }
+    assert_eq!(stop_at("05:00 UTC", FIVE), FIVE + 24 * HOUR);
+    // Berlin's clocks go forward in the night to 2030-03-31.
+    let day_before = FIVE + 58 * 24 * HOUR;
+    assert_eq!(stop_at("06:00 Europe/Berlin", day_before), day_before + 23 * HOUR);
+}
+
+#[test]
+fn only_the_rate_can_be_changed() {
+    assert_eq!(Options::parse_change(" RATE = 1 kb/s"), Ok(Some(1024)));
+    assert_eq!(Options::parse_change("rate=Unlimited"), Ok(None));
+    assert_refused(Options::parse_change("rat=1kb"), "Did you mean 'rate'?");
+    for text in ["", "timeout=1h", "rate=1kb,disk-budget=1gb"] {
+        assert_refused(Options::parse_change(text), "Only the rate can change");
+    }
+}
+
+#[test]
+fn a_continuation_takes_the_earlier_mode_and_scope_and_no_other() {
+    let given = |mode: Option<&str>, database: Option<&str>| Arguments {
+        mode: mode.map(str::to_owned),
+        database: database.map(str::to_owned),
+        ..Arguments::default()
+    };
+    let earlier = given(Some("migrate"), Some("shop")).request(None).unwrap();
+    let continues =
+        |mode, database| given(mode, database).request(Some(&earlier))?.check_continues(&earlier);
+    assert_eq!((continues(None, None), continues(Some("migrate"), Some("shop"))), (Ok(()), Ok(())));
+    assert_refused(continues(Some("reclaim"), None), "continue names a MIGRATE of database 'shop'");
+    assert_refused(continues(None, Some("*")), "Leave out the mode and the scope");
 }
 
 #[test]
@@ -140,14 +202,15 @@ fn requests_are_identical_after_defaults_whatever_their_request_id() {
         options: Some(options.to_owned()),
         ..Arguments::default()
     };
-    let (plain, token) = arguments(None, "").parse().unwrap();
+    let parse = |arguments: Arguments| Ok((arguments.request(None)?, arguments.key()?));
+    let (plain, token) = parse(arguments(None, "")).unwrap();
     let spelt_out = " Disk_Budget = 1024mb ; TIMEOUT=24h, request-id=Nightly/1,";
-    let (same, key) = arguments(Some(" reclaim"), spelt_out).parse().unwrap();
+    let (same, key) = parse(arguments(Some(" reclaim"), spelt_out)).unwrap();
     assert_eq!((&plain, plain.mode), (&same, Mode::Reclaim));
     assert_eq!((token.node_name(), key.node_name()), ("token", "Nightly%2F1"));
-    assert_ne!(plain, arguments(None, "rate=1mb").parse().unwrap().0);
-    assert_refused(arguments(Some("full"), "").parse(), "Use OPTIMIZE, RECLAIM or MIGRATE");
-    assert_refused(arguments(None, "request-id=").parse(), "request-id must have");
+    assert_ne!(plain, parse(arguments(None, "rate=1mb")).unwrap().0);
+    assert_refused(parse(arguments(Some("full"), "")), "Use OPTIMIZE, RECLAIM or MIGRATE");
+    assert_refused(parse(arguments(None, "request-id=")), "request-id must have");
 }
 
 #[test]
@@ -156,6 +219,11 @@ fn the_wire_refuses_what_it_does_not_know() {
     assert_refused(command(r#"{"version":1,"command":"explode"}"#), "upgrade the server");
     assert_refused(Command::parse("not/base64"), "cannot read the request");
     assert_eq!(command(r#"{"version":2}"#).unwrap_err().code, ErrorCode::UnknownFormat);
+
+    for sent in [Command::Hello, Command::Compact(Arguments::default())] {
+        assert_eq!(Command::parse(sent.encode().strip_prefix("$dredge:").unwrap()), Ok(sent));
+    }
+    assert_refused(command(r#"{"version":1,"command":"hello"}"#), "wrongly marked");
 
     let list = r#"{"version":1,"command":"list"}"#;
     let padded = |bytes: usize| list.to_owned() + &" ".repeat(bytes - list.len());
@@ -167,7 +235,7 @@ fn the_wire_refuses_what_it_does_not_know() {
 fn typed() -> impl Strategy<Value = String> {
     let piece = prop_oneof![
         "[=,;/.$*()`'\" \n-]",
-        "rate|timeout|request-id|dt|region|shop|[0-9]{1,20}|mb|h",
+        "rate|timeout|stop-at=|[0-9:+]{1,6}|UTC|request-id|dt|region|shop|[0-9]{1,20}|mb|h",
         any::<char>().prop_map(String::from),
     ];
     proptest::collection::vec(piece, 0..12).prop_map(|pieces| pieces.concat())

@@ -9,6 +9,7 @@ mod limits;
 pub mod options;
 mod run;
 pub mod sst;
+mod unflushed;
 
 pub use bucket::{Bucket, Identity, LiveFile, file_number, shown};
 pub use control::Control;
@@ -16,3 +17,4 @@ pub use dredge_core::planner::Position;
 pub use inventory::look;
 pub use limits::Limits;
 pub use run::{Job, Outcome, run};
+pub use unflushed::look_ahead_of_flush;

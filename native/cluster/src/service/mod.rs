@@ -1,22 +1,38 @@
-//! Answers clients. Every server does, coordinator or not, from ZooKeeper and remote storage.
+//! Answers clients. Every server does, coordinator or not.
 
+mod inspecting;
 mod reading;
+mod reporting;
+mod steering;
 mod submitting;
 
-use std::time::Duration;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use dredge_core::protocol::control::Change;
+use dredge_core::protocol::inspection::{Sighting, TableInspection};
+use dredge_core::protocol::report::ReportPage;
+use dredge_core::protocol::roster::{Greeting, ServerStatus};
 use dredge_core::protocol::status::{BucketStatus, OperationStatus};
-use dredge_core::protocol::{Node, OperationId, control};
-use dredge_core::request::{Command, Scope};
+use dredge_core::protocol::{Operation, OperationId};
+use dredge_core::request::{Command, Options, Scope};
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use serde::Serialize;
-use tracing::info;
+use tokio::sync::{Semaphore, SemaphorePermit};
 
+use crate::board::Board;
 use crate::host::{Caller, Right};
+use crate::lender::Lender;
+use crate::peers::Peers;
 use crate::storage::Storage;
 use crate::zookeeper::Connection;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(25);
+/// Work that can give a partial answer ends this much earlier.
+const TIME_TO_REPLY: Duration = Duration::from_secs(3);
+
+/// Requests that may take seconds get half of the request threads, so that a cancel finds one.
+pub const SLOW_REQUESTS: usize = 2;
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -24,12 +40,38 @@ pub enum Response {
     Operation(Box<OperationStatus>),
     Operations { operations: Vec<OperationStatus> },
     Buckets { buckets: Vec<BucketStatus>, next_offset: Option<u32> },
+    Report(Box<ReportPage>),
+    Servers { servers: Vec<ServerStatus> },
+    Tables { tables: Vec<TableInspection> },
+    Greeting(Greeting),
+    Sightings(Vec<Result<Sighting>>),
+}
+
+/// What all requests of one server share.
+#[derive(Clone)]
+pub struct Facilities {
+    pub storage: Storage,
+    /// Fluss's `remote.data.dir`.
+    pub remote: String,
+    pub peers: Peers,
+    pub reporters: Lender,
+    pub surveyors: Lender,
+    pub slow_turns: Arc<Semaphore>,
+    pub layout: String,
+    pub board: Board,
+}
+
+impl Facilities {
+    pub fn greeting(&self) -> Greeting {
+        let version = env!("CARGO_PKG_VERSION").to_owned();
+        Greeting { version, layout: self.layout.clone(), is_ready: self.board.read().is_ready }
+    }
 }
 
 /// One request in flight.
 pub struct Service<'a> {
     pub zookeeper: Connection,
-    pub storage: &'a Storage,
+    pub facilities: &'a Facilities,
     pub caller: &'a dyn Caller,
 }
 
@@ -44,39 +86,66 @@ impl Service<'_> {
             )
         };
         let time_left = REQUEST_TIMEOUT.checked_sub(queued).ok_or_else(timed_out)?;
-        tokio::time::timeout(time_left, self.dispatch(command)).await.map_err(|_| timed_out())?
+        let deadline = Instant::now() + time_left.saturating_sub(TIME_TO_REPLY);
+        tokio::time::timeout(time_left, self.dispatch(command, deadline))
+            .await
+            .map_err(|_| timed_out())?
     }
 
-    async fn dispatch(&self, command: Command) -> Result<Response> {
+    async fn dispatch(&self, command: Command, deadline: Instant) -> Result<Response> {
+        let _turn = match command {
+            Command::Inspect(_) | Command::Report { .. } | Command::Servers => {
+                Some(self.take_slow_turn()?)
+            }
+            _ => None,
+        };
         // The client's last request may have gone to a server on another ZooKeeper node.
         self.zookeeper.sync().await?;
         let id = match command {
             Command::Compact(arguments) => self.submit(&arguments).await?,
-            Command::Cancel { id } => self.cancel(operation_id(id)?).await?,
-            Command::Get { id } => self.readable(operation_id(id)?).await?,
+            Command::Get { id } => self.permitted(Right::Describe, id).await?.id,
+            Command::Cancel { id, abandon: false } => self.steer(id, Change::Cancel).await?,
+            Command::Cancel { id, abandon: true } => self.steer(id, Change::Abandon).await?,
+            Command::Pause { id } => self.steer(id, Change::Pause).await?,
+            Command::Resume { id } => self.steer(id, Change::Resume).await?,
+            Command::Set { id, options } => {
+                let rate = Options::parse_change(options.as_deref().unwrap_or(""))?;
+                self.steer(id, Change::Rate(rate)).await?
+            }
             Command::List => return self.list().await,
             Command::Buckets { id, offset } => {
-                return self.buckets(&self.readable(operation_id(id)?).await?, offset).await;
+                return self.buckets(self.permitted(Right::Describe, id).await?, offset).await;
+            }
+            Command::Report { id, offset, totals } => {
+                let operation = self.permitted(Right::Describe, id).await?;
+                return self.report(operation, offset, totals.unwrap_or_default()).await;
+            }
+            Command::Inspect(arguments) => return self.inspect(&arguments, deadline).await,
+            Command::Servers => return self.servers().await,
+            Command::Hello => return Ok(Response::Greeting(self.facilities.greeting())),
+            Command::Survey { buckets, disk_budget, patience_ms } => {
+                let patience = Duration::from_millis(patience_ms).min(REQUEST_TIMEOUT);
+                return self.survey_own(buckets, disk_budget, Instant::now() + patience).await;
             }
         };
         Ok(Response::Operation(Box::new(self.status(&id).await?)))
     }
 
-    async fn readable(&self, id: OperationId) -> Result<OperationId> {
-        self.require(Right::Describe, &self.operation(&id).await?.request.scope)?;
-        Ok(id)
+    fn take_slow_turn(&self) -> Result<SemaphorePermit<'_>> {
+        self.facilities.slow_turns.try_acquire().map_err(|_| {
+            Error::new(
+                ErrorCode::Overloaded,
+                "The server is busy with other inspections and reports. Try again.",
+            )
+        })
     }
 
-    async fn cancel(&self, id: OperationId) -> Result<OperationId> {
-        self.require(Right::Alter, &self.operation(&id).await?.request.scope)?;
-        while let Some(txn) =
-            control::cancel(self.zookeeper.read(&Node::Active).await?.as_ref(), &id)
-        {
-            if self.zookeeper.commit(&txn).await? {
-                info!("Operation {id} is cancelled by {}.", self.caller_name());
-            }
-        }
-        Ok(id)
+    async fn permitted(&self, right: Right, id: Option<String>) -> Result<Operation> {
+        let id = OperationId::parse(&id.ok_or_else(|| {
+            Error::invalid("No operation id was given. Take an operation_id from list_compactions.")
+        })?)?;
+        let operation = self.operation(&id).await?;
+        self.require(right, &operation.request.scope).map(|()| operation)
     }
 
     /// The refusal does not repeat the scope: it may be one that the caller cannot see.
@@ -97,10 +166,4 @@ impl Service<'_> {
     fn caller_name(&self) -> String {
         quoted(self.caller.principal())
     }
-}
-
-fn operation_id(text: Option<String>) -> Result<OperationId> {
-    OperationId::parse(&text.ok_or_else(|| {
-        Error::invalid("No operation id was given. Take an operation_id from list_compactions.")
-    })?)
 }

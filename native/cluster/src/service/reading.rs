@@ -1,10 +1,8 @@
 //! The status of operations and of their buckets.
 
-use std::collections::BTreeMap;
-
 use dredge_core::Result;
 use dredge_core::protocol::status::{BucketStatus, OperationStatus};
-use dredge_core::protocol::{Node, Operation, OperationId, View};
+use dredge_core::protocol::{Node, Operation, OperationId, Plan, View};
 use tracing::warn;
 
 use super::{Response, Service};
@@ -12,8 +10,8 @@ use crate::clock::now;
 use crate::host::Right;
 use crate::zookeeper::Connection;
 
-/// A reply of this many buckets is about 3 MB.
-const PAGE: u32 = 5000;
+/// A reply of this many buckets is about 2 MB, and a report of them twice that.
+const PAGE: u32 = 2500;
 const TRIES_FOR_A_STILL_PICTURE: usize = 3;
 
 impl Service<'_> {
@@ -45,33 +43,30 @@ impl Service<'_> {
         Ok(Response::Operations { operations })
     }
 
-    pub(super) async fn buckets(&self, id: &OperationId, offset: u32) -> Result<Response> {
-        let (operation, view) = self.with_slots(self.operation(id).await?).await?;
-        let plan = self.storage.read_plan(id).await?;
-        let indexes = offset..offset.saturating_add(PAGE).min(operation.total);
+    pub(super) async fn buckets(&self, operation: Operation, offset: u32) -> Result<Response> {
+        let (operation, view) = self.with_slots(operation).await?;
+        let (_, buckets) = self.page(&operation, &view, offset).await?;
+        let next_offset = offset.checked_add(PAGE).filter(|next| *next < operation.total);
+        Ok(Response::Buckets { buckets, next_offset })
+    }
 
-        let mut folded = BTreeMap::new();
-        let mut unread = operation.tally.ended() as usize;
-        let mut next = operation.results.clone();
-        while let Some(name) = next.filter(|_| unread > 0) {
-            let file = self.storage.read_results(id, &name).await?;
-            unread = unread.saturating_sub(file.results.len().max(1));
-            let wanted = file.results.into_iter().filter(|result| indexes.contains(&result.index));
-            folded.extend(wanted.map(|result| (result.index, result)));
-            next = file.previous;
-        }
-        if unread > 0 {
-            return Err(BucketStatus::lost_results(&operation));
-        }
-        Ok(Response::Buckets {
-            next_offset: (indexes.end < operation.total).then_some(indexes.end),
-            buckets: BucketStatus::page(&operation, &view, &plan, &folded, indexes),
-        })
+    pub(super) async fn page(
+        &self,
+        operation: &Operation,
+        view: &View,
+        offset: u32,
+    ) -> Result<(Plan, Vec<BucketStatus>)> {
+        let storage = &self.facilities.storage;
+        let plan = storage.read_plan(&operation.id).await?;
+        let indexes = offset..offset.saturating_add(PAGE).min(operation.total);
+        let folded = storage.results(operation, |index| indexes.contains(&index)).await?;
+        let buckets = BucketStatus::page(operation, view, &plan, &folded, indexes);
+        Ok((plan, buckets))
     }
 
     /// Adds the slots to a record, reading both again if the coordinator wrote in between. In a
     /// busy operation it always may have; a bucket then shows as pending for one reply too long.
-    async fn with_slots(&self, mut operation: Operation) -> Result<(Operation, View)> {
+    pub(super) async fn with_slots(&self, mut operation: Operation) -> Result<(Operation, View)> {
         let mut tries = 0;
         loop {
             let mut view = View::default();

@@ -1,21 +1,29 @@
 //! Starts an operation, at most once for each request id.
 
+use std::time::{Duration, Instant};
+
 use dredge_core::protocol::control::{Admission, Submission};
-use dredge_core::protocol::{Node, Operation, OperationId, Receipt};
+use dredge_core::protocol::coordinator::Location;
+use dredge_core::protocol::roster::Roster;
+use dredge_core::protocol::{Node, Operation, OperationId, Plan, Receipt, Target};
 use dredge_core::request::{Arguments, Request, RequestKey, Scope};
-use dredge_core::{Error, Result};
+use dredge_core::{Error, Mode, Result};
 use tracing::info;
 
 use super::Service;
 use crate::catalog::Catalog;
-use crate::clock::now;
+use crate::clock::{new_id, now};
 use crate::host::Right;
+
+/// Fluss and Dredge each have a ZooKeeper session, and one comes up a moment before the other.
+const READINESS_PATIENCE: Duration = Duration::from_secs(3);
+const POLL: Duration = Duration::from_millis(200);
+const LOOKUP_BATCH: usize = 1000;
 
 impl Service<'_> {
     pub(super) async fn submit(&self, arguments: &Arguments) -> Result<OperationId> {
-        let (request, key) = arguments.parse()?;
-        // Before any lookup, so that a refusal says nothing about what exists.
-        self.require(Right::Alter, &request.scope)?;
+        let key = arguments.key()?;
+        let (request, earlier) = self.understand(arguments, Right::Alter).await?;
         let scope = match Catalog(&self.zookeeper).spell(&request.scope).await {
             Ok(scope) => scope,
             // A repeated request gets its operation even if the table has been dropped since.
@@ -24,36 +32,90 @@ impl Service<'_> {
                     let (database, table, _) = scope.names();
                     (database.to_owned(), table.map(str::to_owned))
                 };
-                let earlier = self
+                let first = self
                     .answer_to(&key)
                     .await?
-                    .filter(|earlier| place(&earlier.request.scope) == place(&request.scope));
-                return earlier.map(|operation| operation.id).ok_or(error);
+                    .filter(|first| place(&first.request.scope) == place(&request.scope));
+                return first.map(|operation| operation.id).ok_or(error);
             }
         };
-        let submitter = self.caller.principal().to_owned();
-        self.start_or_find(&Submission { key, request: Request { scope, ..request }, submitter })
-            .await
+        let (request, submitter) =
+            (Request { scope, ..request }, self.caller.principal().to_owned());
+        self.start_or_find(
+            &Submission { key, request, submitter, is_automatic: false },
+            earlier.as_ref(),
+        )
+        .await
+    }
+
+    /// Also gives the operation that the request continues. It looks up no name, so that a refusal
+    /// says nothing about what exists.
+    pub(super) async fn understand(
+        &self,
+        arguments: &Arguments,
+        right: Right,
+    ) -> Result<(Request, Option<Operation>)> {
+        let earlier = match arguments.continues()? {
+            Some(id) => Some(self.permitted(right, Some(id.to_string())).await?),
+            None => None,
+        };
+        let request = arguments.request(earlier.as_ref().map(|earlier| &earlier.request))?;
+        self.require(right, &request.scope).map(|()| (request, earlier))
+    }
+
+    pub(super) async fn plan(
+        &self,
+        request: &Request,
+        earlier: Option<&Operation>,
+    ) -> Result<Plan> {
+        let (catalog, storage) = (Catalog(&self.zookeeper), &self.facilities.storage);
+        let Some(earlier) = earlier else { return catalog.plan(&request.scope).await };
+        request.check_continues(&earlier.request)?;
+        // It may have ended, with more results, since it was read.
+        let earlier = self.operation(&earlier.id).await?;
+        let results = storage.results(&earlier, |_| true).await?;
+        let plan = catalog
+            .without_dropped(&storage.read_plan(&earlier.id).await?.unfinished(&results))
+            .await?;
+        if plan.total() == 0 {
+            return Err(Error::invalid(format!(
+                "Nothing is left to continue: every bucket of operation {} has succeeded or was \
+                 dropped. Leave out 'continue' to compact them again.",
+                earlier.id
+            )));
+        }
+        Ok(plan)
     }
 
     /// Clean-up removes a plan that loses the race for the place.
-    async fn start_or_find(&self, submission: &Submission) -> Result<OperationId> {
-        let Request { mode, scope, options } = &submission.request;
+    async fn start_or_find(
+        &self,
+        submission: &Submission,
+        earlier: Option<&Operation>,
+    ) -> Result<OperationId> {
+        let request @ Request { mode, scope, options } = &submission.request;
         loop {
             // In this order: if an earlier try claims the place meanwhile, its receipt is seen.
             let active = self.zookeeper.read(&Node::Active).await?;
             match self.answer_to(&submission.key).await? {
-                Some(earlier) if earlier.request == submission.request => return Ok(earlier.id),
-                Some(earlier) => return Err(reused(&earlier.id)),
+                Some(first) if first.request == *request => return Ok(first.id),
+                Some(first) => return Err(reused(&first.id)),
                 None => {}
             }
             match submission.admit(active.as_ref(), now())? {
                 Admission::Join(txn) => drop(self.zookeeper.commit(&txn).await?),
+                Admission::Preempt(txn) => {
+                    // Only a request that could start is worth stopping for.
+                    self.prepare(request, earlier).await?;
+                    if self.zookeeper.commit(&txn).await? {
+                        info!("The automatic operation makes way for {}.", self.caller_name());
+                    }
+                }
                 Admission::Vacant(vacancy) => {
-                    let plan = Catalog(&self.zookeeper).plan(scope).await?;
+                    let (plan, layout) = self.prepare(request, earlier).await?;
                     let (id, total) = (new_id(), plan.total());
-                    self.storage.write_plan(&id, &plan).await?;
-                    let claim = submission.claim(&vacancy, id.clone(), total, now());
+                    self.facilities.storage.write_plan(&id, &plan).await?;
+                    let claim = submission.claim(&vacancy, id.clone(), total, layout, now());
                     if self.zookeeper.commit(&claim).await? {
                         let caller = self.caller_name();
                         info!(
@@ -65,6 +127,42 @@ impl Service<'_> {
         }
     }
 
+    /// The plan, and the layout that a MIGRATE aims at. Fails unless the servers can carry it out.
+    async fn prepare(
+        &self,
+        request: &Request,
+        earlier: Option<&Operation>,
+    ) -> Result<(Plan, Option<String>)> {
+        let plan = self.plan(request, earlier).await?;
+        let start = Instant::now();
+        let roster = loop {
+            let roster = Catalog(&self.zookeeper).roster().await?;
+            match self.check_leaders(&plan, &roster).await {
+                Ok(()) => break roster,
+                Err(error) if start.elapsed() >= READINESS_PATIENCE => return Err(error),
+                Err(_) => tokio::time::sleep(POLL).await,
+            }
+        };
+        let layout = if request.mode == Mode::Migrate { roster.common_layout()? } else { None };
+        earlier.map_or(Ok(()), |earlier| earlier.check_same_layout(layout.as_deref()))?;
+        Ok((plan, layout))
+    }
+
+    async fn check_leaders(&self, plan: &Plan, roster: &Roster) -> Result<()> {
+        let mut targets = plan.targets().peekable();
+        while !roster.is_complete() && targets.peek().is_some() {
+            let batch: Vec<Target> = targets.by_ref().take(LOOKUP_BATCH).collect();
+            for (target, (_, location)) in
+                batch.iter().zip(Catalog(&self.zookeeper).locate(&batch).await?)
+            {
+                if let Location::Leader(leader) = location {
+                    roster.check_leader(target, leader)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// The operation that has already answered this request id.
     async fn answer_to(&self, key: &RequestKey) -> Result<Option<Operation>> {
         match self.zookeeper.read::<Receipt>(&Node::Receipt(key.clone())).await? {
@@ -72,11 +170,6 @@ impl Service<'_> {
             None => Ok(None),
         }
     }
-}
-
-fn new_id() -> OperationId {
-    let [_, _, _, _, _, _, random @ ..] = uuid::Uuid::new_v4().into_bytes();
-    OperationId::new(now(), &random)
 }
 
 fn reused(id: &OperationId) -> Error {

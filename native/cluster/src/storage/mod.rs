@@ -10,7 +10,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dredge_core::protocol::format::{damaged, decode, encode};
-use dredge_core::protocol::{OperationId, Plan, ResultFile};
+use dredge_core::protocol::status::BucketStatus;
+use dredge_core::protocol::{BucketResult, Operation, OperationId, Plan, ResultFile};
 use dredge_core::settings::Settings;
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use futures_util::future::BoxFuture;
@@ -18,6 +19,7 @@ use serde::de::DeserializeOwned;
 use tracing::info;
 
 use crate::host::Threads;
+use crate::lender::Lender;
 
 const FOLDER: &str = "dredge";
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);
@@ -39,22 +41,20 @@ impl Storage {
     /// Uses `object_store` where it can do exactly what Fluss would, and Fluss's own file system
     /// for everything else.
     pub fn new(
+        remote: &str,
         configuration: &BTreeMap<String, String>,
         settings: &Settings,
         threads: Arc<dyn Threads>,
-    ) -> Result<Self> {
-        let remote = configuration.get("remote.data.dir").ok_or_else(|| {
-            Error::invalid("remote.data.dir is not set. Dredge keeps its plans there: set it.")
-        })?;
-        let root = format!("{}/{FOLDER}", remote.trim().trim_end_matches('/'));
+    ) -> Self {
+        let root = format!("{remote}/{FOLDER}");
         if !settings.always_uses_fluss_storage
             && let Some(objects) = objects::Objects::open(&root, configuration)
         {
             info!("Dredge reaches remote storage with its own client.");
-            return Ok(Self(Arc::new(objects)));
+            return Self(Arc::new(objects));
         }
         info!("Dredge reaches remote storage through Fluss's file system.");
-        Ok(Self(Arc::new(hosted::Hosted::new(root, threads))))
+        Self(Arc::new(hosted::Hosted { root, lender: Lender::new(threads) }))
     }
 
     pub async fn write_plan(&self, id: &OperationId, plan: &Plan) -> Result<()> {
@@ -76,6 +76,25 @@ impl Storage {
 
     pub async fn read_results(&self, id: &OperationId, name: &str) -> Result<ResultFile> {
         self.read(results_path(id, name)?).await
+    }
+
+    /// The results in an operation's files that `is_wanted` accepts, by index.
+    pub async fn results(
+        &self,
+        operation: &Operation,
+        is_wanted: impl Fn(u32) -> bool,
+    ) -> Result<BTreeMap<u32, BucketResult>> {
+        let mut results = BTreeMap::new();
+        let mut unread = operation.tally.ended() as usize;
+        let mut next = operation.results.clone();
+        while let Some(name) = next.filter(|_| unread > 0) {
+            let file = self.read_results(&operation.id, &name).await?;
+            unread = unread.saturating_sub(file.results.len().max(1));
+            let wanted = file.results.into_iter().filter(|result| is_wanted(result.index));
+            results.extend(wanted.map(|result| (result.index, result)));
+            next = file.previous;
+        }
+        if unread > 0 { Err(BucketStatus::lost_results(operation)) } else { Ok(results) }
     }
 
     /// Leaves out folders that Dredge did not name, so that nothing ever removes them.

@@ -3,13 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use dredge_core::planner::{self, Report};
+use dredge_core::planner::{self, Position};
 use dredge_core::protocol::executor::{Order, Reply};
-use dredge_core::protocol::{Assignment, Figures, Phase, Progress, Snapshot};
+use dredge_core::protocol::{Assignment, Phase, Progress, Snapshot, Witnesses};
 use dredge_core::request::Request;
 use dredge_core::units::format_size;
 use dredge_core::{Error, ErrorCode, Result};
@@ -19,6 +18,7 @@ use tracing::{info, warn};
 use crate::host::{Fluss, LocalSnapshot, Threads};
 
 const POLL: Duration = Duration::from_millis(20);
+const PAUSE_POLL: Duration = Duration::from_millis(100);
 
 /// What all workers of a server may read.
 pub struct Shared {
@@ -29,14 +29,11 @@ pub struct Shared {
 
 /// The executor's end of a worker. Dropping it makes the worker stop and clean up.
 pub struct Worker {
-    orders: Sender<Order>,
-    signals: Arc<Signals>,
-}
-
-#[derive(Default)]
-struct Signals {
-    steps: Control,
-    is_interrupted: AtomicBool,
+    /// Each order comes with the control that interrupts it.
+    orders: Sender<(Order, Arc<Control>)>,
+    current: Arc<Control>,
+    /// That of the latest steps.
+    steps: Arc<Control>,
 }
 
 impl Worker {
@@ -48,30 +45,31 @@ impl Worker {
         reply: impl Fn(Reply) + Send + 'static,
     ) -> Self {
         let (orders, inbox) = channel();
-        let signals = Arc::new(Signals::default());
         let work = Work {
             assignment,
             limits,
             shared,
-            signals: signals.clone(),
+            control: Arc::default(),
             reply: Box::new(reply),
             inputs: BTreeSet::new(),
             max_wait: Duration::ZERO,
             has_exited_well: false,
         };
         threads.lend(Box::new(move |fluss| work.run(fluss, &inbox)));
-        Self { orders, signals }
+        Self { orders, current: Arc::default(), steps: Arc::default() }
     }
 
-    pub fn order(&self, order: Order) {
-        self.signals.is_interrupted.store(false, Ordering::SeqCst);
+    pub fn order(&mut self, order: Order) {
+        self.current = Arc::default();
+        if let Order::Compact(..) = order {
+            self.steps = self.current.clone();
+        }
         // A worker that has died has also replied that it has.
-        drop(self.orders.send(order));
+        drop(self.orders.send((order, self.current.clone())));
     }
 
     pub fn interrupt(&self) {
-        self.signals.is_interrupted.store(true, Ordering::SeqCst);
-        self.signals.steps.stop();
+        self.current.stop();
     }
 
     pub fn progress(&self) -> Progress {
@@ -82,14 +80,23 @@ impl Worker {
             bytes_total,
             bytes_read,
             bytes_written,
-        } = self.signals.steps.progress();
+        } = self.steps.progress();
         let phase = match phase {
             planner::Phase::Inspecting => Phase::Inspecting,
             planner::Phase::Waiting => Phase::Waiting,
             planner::Phase::Compacting => Phase::Compacting,
         };
-        let waiting_reason = waiting.map(|wait| wait.reason);
-        Progress { phase, waiting_reason, bytes_done, bytes_total, bytes_read, bytes_written }
+        let (waiting_kind, waiting_reason) = waiting.map(|wait| (wait.kind, wait.reason)).unzip();
+        Progress {
+            phase,
+            phase_time: 0,
+            waiting_kind,
+            waiting_reason,
+            bytes_done,
+            bytes_total,
+            bytes_read,
+            bytes_written,
+        }
     }
 }
 
@@ -103,7 +110,8 @@ struct Work {
     assignment: Assignment,
     limits: Arc<Limits>,
     shared: Arc<Shared>,
-    signals: Arc<Signals>,
+    /// Of the order that is being carried out.
+    control: Arc<Control>,
     reply: Box<dyn Fn(Reply) + Send>,
     /// The files that the steps replaced.
     inputs: BTreeSet<u64>,
@@ -137,19 +145,23 @@ impl Drop for Work {
 }
 
 impl Work {
-    fn run(mut self, fluss: &dyn Fluss, orders: &Receiver<Order>) {
+    fn run(mut self, fluss: &dyn Fluss, orders: &Receiver<(Order, Arc<Control>)>) {
         let held = Held(fluss);
-        let Assignment { operation, target } = self.assignment.clone();
-        let opened = fluss.open(&target);
+        let Assignment { operation, target, .. } = self.assignment.clone();
+        let opened = self.open(fluss);
         if let Some(error) = opened.as_ref().err().filter(|e| e.code != ErrorCode::Interrupted) {
             warn!("Operation {operation} cannot open {target}. {error}");
         }
-        (self.reply)(opened.map_or_else(Reply::Failed, |()| Reply::Opened));
-        for order in orders {
+        (self.reply)(opened.unwrap_or_else(Reply::Failed));
+        for (order, control) in orders {
+            self.control = control;
             let outcome = match order {
-                Order::Compact(request) => self.compact(fluss, &request),
+                Order::Compact(request, position) => {
+                    self.compact(fluss, &request, position.map(|p| *p))
+                }
+                Order::Pause => self.pause(fluss),
                 Order::Snapshot => self.snapshot(fluss),
-                Order::Commit => fluss.commit_snapshot().map(|()| Reply::Committed),
+                Order::Commit => commit(fluss),
                 Order::Close => break,
             };
             (self.reply)(outcome.unwrap_or_else(|error| {
@@ -166,23 +178,43 @@ impl Work {
         self.has_exited_well = true;
     }
 
-    fn compact(&mut self, fluss: &dyn Fluss, request: &Request) -> Result<Reply> {
+    fn open(&self, fluss: &dyn Fluss) -> Result<Reply> {
+        let Assignment { operation, target, resume, .. } = &self.assignment;
+        let log_offset = fluss.open(target.id())?.log_offset;
+        let holds_saved_work = match resume {
+            Some(saved) => saved.witnesses.are_in(&fluss.look()?),
+            None => false,
+        };
+        if resume.is_some() && !holds_saved_work {
+            info!(
+                "Operation {operation} starts {target} again: the files of its saved work are gone."
+            );
+        }
+        Ok(Reply::Opened { log_offset, holds_saved_work })
+    }
+
+    fn compact(
+        &mut self,
+        fluss: &dyn Fluss,
+        request: &Request,
+        resume: Option<Position>,
+    ) -> Result<Reply> {
         self.max_wait = Duration::from_millis(request.options.max_wait_ms);
-        let job = Job { max_wait: self.max_wait, ..Job::new(request.mode) };
+        let work_ms =
+            |Position { report, .. }: &Position| report.inspecting_ms + report.compacting_ms;
+        let earlier_work_ms = resume.as_ref().map_or(0, work_ms);
+        let job = Job { max_wait: self.max_wait, resume, ..Job::new(request.mode) };
         let (shared, budget) = (&*self.shared, request.options.disk_budget);
-        let outcome =
-            fluss.compact(&job, &self.limits, &self.signals.steps, &|guards, step_bytes| {
-                if !(shared.is_connected)() {
-                    return Some("the server is not connected to ZooKeeper".to_owned());
-                }
-                // The server's other threads may be starting steps like this one.
-                guards.reason_to_wait(
-                    step_bytes.saturating_mul(shared.task_threads.into()).min(budget),
-                )
-            })?;
+        let outcome = fluss.compact(&job, &self.limits, &self.control, &|guards, step_bytes| {
+            if !(shared.is_connected)() {
+                return Some("the server is not connected to ZooKeeper".to_owned());
+            }
+            // The server's other threads may be starting steps like this one.
+            guards.reason_to_wait(step_bytes.saturating_mul(shared.task_threads.into()).min(budget))
+        })?;
 
         let report = outcome.report();
-        let Assignment { operation, target } = &self.assignment;
+        let Assignment { operation, target, .. } = &self.assignment;
         info!(
             "Operation {operation}: {} steps took {target} from {} to {}{}.",
             report.steps,
@@ -190,13 +222,25 @@ impl Work {
             format_size(report.after.live_bytes),
             if outcome.finished { "" } else { ", and were stopped" }
         );
-        let reply = Reply::Compacted {
-            figures: figures(report),
-            is_finished: outcome.finished,
-            work_ms: report.inspecting_ms + report.compacting_ms,
+        self.inputs.extend(outcome.inputs);
+        let witnesses = match self.inputs.last().filter(|_| !outcome.finished) {
+            Some(newest_input) => Witnesses::of(&fluss.look()?, *newest_input),
+            None => Witnesses::default(),
         };
-        self.inputs = outcome.inputs;
-        Ok(reply)
+        Ok(Reply::Compacted {
+            witnesses,
+            work_ms: work_ms(&outcome.position).saturating_sub(earlier_work_ms),
+            position: Box::new(outcome.position),
+            is_finished: outcome.finished,
+        })
+    }
+
+    fn pause(&self, fluss: &dyn Fluss) -> Result<Reply> {
+        while !self.is_interrupted() {
+            fluss.check_leader()?;
+            std::thread::sleep(PAUSE_POLL);
+        }
+        Ok(Reply::Interrupted)
     }
 
     fn snapshot(&self, fluss: &dyn Fluss) -> Result<Reply> {
@@ -217,7 +261,7 @@ impl Work {
                 return Ok(Reply::Uploaded(Snapshot { id, log_offset: upload.log_offset }));
             }
         }
-        Ok(Reply::Interrupted)
+        fluss.end_snapshot().map(|()| Reply::Interrupted)
     }
 
     /// `None` if interrupted.
@@ -244,7 +288,7 @@ impl Work {
     }
 
     fn is_interrupted(&self) -> bool {
-        self.signals.is_interrupted.load(Ordering::SeqCst)
+        self.control.is_stopped()
     }
 }
 
@@ -252,18 +296,11 @@ fn unfit(id: i64, why: &str) -> Error {
     Error::new(ErrorCode::SnapshotFailed, format!("snapshot {id} was discarded: {why}"))
 }
 
-fn figures(report: &Report) -> Figures {
-    Figures {
-        bytes_before: report.before.live_bytes,
-        bytes_after: report.after.live_bytes,
-        bytes_read: report.bytes_read,
-        bytes_written: report.bytes_written,
-        files_before: report.before.files,
-        files_after: report.after.files,
-        files_rewritten: report.files_rewritten,
-        tombstones_before: report.before.tombstones,
-        tombstones_after: report.after.tombstones,
-    }
+fn commit(fluss: &dyn Fluss) -> Result<Reply> {
+    fluss.commit_snapshot()?;
+    // The commit stands whatever comes of this, and closing the bucket tries it again.
+    drop(fluss.end_snapshot());
+    Ok(Reply::Committed)
 }
 
 #[cfg(test)]

@@ -3,12 +3,14 @@
 use std::sync::Mutex;
 
 use dredge_core::guards::Guards;
-use dredge_core::protocol::{Group, OperationId, Target};
+use dredge_core::lsm::Lsm;
+use dredge_core::protocol::report::RemoteFile;
+use dredge_core::protocol::{BucketId, Group, OperationId, Target};
 use dredge_core::request::{Options, Scope};
-use dredge_engine::{Outcome, Position};
+use dredge_engine::Outcome;
 
 use super::*;
-use crate::host::{FileSystem, Gate, Task, Upload};
+use crate::host::{Answer, FileSystem, Gate, Question, Tablet, Task, Upload};
 
 /// Its steps replace file 7, and its latest snapshot is at offset 100.
 struct FakeFluss {
@@ -41,14 +43,26 @@ impl FileSystem for FakeFluss {
     fn list(&self, _: &str) -> Result<Vec<String>> {
         unreachable!()
     }
+    fn files(&self, _: &str) -> Result<Vec<RemoteFile>> {
+        unreachable!()
+    }
     fn remove(&self, _: &str) -> Result<()> {
         unreachable!()
     }
 }
 
 impl Fluss for FakeFluss {
-    fn open(&self, _: &Target) -> Result<()> {
-        Ok(())
+    fn open(&self, _: BucketId) -> Result<Tablet> {
+        Ok(Tablet::default())
+    }
+    fn check_leader(&self) -> Result<()> {
+        unreachable!()
+    }
+    fn look(&self) -> Result<Lsm> {
+        unreachable!()
+    }
+    fn ask(&self, _: &[Question], _: Duration) -> Result<Vec<Answer>> {
+        unreachable!()
     }
     fn compact(&self, _: &Job, _: &Limits, _: &Control, gate: &Gate) -> Result<Outcome> {
         // Two threads with such a step would cross the limit, and one would not.
@@ -90,19 +104,20 @@ fn run(
     let assignment = Assignment {
         operation: OperationId::new(0, &[0; 10]),
         target: Target { index: 0, group, bucket: 0 },
+        final_snapshots: 1,
+        resume: None,
     };
     let shared = Shared { is_connected: Box::new(move || is_connected), task_threads: threads };
     let (sender, replies) = channel();
     let limits = Arc::new(Limits::new(None, 1000));
-    let worker = Worker::start(&fluss, assignment, limits, Arc::new(shared), move |reply| {
+    let mut worker = Worker::start(&fluss, assignment, limits, Arc::new(shared), move |reply| {
         sender.send(reply).unwrap();
     });
     let options = Options { max_wait_ms: 1, ..Options::default() };
-    worker.order(Order::Compact(Request {
-        mode: Default::default(),
-        scope: Scope::Cluster,
-        options,
-    }));
+    worker.order(Order::Compact(
+        Request { mode: Default::default(), scope: Scope::Cluster, options },
+        None,
+    ));
     worker.order(Order::Snapshot);
     let reply = replies.iter().nth(2).unwrap();
     drop(worker);

@@ -16,6 +16,9 @@ pub use settings::Settings;
 
 use crate::{Error, ErrorCode, Result};
 
+/// No real file has this number.
+const UNFLUSHED: u64 = 0;
+
 #[derive(Clone, Debug)]
 pub struct Lsm {
     settings: Settings,
@@ -75,7 +78,7 @@ impl Lsm {
         let bytes = (entries.saturating_sub(deletions).saturating_mul(row_bytes))
             .saturating_add(deletions.saturating_mul(File::tombstone_size(&first)));
         let flushed = File {
-            number: 0,
+            number: UNFLUSHED,
             level: 0,
             bytes,
             span: Span { first, last },
@@ -92,6 +95,10 @@ impl Lsm {
             },
         };
         self.with_files((entries > 0).then_some(flushed).into_iter().chain(self.files().cloned()))
+    }
+
+    pub fn has_unflushed(&self) -> bool {
+        self.level(0).first().is_some_and(|file| file.number == UNFLUSHED)
     }
 
     /// The level that L0 is compacted into.

@@ -46,6 +46,9 @@ pub enum WaitKind {
     /// RocksDB is compacting the files that come next.
     Conflict,
     Host,
+    /// These two occur only in a cluster: a snapshot has failed, or an operator has paused the work.
+    Snapshot,
+    Paused,
 }
 
 /// All that a later run needs to go on where this one stopped.

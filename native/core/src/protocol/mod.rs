@@ -8,19 +8,27 @@ pub mod cleanup;
 pub mod control;
 pub mod coordinator;
 pub mod executor;
+mod forecast;
 pub mod format;
+pub mod inspection;
+pub mod metrics;
 mod plan;
 mod records;
+pub mod report;
 mod results;
+pub mod roster;
 pub mod status;
 mod store;
 
-pub use plan::{Group, Plan, Target};
+pub use forecast::Mark;
+pub use plan::{BucketId, Group, Plan, Target};
 pub use records::{
     Active, Assignment, Control, End, Holder, Operation, OperationId, Phase, Presence, Progress,
     Receipt, Reservation, Slot, Stop,
 };
-pub use results::{BucketResult, Figures, Outcome, ResultFile, Snapshot, Tally};
+pub use results::{
+    BucketResult, Effort, Figures, Outcome, ResultFile, Saved, Snapshot, Tally, Witnesses,
+};
 pub use store::{Node, SlotId, Stored, Txn, View, Write};
 
 /// Milliseconds since 1970.

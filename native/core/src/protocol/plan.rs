@@ -1,9 +1,11 @@
 //! The buckets of an operation, fixed by id at submission.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::{BucketResult, Outcome, Saved};
 use crate::{Error, Result, quoted};
 
 const MAX_BUCKETS: usize = 1_000_000;
@@ -27,9 +29,17 @@ pub struct Target {
     pub bucket: u32,
 }
 
+/// Fluss's own name for a bucket: its table's id, its partition's id, and its number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct BucketId(pub i64, pub Option<i64>, pub u32);
+
 impl Target {
+    pub fn id(&self) -> BucketId {
+        BucketId(self.group.table_id, self.group.partition_id, self.bucket)
+    }
+
     pub fn is_same_bucket(&self, other: &Self) -> bool {
-        (self.bucket, &self.group) == (other.bucket, &other.group)
+        self.id() == other.id()
     }
 }
 
@@ -47,6 +57,9 @@ impl fmt::Display for Target {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
     entries: Vec<Entry>,
+    /// By index: where earlier operations left off.
+    #[serde(default)]
+    pub resumes: BTreeMap<u32, Box<Saved>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +81,48 @@ impl Plan {
             self.entries.push(Entry { group, first_index: self.total(), buckets });
         }
         Ok(())
+    }
+
+    /// Adds one bucket of another plan.
+    pub fn push(&mut self, target: Target, resume: Option<Box<Saved>>) {
+        let first_index = self.total();
+        self.resumes.extend(resume.map(|saved| (first_index, saved)));
+        match self.entries.last_mut().filter(|last| last.group == target.group) {
+            Some(last) => last.buckets.push(target.bucket),
+            None => self.entries.push(Entry {
+                group: target.group,
+                first_index,
+                buckets: vec![target.bucket],
+            }),
+        }
+    }
+
+    /// The plan that continues this one, given this one's `results` by index.
+    pub fn unfinished(&self, results: &BTreeMap<u32, BucketResult>) -> Self {
+        let mut rest = Self::default();
+        for target in self.targets() {
+            let result = results.get(&target.index);
+            if result.is_none_or(|result| result.outcome != Outcome::Succeeded) {
+                let saved = result.and_then(|result| result.saved.as_ref());
+                let resume = saved.or(self.resumes.get(&target.index)).cloned();
+                rest.push(target, resume);
+            }
+        }
+        rest
+    }
+
+    /// The buckets that `is_kept` accepts, numbered afresh.
+    pub fn only(&self, mut is_kept: impl FnMut(&Target) -> bool) -> Self {
+        let mut kept = Self::default();
+        for target in self.targets().filter(|target| is_kept(target)) {
+            let resume = self.resumes.get(&target.index).cloned();
+            kept.push(target, resume);
+        }
+        kept
+    }
+
+    pub fn targets(&self) -> impl Iterator<Item = Target> {
+        (0..self.total()).filter_map(|index| self.target(index))
     }
 
     pub fn total(&self) -> u32 {

@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BucketResult, Incarnation, Millis, ServerId, Tally, Target};
+use super::{BucketResult, Effort, Incarnation, Mark, Millis, Saved, ServerId, Tally, Target};
+use crate::planner::WaitKind;
 use crate::request::Request;
 use crate::{Error, ErrorCode, Result, quoted};
 
@@ -56,7 +57,7 @@ impl fmt::Display for OperationId {
     }
 }
 
-/// The cluster's one place for an operation. Only submitting, stopping and ending write it, so a
+/// The cluster's one place for an operation. Only submitting, steering and ending write it, so a
 /// reservation that checks its version conflicts with a cancel and not with routine progress.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Active {
@@ -70,11 +71,31 @@ pub struct Control {
     pub request: Request,
     pub create_time: Millis,
     pub stop: Option<Stop>,
+    /// What `stop-at` meant at submission.
+    pub stop_time: Option<Millis>,
+    /// What a MIGRATE aims at.
+    pub layout: Option<String>,
+    /// The rate in effect, which an operator can change.
+    pub rate: Option<u64>,
+    /// Where the operation stood when it last resumed or changed its rate.
+    pub mark: Option<Mark>,
+    #[serde(default)]
+    pub is_automatic: bool,
+    #[serde(default)]
+    pub is_paused: bool,
+    /// Work that does not stop is given up at once.
+    #[serde(default)]
+    pub is_abandoning: bool,
 }
 
 impl Control {
     pub fn deadline(&self) -> Millis {
-        self.create_time.saturating_add(self.request.options.timeout_ms)
+        let timeout = self.create_time.saturating_add(self.request.options.timeout_ms);
+        timeout.min(self.stop_time.unwrap_or(Millis::MAX))
+    }
+
+    pub fn allows_steps(&self, now: Millis) -> bool {
+        !self.is_paused && self.stop_at(now).is_none()
     }
 
     /// Why work must stop. The deadline binds even while no coordinator is there to record it.
@@ -88,6 +109,8 @@ impl Control {
 pub enum Stop {
     Requested,
     Deadline,
+    /// An automatic operation makes way for an operator's.
+    Preempted,
     /// Dredge's own records cannot be read, so the operation cannot go on.
     Failed(Error),
 }
@@ -98,6 +121,11 @@ pub struct Operation {
     pub id: OperationId,
     pub request: Request,
     pub submitter: String,
+    #[serde(default)]
+    pub is_automatic: bool,
+    pub layout: Option<String>,
+    /// The rate in effect at the end. The request stays as it was, so that its retries still match.
+    pub last_rate: Option<u64>,
     pub create_time: Millis,
     pub total: u32,
     pub tally: Tally,
@@ -109,6 +137,25 @@ pub struct Operation {
     /// Names the write that made this version, for a writer whose reply was lost.
     pub token: String,
     pub end: Option<End>,
+}
+
+impl Operation {
+    /// A continuation leaves out the buckets that have the earlier layout.
+    pub fn check_same_layout(&self, layout: Option<&str>) -> Result<()> {
+        match self.layout.as_deref().zip(layout) {
+            Some((earlier, now)) if earlier != now => Err(Error::new(
+                ErrorCode::LayoutsDiffer,
+                format!(
+                    "Operation {} aimed at {}, but the servers now write {}. Start a MIGRATE \
+                     without 'continue'.",
+                    self.id,
+                    quoted(earlier),
+                    quoted(now)
+                ),
+            )),
+            _ => Ok(()),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -136,6 +183,16 @@ pub struct Holder {
 pub struct Presence {
     pub incarnation: Incarnation,
     pub threads: u32,
+    /// The server's settings that decide a file's layout.
+    #[serde(default)]
+    pub layout: String,
+    /// Goes up when Dredge learns something that a server must know to take part in it.
+    #[serde(default)]
+    pub revision: u32,
+}
+
+impl Presence {
+    pub const REVISION: u32 = 1;
 }
 
 /// One bucket's passage between the coordinator and an executor.
@@ -170,6 +227,25 @@ impl Slot {
 pub struct Assignment {
     pub operation: OperationId,
     pub target: Target,
+    /// How many snapshots to take of the finished work. Fluss lets go of the old files once all
+    /// that it retains are new, and only its coordinator knows how many that is.
+    #[serde(default)]
+    pub final_snapshots: u32,
+    /// Where an earlier operation left the bucket.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resume: Option<Box<Saved>>,
+}
+
+impl Assignment {
+    /// `progress` also counts what the earlier operation did.
+    pub fn effort_in(&self, progress: &Progress) -> Effort {
+        let earlier = self.resume.as_ref().map(|saved| saved.position.clone()).unwrap_or_default();
+        Effort {
+            bytes_done: progress.bytes_done.saturating_sub(earlier.bytes_done),
+            bytes_read: progress.bytes_read.saturating_sub(earlier.report.bytes_read),
+            bytes_written: progress.bytes_written.saturating_sub(earlier.report.bytes_written),
+        }
+    }
 }
 
 /// Writing this is the dispatch.
@@ -181,16 +257,34 @@ pub struct Reservation {
     pub progress_time: Millis,
     /// Written before a commit: the result that holds if Fluss has its snapshot.
     pub note: Option<BucketResult>,
+    /// Unfinished work whose commit Fluss has confirmed. Its snapshot may be gone by the time that
+    /// anyone looks, but every later one holds the work too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saved: Option<Box<Saved>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
     pub phase: Phase,
+    /// When the phase began.
+    #[serde(default)]
+    pub phase_time: Millis,
+    pub waiting_kind: Option<WaitKind>,
     pub waiting_reason: Option<String>,
     pub bytes_done: u64,
     pub bytes_total: u64,
     pub bytes_read: u64,
     pub bytes_written: u64,
+}
+
+impl Progress {
+    pub fn is_paused(&self) -> bool {
+        self.waiting_kind == Some(WaitKind::Paused)
+    }
+
+    pub fn bytes_left(&self) -> u64 {
+        self.bytes_total.saturating_sub(self.bytes_done)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

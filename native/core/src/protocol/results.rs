@@ -1,9 +1,13 @@
 //! What became of each bucket, and the sums of that.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::format::encode;
 use super::{Millis, ServerId, Target};
-use crate::Error;
+use crate::lsm::Lsm;
+use crate::planner::{Position, Report};
+use crate::{Error, ErrorCode};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -31,6 +35,14 @@ pub struct BucketResult {
     pub figures: Option<Figures>,
     /// The committed snapshot that holds the work.
     pub snapshot: Option<Snapshot>,
+    /// The changelog's offset before the first step. Set if a RECLAIM has removed all that
+    /// was dead below it.
+    pub covered_offset: Option<i64>,
+    /// Set if that work is unfinished.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saved: Option<Box<Saved>>,
+    #[serde(default)]
+    pub effort: Effort,
     /// Time spent inspecting, compacting and snapshotting.
     pub work_ms: u64,
     /// Time that the server's thread spent on dispatch and publication instead.
@@ -48,13 +60,69 @@ impl BucketResult {
             end_time,
             figures: None,
             snapshot: None,
+            covered_offset: None,
+            saved: None,
+            effort: Effort::default(),
             work_ms: 0,
             overhead_ms: 0,
         }
     }
 }
 
-/// What the steps did to one bucket. Sizes count live SST files.
+/// Unfinished work that a committed snapshot holds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Saved {
+    pub position: Position,
+    pub covered_offset: i64,
+    pub snapshot: Snapshot,
+    pub witnesses: Witnesses,
+}
+
+/// The numbers and sizes of a few files that the last steps wrote. Fluss may restore a bucket from
+/// an older snapshot, or from its log. A bucket that has one of these files has not been.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Witnesses(Vec<(u64, u64)>);
+
+impl Witnesses {
+    /// The deepest files are the last that RocksDB replaces by itself.
+    pub fn of(lsm: &Lsm, newest_input: u64) -> Self {
+        let new = lsm.files().filter(|file| file.number > newest_input);
+        let chosen = new.k_largest_by_key(2, |file| (file.level, file.number));
+        Self(chosen.map(|file| (file.number, file.bytes)).collect())
+    }
+
+    pub fn are_in(&self, lsm: &Lsm) -> bool {
+        lsm.files().any(|file| self.0.contains(&(file.number, file.bytes)))
+    }
+}
+
+impl Saved {
+    /// It holds keys, which can have any length, and a transaction carries a hundred of these.
+    const MAX_BYTES: usize = 4096;
+
+    /// `None` if it is too large for ZooKeeper. A continuation then starts the bucket again.
+    pub fn bounded(self) -> Option<Box<Self>> {
+        (encode(&self).len() <= Self::MAX_BYTES).then(|| Box::new(self))
+    }
+}
+
+/// What one operation has done itself, without the work of those that it continues.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Effort {
+    pub bytes_done: u64,
+    pub bytes_read: u64,
+    pub bytes_written: u64,
+}
+
+impl Effort {
+    pub fn add(&mut self, other: Self) {
+        self.bytes_done += other.bytes_done;
+        self.bytes_read += other.bytes_read;
+        self.bytes_written += other.bytes_written;
+    }
+}
+
+/// What the steps did to one bucket, in earlier operations too. Sizes count live SST files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Figures {
     pub bytes_before: u64,
@@ -66,6 +134,28 @@ pub struct Figures {
     pub files_rewritten: u64,
     pub tombstones_before: u64,
     pub tombstones_after: u64,
+    #[serde(default)]
+    pub stale_files_before: u64,
+    #[serde(default)]
+    pub stale_files_after: u64,
+}
+
+impl Figures {
+    pub fn of(report: &Report) -> Self {
+        Self {
+            bytes_before: report.before.live_bytes,
+            bytes_after: report.after.live_bytes,
+            bytes_read: report.bytes_read,
+            bytes_written: report.bytes_written,
+            files_before: report.before.files,
+            files_after: report.after.files,
+            files_rewritten: report.files_rewritten,
+            tombstones_before: report.before.tombstones,
+            tombstones_after: report.after.tombstones,
+            stale_files_before: report.before.stale_files,
+            stale_files_after: report.after.stale_files,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -75,10 +165,17 @@ pub struct Snapshot {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Tally {
     pub succeeded: u32,
     pub failed: u32,
     pub cancelled: u32,
+    /// Those of the failed buckets whose work was given up.
+    pub abandoned: u32,
+    /// The buckets that have figures.
+    pub measured: u32,
+    pub stale_files: u64,
+    pub effort: Effort,
     /// Before and after count only succeeded buckets, so that the two can be compared.
     pub bytes_before: u64,
     pub bytes_after: u64,
@@ -101,10 +198,14 @@ impl Tally {
             }
             Outcome::Failed(error) => {
                 self.failed += 1;
+                self.abandoned += u32::from(error.code == ErrorCode::Abandoned);
                 self.first_error.get_or_insert_with(|| error.clone());
             }
             Outcome::Cancelled => self.cancelled += 1,
         }
+        self.measured += u32::from(result.figures.is_some());
+        self.stale_files += figures.stale_files_before;
+        self.effort.add(result.effort);
         self.bytes_read += figures.bytes_read;
         self.bytes_written += figures.bytes_written;
         self.work_ms += result.work_ms;
@@ -112,9 +213,18 @@ impl Tally {
         self.last_result_time = self.last_result_time.max(Some(result.end_time));
     }
 
+    /// The share of the buckets' time that went into their own work.
+    pub fn efficiency(&self) -> Option<f64> {
+        efficiency(self.work_ms, self.overhead_ms)
+    }
+
     pub fn ended(&self) -> u32 {
         self.succeeded + self.failed + self.cancelled
     }
+}
+
+pub(super) fn efficiency(work_ms: u64, overhead_ms: u64) -> Option<f64> {
+    (work_ms > 0).then(|| work_ms as f64 / (work_ms + overhead_ms) as f64)
 }
 
 /// An immutable remote file. Following `previous` from the newest one gives each result once.

@@ -29,6 +29,8 @@ pub enum Node {
     Slot(SlotId),
     Server(ServerId),
     Receipt(RequestKey),
+    /// What the background service remembers.
+    Auto,
 }
 
 impl Node {
@@ -43,6 +45,7 @@ impl Node {
             Self::Epoch => "epoch".to_owned(),
             Self::Seat => "coordinator".to_owned(),
             Self::Active => "active".to_owned(),
+            Self::Auto => "auto".to_owned(),
             Self::Operation(id) => format!("{}/{id}", Self::OPERATIONS),
             Self::Slot(SlotId { server, lane }) => format!("{}/{server}/{lane}", Self::SLOTS),
             Self::Server(server) => format!("{}/{server}", Self::SERVERS),
@@ -53,9 +56,9 @@ impl Node {
     /// `None` for a path that is not one of ours.
     pub fn from_path(path: &str) -> Option<Self> {
         let node = match path.split_once('/') {
-            None => {
-                [Self::Epoch, Self::Seat, Self::Active].into_iter().find(|n| n.path() == path)?
-            }
+            None => [Self::Epoch, Self::Seat, Self::Active, Self::Auto]
+                .into_iter()
+                .find(|n| n.path() == path)?,
             Some((Self::OPERATIONS, id)) => Self::Operation(OperationId::parse(id).ok()?),
             Some((Self::SLOTS, name)) => {
                 let (server, lane) = name.split_once('/')?;
@@ -118,7 +121,7 @@ impl View {
             Node::Operation(id) => self.operation = Some((id.clone(), read(node, content))),
             Node::Slot(id) => put(&mut self.slots, *id, read(node, content)),
             Node::Server(id) => put(&mut self.servers, *id, read(node, content)),
-            Node::Receipt(_) => {}
+            Node::Receipt(_) | Node::Auto => {}
         }
     }
 
@@ -126,7 +129,7 @@ impl View {
     pub fn follows(&self, node: &Node) -> bool {
         match node {
             Node::Operation(id) => self.operation.as_ref().is_some_and(|(read, _)| read == id),
-            Node::Receipt(_) => false,
+            Node::Receipt(_) | Node::Auto => false,
             _ => true,
         }
     }
@@ -198,6 +201,12 @@ impl Txn {
     #[must_use]
     pub fn delete(self, node: Node, version: i32) -> Self {
         self.with(node, Write::Delete { version })
+    }
+
+    #[must_use]
+    pub fn then(mut self, more: Self) -> Self {
+        self.writes.extend(more.writes);
+        self
     }
 
     fn with(mut self, node: Node, write: Write) -> Self {

@@ -1,79 +1,26 @@
 //! What an operator asks for, from the text that they typed.
 
+mod command;
 mod options;
 mod partition;
 mod scope;
 
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::{Deserialize, Serialize};
 
-pub use options::Options;
+pub use command::{Command, WIRE_VERSION, open_reply};
+pub(crate) use options::MAX_DURATION_MS;
+pub use options::{OPTION_NAMES, Options};
 pub use partition::PartitionFilter;
 pub use scope::Scope;
 
-use crate::{Error, ErrorCode, Mode, Result, quoted};
-
-/// Refused above this size, before any parsing.
-const MAX_REQUEST_BYTES: usize = 64 * 1024;
-pub const WIRE_VERSION: u32 = 1;
-
-/// A message from a client. Clients pass text on as it was typed, so every rule lives here.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(tag = "command", rename_all = "snake_case")]
-pub enum Command {
-    Compact(Arguments),
-    Get {
-        id: Option<String>,
-    },
-    Cancel {
-        id: Option<String>,
-    },
-    List,
-    Buckets {
-        id: Option<String>,
-        #[serde(default)]
-        offset: u32,
-    },
-}
-
-impl Command {
-    /// From JSON in URL-safe Base64, the form in which it rides inside one of Fluss's requests.
-    pub fn parse(encoded: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Header {
-            version: u32,
-        }
-        if encoded.len() * 3 / 4 > MAX_REQUEST_BYTES {
-            return Err(Error::invalid("The request is larger than 64 KB. Shorten its arguments."));
-        }
-        let json = &URL_SAFE_NO_PAD.decode(encoded).map_err(unreadable)?;
-        let Header { version } = serde_json::from_slice(json).map_err(unreadable)?;
-        if version != WIRE_VERSION {
-            return Err(Error::new(
-                ErrorCode::UnknownFormat,
-                format!(
-                    "The request has version {version}, and this server reads version \
-                     {WIRE_VERSION}. Upgrade Dredge on the servers."
-                ),
-            ));
-        }
-        serde_json::from_slice(json).map_err(unreadable)
-    }
-}
-
-fn unreadable(cause: impl ToString) -> Error {
-    Error::invalid(format!(
-        "This server cannot read the request ({}). Use a client of the server's Dredge version, \
-         or upgrade the server.",
-        quoted(&cause.to_string())
-    ))
-}
+use crate::protocol::OperationId;
+use crate::{Error, Mode, Result, quoted};
 
 /// The arguments of `compact`, as typed.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Arguments {
     /// Made by the client, and the same in each of its retries.
+    #[serde(default)]
     pub token: String,
     pub mode: Option<String>,
     pub database: Option<String>,
@@ -123,20 +70,48 @@ impl RequestKey {
 }
 
 impl Arguments {
-    /// Checks all that needs no metadata. The scope's partition is still as typed.
-    pub fn parse(&self) -> Result<(Request, RequestKey)> {
-        let mode = match self.mode.as_deref().map(str::trim) {
-            None | Some("") => Mode::default(),
-            Some(text) => text.parse()?,
+    /// The operation that the options say to continue.
+    pub fn continues(&self) -> Result<Option<OperationId>> {
+        Ok(self.parse_options()?.0.continues)
+    }
+
+    /// `None` if none was given.
+    pub fn mode(&self) -> Result<Option<Mode>> {
+        self.mode.as_deref().filter(|text| !text.trim().is_empty()).map(str::parse).transpose()
+    }
+
+    /// Checks all that needs no metadata. The scope's partition is still as typed. A continuation
+    /// takes from the `earlier` request the mode and the scope that it does not give itself.
+    pub fn request(&self, earlier: Option<&Request>) -> Result<Request> {
+        let mode = self.mode()?.or(earlier.map(|earlier| earlier.mode)).unwrap_or_default();
+        let names = [&self.database, &self.table, &self.partition].map(Option::as_deref);
+        let scope = match (earlier, names) {
+            (Some(earlier), [None, None, None]) => earlier.scope.clone(),
+            (_, [database, table, partition]) => Scope::parse(database, table, partition)?,
         };
-        let scope = Scope::parse(
-            self.database.as_deref(),
-            self.table.as_deref(),
-            self.partition.as_deref(),
-        )?;
-        let (options, request_id) = Options::parse(self.options.as_deref().unwrap_or(""))?;
-        let key = RequestKey::new(request_id.unwrap_or(&self.token))?;
-        Ok((Request { mode, scope, options }, key))
+        Ok(Request { mode, scope, options: self.parse_options()?.0 })
+    }
+
+    pub fn key(&self) -> Result<RequestKey> {
+        RequestKey::new(self.parse_options()?.1.unwrap_or(&self.token))
+    }
+
+    fn parse_options(&self) -> Result<(Options, Option<&str>)> {
+        Options::parse(self.options.as_deref().unwrap_or(""))
+    }
+}
+
+impl Request {
+    /// Both scopes must be in their one spelling.
+    pub fn check_continues(&self, earlier: &Self) -> Result<()> {
+        if (self.mode, &self.scope) == (earlier.mode, &earlier.scope) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!(
+            "continue names a {} of {}, but the request is a {} of {}. Leave out the mode and the \
+             scope: they come from that operation.",
+            earlier.mode, earlier.scope, self.mode, self.scope
+        )))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The `options` argument: `rate=50mb, timeout=4h`.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -8,16 +8,27 @@ use serde::{Deserialize, Serialize};
 
 use super::unquote;
 use crate::planner::{DEFAULT_DISK_BUDGET, DEFAULT_MAX_WAIT};
+use crate::protocol::OperationId;
+use crate::time::Moment;
 use crate::units::{self, format_duration, format_exact_size};
 use crate::{Error, Result, quoted};
 
-const NAMES: [&str; 5] = ["rate", "disk-budget", "timeout", "max-wait", "request-id"];
+pub const OPTION_NAMES: [&str; 8] = [
+    "rate",
+    "disk-budget",
+    "timeout",
+    "stop-at",
+    "max-wait",
+    "continue",
+    "request-id",
+    "release-snapshots",
+];
 const LAYOUT_WORDS: [&str; 8] =
     ["compress", "bloom", "filter", "index", "format", "block", "layout", "rocksdb"];
 
 const MINUTE_MS: u64 = 60_000;
 const DAY_MS: u64 = 24 * 60 * MINUTE_MS;
-const MAX_DURATION_MS: u64 = 30 * DAY_MS;
+pub(crate) const MAX_DURATION_MS: u64 = 30 * DAY_MS;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Options {
@@ -27,12 +38,25 @@ pub struct Options {
     pub disk_budget: u64,
     pub timeout_ms: u64,
     pub max_wait_ms: u64,
+    pub stop_at: Option<Moment>,
+    /// The ended operation whose unfinished buckets this one takes.
+    pub continues: Option<OperationId>,
+    #[serde(default)]
+    pub releases_snapshots: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
         let max_wait_ms = units::millis(DEFAULT_MAX_WAIT);
-        Self { rate: None, disk_budget: DEFAULT_DISK_BUDGET, timeout_ms: DAY_MS, max_wait_ms }
+        Self {
+            rate: None,
+            disk_budget: DEFAULT_DISK_BUDGET,
+            timeout_ms: DAY_MS,
+            max_wait_ms,
+            stop_at: None,
+            continues: None,
+            releases_snapshots: false,
+        }
     }
 }
 
@@ -41,34 +65,68 @@ impl Options {
     pub fn parse(text: &str) -> Result<(Self, Option<&str>)> {
         let mut options = Self::default();
         let mut request_id = None;
-        let mut seen = BTreeSet::new();
-        for pair in text.split([',', ';']).filter(|pair| !pair.trim().is_empty()) {
-            let Some((typed_name, value)) = pair.split_once('=') else {
-                return Err(Error::invalid(format!(
-                    "options: {} is not a name=value pair. Write them as in \
-                     'rate=50mb,timeout=4h', with a point in decimal numbers.",
-                    quoted(pair.trim())
-                )));
-            };
-            let name = unquote(typed_name).to_ascii_lowercase().replace('_', "-");
-            let value = unquote(value);
+        let pairs = pairs(text)?;
+        for (name, &value) in &pairs {
             match name.as_str() {
-                "rate" => options.rate = Some(units::parse_rate(&name, value)?),
-                "disk-budget" => options.disk_budget = units::parse_size(&name, value)?,
-                "timeout" => options.timeout_ms = duration_ms(&name, value)?,
-                "max-wait" => options.max_wait_ms = duration_ms(&name, value)?,
+                "rate" => options.rate = units::parse_rate_limit(name, value)?,
+                "disk-budget" => options.disk_budget = units::parse_size(name, value)?,
+                "timeout" => options.timeout_ms = duration_ms(name, value)?,
+                "stop-at" => options.stop_at = Some(Moment::parse(name, value)?),
+                "max-wait" => options.max_wait_ms = duration_ms(name, value)?,
+                "continue" => options.continues = Some(OperationId::parse(value)?),
                 "request-id" => request_id = Some(value),
-                _ => return Err(unknown(&name, typed_name.trim())),
+                "release-snapshots" => options.releases_snapshots = flag(name, value)?,
+                _ => return Err(unknown(name)),
             }
-            if let Some(name) = seen.replace(name) {
-                return Err(Error::invalid(format!(
-                    "options: {} is repeated. Give each option once.",
-                    quoted(&name)
-                )));
-            }
+        }
+        // The default must not cut short a time that was asked for.
+        if options.stop_at.is_some() && !pairs.contains_key("timeout") {
+            options.timeout_ms = MAX_DURATION_MS;
         }
         Ok((options, request_id))
     }
+
+    /// The new rate in the text of `set_compaction`.
+    pub fn parse_change(text: &str) -> Result<Option<u64>> {
+        let pairs = pairs(text)?;
+        match (pairs.keys().find(|name| *name != "rate"), pairs.get("rate")) {
+            (Some(name), _) if !OPTION_NAMES.contains(&name.as_str()) => Err(unknown(name)),
+            (None, Some(value)) => units::parse_rate_limit("rate", value),
+            _ => Err(Error::invalid(
+                "Only the rate can change while an operation runs: give 'rate=10mb' or \
+                 'rate=unlimited'. For other options, pause it, cancel it, and start another with \
+                 'continue=<id>'.",
+            )),
+        }
+    }
+}
+
+/// By name, in its one spelling.
+fn pairs(text: &str) -> Result<BTreeMap<String, &str>> {
+    let mut pairs = BTreeMap::new();
+    for pair in text.split([',', ';']).filter(|pair| !pair.trim().is_empty()) {
+        let Some((name, value)) = pair.split_once('=') else {
+            return Err(Error::invalid(format!(
+                "options: {} is not a name=value pair. Write them as in \
+                 'rate=50mb,timeout=4h', with a point in decimal numbers.",
+                quoted(pair.trim())
+            )));
+        };
+        let name = unquote(name).to_ascii_lowercase().replace('_', "-");
+        if pairs.insert(name.clone(), unquote(value)).is_some() {
+            let name = quoted(&name);
+            return Err(Error::invalid(format!(
+                "options: {name} is repeated. Give each option once."
+            )));
+        }
+    }
+    Ok(pairs)
+}
+
+fn flag(name: &str, value: &str) -> Result<bool> {
+    value.to_ascii_lowercase().parse().map_err(|_| {
+        Error::invalid(format!("{name} must be true or false, but is {}.", quoted(value)))
+    })
 }
 
 fn duration_ms(name: &str, value: &str) -> Result<u64> {
@@ -82,20 +140,23 @@ fn duration_ms(name: &str, value: &str) -> Result<u64> {
     Ok(millis)
 }
 
-fn unknown(name: &str, typed: &str) -> Error {
-    let typed = quoted(typed);
+fn unknown(name: &str) -> Error {
+    let typed = quoted(name);
     if LAYOUT_WORDS.iter().any(|word| name.contains(word)) {
         return Error::invalid(format!(
             "options: {typed} asks for a file layout, which comes from the servers' settings. \
              Change kv.rocksdb.* in server.yaml, restart the servers, then run MIGRATE."
         ));
     }
-    let hint = NAMES
+    let hint = OPTION_NAMES
         .iter()
         .find(|known| strsim::damerau_levenshtein(name, known) <= 2)
         .map(|known| format!(" Did you mean '{known}'?"))
         .unwrap_or_default();
-    Error::invalid(format!("Unknown option {typed}.{hint} The options are {}.", NAMES.join(", ")))
+    Error::invalid(format!(
+        "Unknown option {typed}.{hint} The options are {}.",
+        OPTION_NAMES.join(", ")
+    ))
 }
 
 /// Text that [`Options::parse`] reads back as the same options.
@@ -110,6 +171,13 @@ impl fmt::Display for Options {
             format_exact_size(self.disk_budget),
             format_duration(Duration::from_millis(self.timeout_ms)),
             format_duration(Duration::from_millis(self.max_wait_ms))
-        )
+        )?;
+        if let Some(moment) = &self.stop_at {
+            write!(f, ",stop-at={moment}")?;
+        }
+        if let Some(id) = &self.continues {
+            write!(f, ",continue={id}")?;
+        }
+        f.write_str(if self.releases_snapshots { ",release-snapshots=true" } else { "" })
     }
 }

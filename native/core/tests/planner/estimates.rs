@@ -93,3 +93,12 @@ fn a_run_too_long_to_play_through_is_scaled_up() {
     let estimate = Survey::of(&simulation.lsm(), None, 100 * KB).unwrap().reclaim;
     assert!(estimate.bytes_rewritten.abs_diff(60_000 * KB) < 3000 * KB, "{estimate:?}");
 }
+
+#[test]
+fn deletions_just_inside_one_large_file_cover_nearly_all_of_it() {
+    let mut simulation = Simulation::new(1000);
+    simulation.add(1, 0..800, 1000, Traits { clean: true, ..Traits::default() });
+    simulation.add(0, 1..799, u64::MAX, Traits { deletes: true, ..Traits::default() });
+    let freed = Survey::of(&simulation.lsm(), None, u64::MAX).unwrap().reclaim.bytes_freed;
+    assert!(freed.abs_diff(2 * 798 * KB) < 10 * KB, "{freed}");
+}

@@ -8,3 +8,4 @@ mod estimates;
 mod pace;
 mod properties;
 mod simulation;
+mod witnesses;

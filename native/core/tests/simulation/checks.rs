@@ -8,7 +8,7 @@ use dredge_core::protocol::format::decode;
 use dredge_core::protocol::status::OperationStatus;
 use dredge_core::protocol::{
     Assignment, BucketResult, Millis, Node, Operation, OperationId, Outcome, Plan, Reservation,
-    ResultFile, Slot, SlotId, Txn, Write,
+    ResultFile, Slot, SlotId, Stop, Txn, Write,
 };
 use dredge_core::request::{Request, RequestKey};
 
@@ -18,7 +18,7 @@ pub const CYCLE_MS: u64 = 100;
 const MAX_RECORD_BYTES: usize = 4096;
 
 /// What the seeds must reach between them, or the simulation proves less than it seems to.
-pub const EVENTS: [&str; 19] = [
+pub const EVENTS: [&str; 24] = [
     "lost request",
     "lost reply",
     "late write",
@@ -31,7 +31,12 @@ pub const EVENTS: [&str; 19] = [
     "declined",
     "success",
     "snapshot tried again",
-    "saved at the deadline",
+    "saved unfinished",
+    "paused",
+    "resumed",
+    "continued",
+    "interrupted while paused",
+    "preempted",
     "cancelled bucket",
     "abandoned",
     "interrupted",
@@ -94,7 +99,7 @@ impl Checks {
         (process, threads): (i64, u32),
         is_connected: bool,
     ) {
-        let Assignment { operation, target } = assignment;
+        let Assignment { operation, target, .. } = assignment;
         let planned = self.plans[operation].1.target(target.index).map(|target| id_of(&target));
         self.require(2, planned == Some(bucket), || format!("{bucket:?} is not in the plan"));
 
@@ -109,6 +114,14 @@ impl Checks {
 
         self.require(10, is_connected, || "a disconnected server starts steps".to_owned());
         self.working.insert(worker, Working { assignment: assignment.clone(), process });
+    }
+
+    /// Work may go on only from where a committed snapshot holds it.
+    pub fn continued(&mut self, steps: u64, saved: &[u64]) {
+        if steps > 0 {
+            self.saw("continued");
+            self.require(5, saved.contains(&steps), || format!("no snapshot holds {steps} steps"));
+        }
     }
 
     pub fn zookeeper_needed(&mut self, is_connected: bool) {
@@ -151,16 +164,20 @@ impl Checks {
 
     fn slot_written(&mut self, id: SlotId, slot: Slot, fluss: &Fluss) {
         match (self.reservations.remove(&id), slot) {
-            (None, Slot::Reserved(Assignment { operation, target }, reservation)) => {
+            (None, Slot::Reserved(Assignment { operation, target, .. }, reservation)) => {
                 let is_first = self.dispatched.entry(operation).or_default().insert(target.index);
                 self.require(4, is_first, || format!("{target} is dispatched again"));
                 self.reservations.insert(id, reservation);
             }
             (Some(old), Slot::Reserved(_, new)) => {
                 let is_due = new.progress_time >= old.progress_time + CYCLE_MS;
-                self.require(8, is_due || new.note != old.note, || {
-                    "progress is too frequent".into()
-                });
+                let is_paused = new.progress.is_paused();
+                self.seen.extend(is_paused.then_some("paused"));
+                self.require(
+                    8,
+                    is_due || new.note != old.note || is_paused != old.progress.is_paused(),
+                    || "progress is too frequent".into(),
+                );
                 self.reservations.insert(id, new);
             }
             (_, Slot::Finished(assignment, result)) => {
@@ -220,6 +237,8 @@ impl Checks {
         }
 
         let is_stopped = operation.end.as_ref().is_some_and(|end| end.stop.is_some());
+        let stop = operation.end.as_ref().and_then(|end| end.stop.as_ref());
+        self.seen.extend((stop == Some(&Stop::Preempted)).then_some("preempted"));
         let counted = operation.tally.ended() as usize;
         if indexes.len() < counted {
             self.saw("results without a file");
@@ -243,7 +262,10 @@ impl Checks {
         let is_final = result.snapshot.map(|snapshot| fluss.snapshot(bucket, snapshot.id));
         let (holds, event) = match (&result.outcome, is_final) {
             (Outcome::Succeeded, _) => (is_final == Some(Some(true)), "success"),
-            (_, Some(is_final)) => (is_final == Some(false), "saved at the deadline"),
+            (Outcome::Failed(_), Some(is_final)) => {
+                (is_final == Some(false), "interrupted while paused")
+            }
+            (_, Some(is_final)) => (is_final == Some(false), "saved unfinished"),
             (Outcome::Cancelled, None) => (true, "cancelled bucket"),
             (Outcome::Failed(_), None) => return,
         };

@@ -1,46 +1,50 @@
 //! Operators, and the servers that act on their requests. Each read and write is its own step.
 
-use dredge_core::protocol::control::{Admission, Submission, cancel};
+use std::collections::BTreeMap;
+
+use dredge_core::protocol::control::{Admission, Change, Submission, steer};
 use dredge_core::protocol::status::OperationStatus;
 use dredge_core::protocol::{
-    Active, Node, Operation, OperationId, Receipt, Stored, Txn, View, Write,
+    Active, Node, Operation, OperationId, Plan, Receipt, ResultFile, Stored, Txn, View, Write,
 };
 use dredge_core::request::{Request, RequestKey};
 
 use crate::world::{Env, Sabotage};
 
 pub enum Client {
-    Submitting(RequestKey, Request),
-    Admitting(RequestKey, Request, Option<Stored<Active>>),
+    Submitting(Submission),
+    Admitting(Submission, Option<Stored<Active>>),
     /// Then submits again, as a client does when it has not heard back.
-    Claiming(RequestKey, Request, Txn),
-    Cancelling(Txn),
+    Claiming(Submission, Txn),
+    Steering(Txn),
     Reading(Operation),
 }
 
 impl Client {
-    pub fn submit(request: Request, env: &mut Env) -> Self {
-        Self::Submitting(RequestKey::new(&env.fluss.new_id().to_string()).unwrap(), request)
+    pub fn submit(request: Request, is_automatic: bool, env: &mut Env) -> Self {
+        let key = RequestKey::new(&env.fluss.new_id().to_string()).unwrap();
+        Self::Submitting(Submission { key, request, submitter: "ada".to_owned(), is_automatic })
     }
 
-    pub fn cancel(env: &Env) -> Option<Self> {
+    pub fn steer(change: Change, env: &Env) -> Option<Self> {
         let active = env.zookeeper.read(&Node::Active);
-        cancel(active.as_ref(), &env.active_id()?).map(Self::Cancelling)
+        steer(active.as_ref(), &status(&active_operation(env)?, env), change)
+            .ok()?
+            .map(Self::Steering)
     }
 
     pub fn read(env: &Env) -> Option<Self> {
-        let stored = env.zookeeper.read(&Node::Operation(env.active_id()?))?;
-        stored.value.ok().map(Self::Reading)
+        active_operation(env).map(Self::Reading)
     }
 
     /// `None` when the request has had its answer.
     pub fn step(self, env: &mut Env) -> Option<Self> {
         match self {
-            Self::Submitting(key, request) => {
-                Some(Self::Admitting(key, request, env.zookeeper.read(&Node::Active)))
+            Self::Submitting(submission) => {
+                Some(Self::Admitting(submission, env.zookeeper.read(&Node::Active)))
             }
-            Self::Admitting(key, request, active) => admit(key, request, active, env),
-            Self::Claiming(key, request, mut txn) => {
+            Self::Admitting(submission, active) => admit(submission, active, env),
+            Self::Claiming(submission, mut txn) => {
                 if env.is(Sabotage::ClaimWithoutCompare) {
                     ignore_versions(&mut txn, env);
                 }
@@ -48,9 +52,9 @@ impl Client {
                     true => env.late_writes.push((None, txn)),
                     false => drop(env.commit(None, &txn)),
                 }
-                Some(Self::Submitting(key, request))
+                Some(Self::Submitting(submission))
             }
-            Self::Cancelling(txn) => {
+            Self::Steering(txn) => {
                 env.commit(None, &txn);
                 None
             }
@@ -62,35 +66,36 @@ impl Client {
     }
 }
 
+fn active_operation(env: &Env) -> Option<Operation> {
+    env.zookeeper.read(&Node::Operation(env.active_id()?))?.value.ok()
+}
+
 pub fn status(operation: &Operation, env: &Env) -> OperationStatus {
     let mut view = View::default();
     env.zookeeper.all_for(None).iter().for_each(|node| env.zookeeper.read_into(&mut view, node));
     OperationStatus::new(operation, &view, env.now)
 }
 
-fn admit(
-    key: RequestKey,
-    request: Request,
-    active: Option<Stored<Active>>,
-    env: &mut Env,
-) -> Option<Client> {
-    if let Some(receipt) = env.zookeeper.read::<Receipt>(&Node::Receipt(key.clone())) {
-        env.checks.answered(&request, &receipt.value.unwrap().operation);
+fn admit(submission: Submission, active: Option<Stored<Active>>, env: &mut Env) -> Option<Client> {
+    if let Some(receipt) = env.zookeeper.read::<Receipt>(&Node::Receipt(submission.key.clone())) {
+        env.checks.answered(&submission.request, &receipt.value.unwrap().operation);
         return None;
     }
-    let submission =
-        Submission { key: key.clone(), request: request.clone(), submitter: "ada".to_owned() };
     let txn = match submission.admit(active.as_ref(), env.now) {
         Ok(Admission::Join(txn)) => {
             env.checks.saw("identical request");
             txn
         }
+        Ok(Admission::Preempt(txn)) => txn,
         Ok(Admission::Vacant(vacancy)) => {
             let id = OperationId::new(env.now, &std::array::from_fn(|_| env.random.u8(..)));
-            let plan = env.fluss.plan();
-            let txn = submission.claim(&vacancy, id.clone(), plan.total(), env.now);
+            let plan = match &submission.request.options.continues {
+                Some(earlier) => unfinished(earlier, env).filter(|plan| plan.total() > 0)?,
+                None => env.fluss.plan(),
+            };
+            let txn = submission.claim(&vacancy, id.clone(), plan.total(), None, env.now);
             env.storage.write(&id, "plan", &plan);
-            env.checks.planned(id, key.clone(), plan);
+            env.checks.planned(id, submission.key.clone(), plan);
             txn
         }
         Err(_) => {
@@ -98,7 +103,18 @@ fn admit(
             return None;
         }
     };
-    Some(Client::Claiming(key, request, txn))
+    Some(Client::Claiming(submission, txn))
+}
+
+fn unfinished(id: &OperationId, env: &Env) -> Option<Plan> {
+    let mut results = BTreeMap::new();
+    let mut next = env.checks.operations[id].results.clone();
+    while let Some(name) = next {
+        let file: ResultFile = env.storage.read(id, &name).ok()?;
+        results.extend(file.results.into_iter().map(|result| (result.index, result)));
+        next = file.previous;
+    }
+    Some(env.storage.read::<Plan>(id, "plan").ok()?.unfinished(&results))
 }
 
 fn ignore_versions(txn: &mut Txn, env: &Env) {

@@ -17,7 +17,7 @@ pub struct CoordinatorProcess {
 
 impl CoordinatorProcess {
     pub fn start(env: &mut Env) -> Self {
-        let rules = Coordinator::new(format!("c{}", env.fluss.new_id()));
+        let rules = Coordinator::new(format!("c{}", env.fluss.new_id()), 2);
         Self { rules, link: Link::new(None, env), action: None }
     }
 

@@ -20,6 +20,8 @@ pub struct Bucket {
     pub epoch: u32,
     /// Committed snapshots, and whether each holds finished work.
     pub snapshots: Vec<(i64, bool)>,
+    /// How many steps each of them holds.
+    pub saved_steps: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -42,7 +44,12 @@ impl Fluss {
         let id = self.new_id();
         self.tables.insert(name.to_owned(), id);
         for (bucket, leader) in (0..).zip(leaders) {
-            let state = Bucket { leader: Some(leader), epoch: 0, snapshots: Vec::new() };
+            let state = Bucket {
+                leader: Some(leader),
+                epoch: 0,
+                snapshots: Vec::new(),
+                saved_steps: Vec::new(),
+            };
             self.buckets.insert((id, bucket), state);
         }
     }
@@ -74,6 +81,10 @@ impl Fluss {
     pub fn epoch_at(&self, id: BucketId, server: ServerId) -> Option<u32> {
         let bucket = self.buckets.get(&id).filter(|_| !self.is_dropped(id))?;
         (bucket.leader == Some(server)).then_some(bucket.epoch)
+    }
+
+    pub fn saved_steps(&self, id: BucketId) -> &[u64] {
+        &self.buckets[&id].saved_steps
     }
 
     pub fn snapshot(&self, id: BucketId, snapshot_id: i64) -> Option<bool> {

@@ -13,6 +13,7 @@ mod fluss;
 mod link;
 mod scale;
 mod server;
+mod steering;
 mod stories;
 mod world;
 mod zookeeper;

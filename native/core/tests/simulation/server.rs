@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use dredge_core::planner::Position;
 use dredge_core::protocol::executor::{Action, Executor, JobId, Order, Reply};
-use dredge_core::protocol::{Assignment, Figures, Presence, Progress, ServerId, Snapshot};
+use dredge_core::protocol::{Assignment, Presence, Progress, ServerId, Snapshot};
+
 use dredge_core::{Error, ErrorCode};
 
 use crate::checks::{CYCLE_MS, WorkerId};
@@ -28,6 +30,7 @@ struct Worker {
     task: Option<Task>,
     is_interrupted: bool,
     is_stuck: bool,
+    has_started: bool,
     steps: u64,
     is_finished: bool,
     snapshot: i64,
@@ -45,6 +48,8 @@ impl ServerProcess {
         let presence = Presence {
             incarnation: format!("t{process}"),
             threads: threads + u32::from(env.is(Sabotage::ExtraThread)),
+            layout: String::new(),
+            revision: Presence::REVISION,
         };
         let cycle_ms = if env.is(Sabotage::PublishEveryChange) { 0 } else { CYCLE_MS };
         let rules = Executor::new(id, presence, cycle_ms);
@@ -96,7 +101,15 @@ impl ServerProcess {
         let worker = self.workers.get_mut(&job).unwrap();
         assert!(worker.task.is_none(), "{order:?} was given to a busy worker");
         match order {
-            Order::Compact(_) => {
+            Order::Compact(_, ref position) if worker.has_started => {
+                env.checks.saw("resumed");
+                env.checks.zookeeper_needed(is_connected);
+                assert_eq!(position.as_ref().unwrap().report.steps, worker.steps);
+            }
+            Order::Compact(_, ref position) => {
+                worker.has_started = true;
+                worker.steps = position.as_ref().map_or(0, |position| position.report.steps);
+                env.checks.continued(worker.steps, env.fluss.saved_steps(worker.bucket));
                 let Worker { id, assignment, bucket, .. } = &*worker;
                 let process = (self.process, self.threads);
                 env.checks.work_started(*id, assignment, *bucket, process, is_connected);
@@ -117,13 +130,17 @@ impl ServerProcess {
     fn step_workers(&mut self, env: &mut Env) {
         self.workers.retain(|job, worker| {
             worker.is_stuck = (worker.is_stuck || env.fault(0.001)) && env.keeps_workers_stuck;
-            let is_compacting = matches!(worker.task, Some(Task::Obey(Order::Compact(_))));
+            let is_compacting = matches!(worker.task, Some(Task::Obey(Order::Compact(..))));
             let is_endless = is_compacting && env.endless.contains(&worker.bucket);
             if worker.is_stuck || is_endless || env.fault(0.3) {
                 return true;
             }
             let reply = worker.step(self.id, env);
-            let progress = Progress { bytes_done: worker.steps, ..Progress::default() };
+            let progress = Progress {
+                bytes_done: worker.steps,
+                bytes_total: env.steps_per_bucket,
+                ..Progress::default()
+            };
             self.rules.take_progress(*job, progress);
             let has_exited = reply == Some(Reply::Closed);
             if has_exited {
@@ -152,6 +169,7 @@ impl Worker {
             task: Some(Task::Open),
             is_interrupted: false,
             is_stuck: false,
+            has_started: false,
             steps: 0,
             is_finished: false,
             snapshot: -1,
@@ -172,19 +190,32 @@ impl Worker {
             Task::Open if env.sick_server == Some(server) && self.bucket.1 == 0 => {
                 failed(ErrorCode::Internal)
             }
-            Task::Open => Reply::Opened,
-            Task::Obey(Order::Compact(_)) if env.sick_server == Some(server) => {
+            Task::Open => Reply::Opened { log_offset: 0, holds_saved_work: !env.loses_snapshots },
+            Task::Obey(Order::Pause) if self.is_interrupted => Reply::Interrupted,
+            Task::Obey(Order::Pause) => {
+                self.task = Some(task);
+                return None;
+            }
+            Task::Obey(Order::Compact(..)) if env.sick_server == Some(server) => {
                 failed(ErrorCode::DamagedFile)
             }
-            Task::Obey(Order::Compact(_)) => {
+            Task::Obey(Order::Compact(..)) => {
                 self.steps += 1;
-                self.is_finished = !self.is_interrupted && !env.fault(0.6);
+                self.is_finished =
+                    !self.is_interrupted && !env.fault(0.6) && self.steps >= env.steps_per_bucket;
                 if !self.is_finished && !self.is_interrupted {
                     self.task = Some(task);
                     return None;
                 }
-                let figures = Figures { files_rewritten: self.steps, ..Figures::default() };
-                Reply::Compacted { figures, is_finished: self.is_finished, work_ms: 1 }
+                let mut position =
+                    Box::new(Position { bytes_done: self.steps, ..Position::default() });
+                position.report.steps = self.steps;
+                Reply::Compacted {
+                    position,
+                    witnesses: Default::default(),
+                    is_finished: self.is_finished,
+                    work_ms: 1,
+                }
             }
             Task::Obey(Order::Snapshot) if self.is_interrupted => Reply::Interrupted,
             _ if env.storage.is_down || env.fault(0.03) => failed(ErrorCode::SnapshotFailed),
@@ -195,6 +226,7 @@ impl Worker {
             Task::Obey(Order::Commit) => {
                 let bucket = env.fluss.buckets.get_mut(&self.bucket).unwrap();
                 bucket.snapshots.push((self.snapshot, self.is_finished));
+                bucket.saved_steps.push(self.steps);
                 // Fluss's confirmation comes later, or is lost.
                 let is_lost = env.fault(0.03);
                 let reply =

@@ -10,14 +10,14 @@ use crate::world::World;
 
 const MINUTE: u64 = 60_000;
 
-fn world(servers: u32, threads: u32, buckets: u32) -> (World, Vec<BucketId>) {
+pub fn world(servers: u32, threads: u32, buckets: u32) -> (World, Vec<BucketId>) {
     let mut world = World::new(1, servers, threads, None);
     world.create_table("a", buckets);
     let ids = world.env.fluss.buckets.keys().copied().collect();
     (world, ids)
 }
 
-fn pass(world: &mut World, millis: u64) {
+pub fn pass(world: &mut World, millis: u64) {
     let until = world.env.now + millis;
     assert!(world.settle(|world| world.env.now >= until));
 }

@@ -1,6 +1,7 @@
 //! The cluster as a whole: a phase of faults, then a calm phase in which all work must end.
 
 use dredge_core::Mode;
+use dredge_core::protocol::control::Change;
 use dredge_core::protocol::status::{OperationStatus, State};
 use dredge_core::protocol::{Active, Millis, Node, OperationId, ServerId, Txn};
 use dredge_core::request::{Options, Request, Scope};
@@ -39,6 +40,8 @@ pub struct Env {
     pub keeps_workers_stuck: bool,
     /// For stories: steps on these buckets do not end, and cannot be interrupted.
     pub endless: Vec<BucketId>,
+    pub steps_per_bucket: u64,
+    pub loses_snapshots: bool,
     pub sick_server: Option<ServerId>,
     /// Sent, given up on, and still on their way.
     pub late_writes: Vec<(Option<SessionId>, Txn)>,
@@ -94,6 +97,8 @@ impl World {
             has_faults: false,
             keeps_workers_stuck: false,
             endless: Vec::new(),
+            steps_per_bucket: 0,
+            loses_snapshots: false,
             sick_server: None,
             late_writes: Vec::new(),
             sabotage,
@@ -142,7 +147,18 @@ impl World {
 
     pub fn submit(&mut self, options: Options) {
         let request = Request { mode: Mode::Reclaim, scope: Scope::Cluster, options };
-        self.clients.push(Client::submit(request, &mut self.env));
+        let is_automatic = self.env.fault(0.1);
+        self.clients.push(Client::submit(request, is_automatic, &mut self.env));
+    }
+
+    pub fn steer(&mut self, change: Change) {
+        self.clients.extend(Client::steer(change, &self.env));
+    }
+
+    /// Fluss elects another leader for its buckets.
+    pub fn restart_server(&mut self, id: ServerId) {
+        self.crash(self.coordinators.len() + id as usize);
+        self.expire_sessions();
     }
 
     /// Gives every process a turn.
@@ -192,11 +208,29 @@ impl World {
             for _ in 0..self.env.random.u8(1..=2) {
                 let timeout_ms = [1500, 86_400_000, 86_400_000][self.env.random.usize(..3)];
                 let max_wait_ms = [500, 1_800_000][self.env.random.usize(..2)];
-                self.submit(Options { timeout_ms, max_wait_ms, ..Options::default() });
+                let last = self.env.checks.operations.keys().next_back().cloned();
+                let continues = last.filter(|_| self.env.fault(0.4));
+                let releases_snapshots = self.env.fault(0.2);
+                self.submit(Options {
+                    timeout_ms,
+                    max_wait_ms,
+                    continues,
+                    releases_snapshots,
+                    ..Options::default()
+                });
             }
         }
-        if self.env.fault(0.002) && self.env.fluss.buckets.len() < 100 {
-            self.clients.extend(Client::cancel(&self.env));
+        let is_small = self.env.fluss.buckets.len() < 100;
+        for (change, chance) in [
+            (Change::Cancel, 0.002),
+            (Change::Abandon, 0.001),
+            (Change::Pause, 0.005),
+            (Change::Resume, 0.02),
+            (Change::Rate(Some(self.steps.into())), 0.002),
+        ] {
+            if self.env.fault(chance) && is_small {
+                self.steer(change);
+            }
         }
         if self.env.fault(0.01) {
             self.clients.extend(Client::read(&self.env));

@@ -4,11 +4,15 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use dredge_cluster::host::{Caller, FileSystem, Fluss, Gate, LocalSnapshot, Right, Upload};
-use dredge_core::Result;
-use dredge_core::protocol::Target;
+use dredge_cluster::host::{
+    Answer, Caller, FileSystem, Fluss, Gate, LocalSnapshot, Question, Right, Tablet, Upload,
+};
+use dredge_core::lsm::Lsm;
+use dredge_core::protocol::BucketId;
+use dredge_core::protocol::report::RemoteFile;
 use dredge_core::request::Scope;
 use dredge_core::units::millis;
+use dredge_core::{Mode, Result};
 use dredge_engine::{Control, Job, Limits, Outcome};
 use serde::Serialize;
 
@@ -22,6 +26,7 @@ enum Call<'a> {
     WriteFile { uri: &'a str, base64: String },
     ReadFile { uri: &'a str },
     ListFolders { uri: &'a str },
+    ListFiles { uri: &'a str },
     RemoveFolder { uri: &'a str },
     Open { table_id: i64, partition_id: Option<i64>, bucket: u32 },
     CheckLeader,
@@ -31,10 +36,18 @@ enum Call<'a> {
     CommitSnapshot,
     EndSnapshot,
     Close,
+    AskServers { questions: &'a [Question], patience_ms: u64 },
     Authorize { right: Right, scope: &'a Scope },
 }
 
 pub struct JavaFluss<'a>(pub &'a Host<'a>);
+
+impl JavaFluss<'_> {
+    /// Fluss deletes a closed bucket's files, which the engine would take for damage.
+    fn unless_closed<T>(&self, outcome: Result<T>) -> Result<T> {
+        outcome.map_err(|error| self.check_leader().err().unwrap_or(error))
+    }
+}
 
 impl FileSystem for JavaFluss<'_> {
     fn write(&self, uri: &str, bytes: &[u8]) -> Result<()> {
@@ -50,15 +63,27 @@ impl FileSystem for JavaFluss<'_> {
         self.0.ask(&Call::ListFolders { uri })
     }
 
+    fn files(&self, uri: &str) -> Result<Vec<RemoteFile>> {
+        self.0.ask(&Call::ListFiles { uri })
+    }
+
     fn remove(&self, uri: &str) -> Result<()> {
         self.0.ask(&Call::RemoveFolder { uri })
     }
 }
 
 impl Fluss for JavaFluss<'_> {
-    fn open(&self, Target { group, bucket, .. }: &Target) -> Result<()> {
-        let (table_id, partition_id) = (group.table_id, group.partition_id);
-        self.0.ask(&Call::Open { table_id, partition_id, bucket: *bucket })
+    fn open(&self, BucketId(table_id, partition_id, bucket): BucketId) -> Result<Tablet> {
+        self.0.ask(&Call::Open { table_id, partition_id, bucket })
+    }
+
+    fn check_leader(&self) -> Result<()> {
+        self.0.ask(&Call::CheckLeader)
+    }
+
+    fn look(&self) -> Result<Lsm> {
+        let bucket = LiveBucket::new(self.0, &Job::new(Mode::default()), None)?;
+        self.unless_closed(dredge_engine::look_ahead_of_flush(&bucket))
     }
 
     fn compact(
@@ -70,9 +95,7 @@ impl Fluss for JavaFluss<'_> {
     ) -> Result<Outcome> {
         let guard = |host: &SharedHost, bytes| Ok(gate(host.ask(&Call::Guards)?, bytes));
         let bucket = LiveBucket::new(self.0, job, Some(&guard))?;
-        // Fluss deletes a closed bucket's files, which the engine would take for damage.
-        dredge_engine::run(&bucket, job, limits, control)
-            .map_err(|error| self.0.ask::<()>(&Call::CheckLeader).err().unwrap_or(error))
+        self.unless_closed(dredge_engine::run(&bucket, job, limits, control))
     }
 
     fn begin_snapshot(&self) -> Result<Option<LocalSnapshot>> {
@@ -93,6 +116,10 @@ impl Fluss for JavaFluss<'_> {
 
     fn close(&self) -> Result<()> {
         self.0.ask(&Call::Close)
+    }
+
+    fn ask(&self, questions: &[Question], patience: Duration) -> Result<Vec<Answer>> {
+        self.0.ask(&Call::AskServers { questions, patience_ms: millis(patience) })
     }
 }
 

@@ -48,6 +48,9 @@ pub enum Request {
         principal: String,
         queued_ms: u64,
     },
+    Metrics {
+        id: u64,
+    },
     Stop {
         id: u64,
     },
@@ -76,6 +79,7 @@ pub fn answer(request: Request, host: &Host) -> Result<Value> {
                 plugin.server.answer(&request, queued, &JavaCaller { host, principal })
             })
         }
+        Request::Metrics { id } => with(id, |plugin| plugin.server.notice()),
         Request::Stop { id } => with(id, |plugin| plugin.server.stop()),
         Request::Close { id } => Ok(json!(PLUGINS.remove(id).map(|plugin| plugin.outbox.close()))),
     }

@@ -7,7 +7,8 @@ use crate::lsm::{Key, Lsm};
 /// Leaves room between two real keys for the edges of new files.
 const PLACES_PER_FILE: f64 = (1 << 24) as f64;
 
-/// The fullest level is the ruler: each of its files gets a length by its size.
+/// The fullest level is the ruler: each of its files gets a length by its size, and other keys
+/// divide that length by their value.
 pub(super) fn places(lsm: &Lsm) -> BTreeMap<&Key, u64> {
     let keys: BTreeSet<&Key> =
         lsm.files().flat_map(|file| [&file.span.first, &file.span.last]).collect();
@@ -25,7 +26,10 @@ pub(super) fn places(lsm: &Lsm) -> BTreeMap<&Key, u64> {
         let [start, end] =
             [&file.span.first, &file.span.last].map(|key| keys.partition_point(|k| *k < key));
         let length = PLACES_PER_FILE * file.bytes as f64 / average;
-        lengths[start..end.max(start)].fill(length / end.abs_diff(start) as f64);
+        for index in start..end {
+            let share = file.span.share_from(keys[index]) - file.span.share_from(keys[index + 1]);
+            lengths[index] = length * share.max(0.0);
+        }
         // Nothing lies between two neighbours.
         if let Some(gap) = last_end.replace(end).filter(|gap| gap + 1 == start) {
             lengths[gap] = 0.0;

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::Location;
-use crate::protocol::{BucketResult, Millis, Operation, Outcome, Plan, ServerId, Target, View};
+use crate::protocol::{
+    BucketResult, Millis, Operation, Outcome, Plan, Saved, ServerId, Target, View,
+};
 use crate::{Error, ErrorCode};
 
 const MAX_STRIKES: u32 = 3;
@@ -118,10 +120,14 @@ impl Backlog {
         }
     }
 
-    pub fn take_offer(&mut self, server: ServerId, taken: &mut Taken) -> Option<Target> {
+    pub fn take_offer(
+        &mut self,
+        server: ServerId,
+        taken: &mut Taken,
+    ) -> Option<(Target, Option<Box<Saved>>)> {
         let index = self.queues.get_mut(&server)?.pop_front()?;
         taken.offers.push((server, index));
-        self.plan.target(index)
+        Some((self.plan.target(index)?, self.plan.resumes.get(&index).cloned()))
     }
 
     pub fn take_failures(&mut self, limit: usize, taken: &mut Taken) -> Vec<BucketResult> {

@@ -1,14 +1,15 @@
-//! Dispatched buckets whose executor will not report: it is gone, or long past the deadline.
+//! Dispatched buckets whose executor will not report: it is gone, or was given up.
 
 use std::collections::BTreeMap;
 
 use super::Action;
-use crate::protocol::{BucketResult, Control, Millis, Outcome, Slot, SlotId, View};
+use crate::protocol::{BucketResult, Control, Figures, Millis, Outcome, Slot, SlotId, View};
 use crate::{Error, ErrorCode};
 
 /// How long after the deadline running work may take to stop and save itself.
 pub(super) const GRACE_MS: u64 = 10 * 60 * 1000;
-/// Lets a commit that was under way land, and a stale view of the servers catch up.
+/// Lets a commit that was under way land, a stale view of the servers catch up, and healthy work
+/// stop by itself.
 const SETTLING_MS: u64 = 1000;
 
 #[derive(Default)]
@@ -35,10 +36,10 @@ impl Losses {
             let Slot::Reserved(assignment, reservation) = slot else { continue };
             let owner = view.presence(id.server).map(|presence| &presence.incarnation);
             let is_gone = owner != Some(&reservation.incarnation);
-            if !is_gone && !is_overdue {
+            if !is_gone && !is_overdue && !control.is_abandoning {
                 continue;
             }
-            let due = if is_gone { now + SETTLING_MS } else { now };
+            let due = if is_overdue && !is_gone { now } else { now + SETTLING_MS };
             let loss = (known.remove(&id).filter(|loss| loss.version == version)).unwrap_or(Loss {
                 version,
                 is_gone,
@@ -79,9 +80,13 @@ impl Losses {
         let Slot::Reserved(assignment, reservation) = slot else { return None };
         let loss =
             self.losses.get(&id).filter(|loss| loss.version == version && now >= loss.due)?;
-        if let Some(note) = &reservation.note
-            && loss.is_committed?
-        {
+        let noted = match &reservation.note {
+            Some(note) if loss.is_committed? => Some(note),
+            _ => None,
+        };
+        // Unfinished work is as good as cancelled only if it was stopping anyway, and is not stuck.
+        let has_stopped = loss.is_gone && control.stop_at(now).is_some();
+        if let Some(note) = noted.filter(|note| note.outcome == Outcome::Succeeded || has_stopped) {
             return Some(note.clone());
         }
         let server = id.server;
@@ -90,21 +95,27 @@ impl Losses {
                 ErrorCode::Interrupted,
                 format!(
                     "Server {server} stopped or lost its ZooKeeper session before the work was \
-                     committed. The bucket's rows are safe; start a new operation to compact it."
+                     finished. The bucket's rows are safe; go on with the option 'continue={}'.",
+                    control.id
                 ),
             )
         } else {
             Error::new(
                 ErrorCode::Abandoned,
                 format!(
-                    "Server {server} did not stop after the deadline of operation {}, and its work \
+                    "Server {server} did not stop for operation {}, and its work \
                      was abandoned. Check that server's log and its remote storage.",
                     control.id
                 ),
             )
         };
         let outcome = Outcome::failed(&assignment.target, &error);
+        let saved = noted.and_then(|note| note.saved.clone()).or_else(|| reservation.saved.clone());
         Some(BucketResult {
+            figures: saved.as_ref().map(|saved| Figures::of(&saved.position.report)),
+            snapshot: saved.as_ref().map(|saved| saved.snapshot),
+            saved,
+            effort: assignment.effort_in(&reservation.progress),
             server: Some(server),
             start_time: Some(reservation.start_time),
             ..BucketResult::bare(assignment.target.index, outcome, now)

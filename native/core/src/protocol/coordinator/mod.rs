@@ -52,13 +52,15 @@ pub enum Location {
 
 pub struct Coordinator {
     incarnation: Incarnation,
+    retained_snapshots: u32,
     tokens_made: u64,
     run: Option<Run>,
 }
 
 impl Coordinator {
-    pub fn new(incarnation: Incarnation) -> Self {
-        Self { incarnation, tokens_made: 0, run: None }
+    /// `retained_snapshots` is Fluss's `kv.snapshot.num-retained`.
+    pub fn new(incarnation: Incarnation, retained_snapshots: u32) -> Self {
+        Self { incarnation, retained_snapshots, tokens_made: 0, run: None }
     }
 
     /// `None` means: wait for a change or for the next control cycle.
@@ -79,7 +81,7 @@ impl Coordinator {
 
         let Some(mut run) = self.run.take().and_then(|run| run.catch_up(operation, *version, now))
         else {
-            self.run = Some(Run::new(operation.clone(), *version));
+            self.run = Some(Run::new(operation.clone(), *version, self.retained_snapshots));
             return Some(Action::Reread);
         };
         self.tokens_made += 1;

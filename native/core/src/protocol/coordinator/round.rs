@@ -91,7 +91,7 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn make_offers(&mut self, backlog: &mut Backlog) {
+    pub fn make_offers(&mut self, backlog: &mut Backlog, final_snapshots: u32) {
         for &server in self.view.servers.keys() {
             let Some(presence) = self.view.presence(server).filter(|_| self.wants_work(server))
             else {
@@ -103,9 +103,14 @@ impl<'a> Draft<'a> {
                 if !self.is_free(id) || !self.has_room_for(id) {
                     continue;
                 }
-                let Some(target) = backlog.take_offer(server, &mut self.taken) else { break };
+                let Some((target, resume)) = backlog.take_offer(server, &mut self.taken) else {
+                    break;
+                };
                 let operation = self.control.id.clone();
-                self.set(id, Slot::Offered(Assignment { operation, target }));
+                self.set(
+                    id,
+                    Slot::Offered(Assignment { operation, target, final_snapshots, resume }),
+                );
             }
         }
     }
@@ -126,6 +131,7 @@ impl<'a> Draft<'a> {
         let mut txn = fence;
         if ends {
             self.operation.end = Some(End { time: self.now, stop: self.control.stop.clone() });
+            self.operation.last_rate = self.control.rate;
             txn = txn.put(Node::Active, &Active::default(), Some(active_version));
         }
         let file = journal
@@ -158,7 +164,9 @@ impl<'a> Draft<'a> {
     }
 
     fn wants_work(&self, server: ServerId) -> bool {
-        self.control.stop.is_none() && accepts_work(server, &self.operation, self.view)
+        self.control.stop.is_none()
+            && !self.control.is_paused
+            && accepts_work(server, &self.operation, self.view)
     }
 
     fn is_free(&self, id: SlotId) -> bool {

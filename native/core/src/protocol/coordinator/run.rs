@@ -16,6 +16,7 @@ pub(super) struct Run {
     /// so a round built on a wrong memory cannot apply.
     operation: Operation,
     version: i32,
+    final_snapshots: u32,
     journal: Journal,
     backlog: Option<Backlog>,
     losses: Losses,
@@ -38,8 +39,13 @@ struct StorageTrouble {
 }
 
 impl Run {
-    pub fn new(operation: Operation, version: i32) -> Self {
+    pub fn new(operation: Operation, version: i32, retained_snapshots: u32) -> Self {
         Self {
+            final_snapshots: if operation.request.options.releases_snapshots {
+                retained_snapshots
+            } else {
+                1
+            },
             journal: Journal::new(&operation),
             operation,
             version,
@@ -134,6 +140,7 @@ impl Run {
     fn gave_up_storage(&self, control: &Control, now: Millis) -> bool {
         self.storage_trouble.as_ref().is_some_and(|trouble| {
             trouble.error.code != ErrorCode::Unavailable
+                || control.is_abandoning
                 || now.saturating_sub(trouble.since) >= control.request.options.max_wait_ms
                 || now >= control.deadline().saturating_add(GRACE_MS)
         })
@@ -148,7 +155,7 @@ impl Run {
     }
 
     fn locate(&mut self, view: &View, now: Millis) -> Option<Action> {
-        view.control().filter(|(control, _)| control.stop.is_none())?;
+        view.control().filter(|(control, _)| control.stop.is_none() && !control.is_paused)?;
         self.backlog.as_mut()?.due_for_lookup(&self.operation, view, now).map(Action::Locate)
     }
 
@@ -169,7 +176,7 @@ impl Run {
         }
         draft.take_back_offers();
         if let Some(backlog) = &mut self.backlog {
-            draft.make_offers(backlog);
+            draft.make_offers(backlog, self.final_snapshots);
         }
         let journal = (!without_file).then_some(&self.journal);
         let round = draft.finish(fence, journal, token, self.version, active_version)?;

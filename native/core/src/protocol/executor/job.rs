@@ -1,37 +1,37 @@
 //! One bucket on one server: open, reserve, compact, snapshot, note, commit, close, publish.
+//!
+//! A pause goes from the commit back to compacting, and releasing old snapshots back to the snapshot.
 
+use super::slot::{Context, Hold};
 use super::{Action, JobId, Order, Reply};
+use crate::planner::{Position, WaitKind};
 use crate::protocol::{
-    Assignment, BucketResult, Control, Incarnation, Millis, Node, Outcome, Phase, Progress,
-    Reservation, Slot, SlotId, Snapshot, Stop, Txn, View,
+    Assignment, BucketResult, Control, Figures, Millis, Outcome, Phase, Progress, Reservation,
+    Saved, SlotId, Snapshot, Txn, Witnesses,
 };
-use crate::{Error, ErrorCode};
+use crate::{Error, ErrorCode, Mode, quoted};
 
 /// Fluss takes no snapshot of its own while ours waits for ZooKeeper, so that wait is short.
 const NOTE_LIMIT_MS: u64 = 60_000;
 /// Each try at a snapshot may upload the whole bucket, so they get rarer.
 const MIN_REST_MS: u64 = 500;
 const MAX_REST_MS: u64 = 60_000;
-
-pub(super) struct Context<'a> {
-    pub view: Option<&'a View>,
-    pub is_present: bool,
-    pub incarnation: &'a Incarnation,
-    pub cycle_ms: u64,
-    pub now: Millis,
-}
+/// A hiccup at the deadline should not cost the whole night's work.
+const SAVING_GRACE_MS: u64 = 60_000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Stage {
     // The worker is carrying out an order.
     Opening,
     Compacting,
+    Paused,
     Snapshotting,
     Committing,
     Closing,
     // The worker waits for its next order.
     Reserving,
-    Compacted,
+    /// Dispatched, and not in the middle of anything.
+    Deciding,
     /// Between two tries at the snapshot.
     Resting,
     Noting,
@@ -42,19 +42,27 @@ enum Stage {
 }
 
 pub(super) struct Job {
-    pub slot: SlotId,
-    pub assignment: Assignment,
+    pub hold: Hold,
     stage: Stage,
     stage_since: Millis,
     idle_since: Millis,
     /// The result if the job ended now. It has a server once the bucket is dispatched.
     result: BucketResult,
+    position: Option<Box<Position>>,
+    witnesses: Witnesses,
+    covered_offset: i64,
     is_finished: bool,
+    /// How many of the steps a committed snapshot holds.
+    saved_steps: u64,
+    /// Committed snapshots of the finished work.
+    final_snapshots: u32,
     uploaded: Option<Snapshot>,
     /// Since when snapshots have failed, and why the latest did.
     snapshot_trouble: Option<(Millis, Error)>,
     max_wait_ms: u64,
     is_interrupted: bool,
+    /// As the steps last reported it.
+    steps: Progress,
     progress: Progress,
     published_at: Millis,
 }
@@ -62,17 +70,22 @@ pub(super) struct Job {
 impl Job {
     pub fn new(slot: SlotId, assignment: Assignment, idle_since: Millis) -> Self {
         Self {
-            slot,
             result: BucketResult::bare(assignment.target.index, Outcome::Cancelled, 0),
-            assignment,
+            hold: Hold { slot, assignment },
             stage: Stage::Opening,
             stage_since: idle_since,
             idle_since,
+            saved_steps: 0,
+            position: None,
+            witnesses: Witnesses::default(),
+            covered_offset: 0,
             is_finished: false,
+            final_snapshots: 0,
             uploaded: None,
             snapshot_trouble: None,
             max_wait_ms: 0,
             is_interrupted: false,
+            steps: Progress::default(),
             progress: Progress::default(),
             published_at: 0,
         }
@@ -82,23 +95,48 @@ impl Job {
         self.stage == Stage::Over
     }
 
+    pub fn is_busy(&self) -> bool {
+        self.result.server.is_some() && self.progress.phase != Phase::Waiting
+    }
+
+    pub fn result(&self) -> &BucketResult {
+        &self.result
+    }
+
+    pub fn progress(&self) -> &Progress {
+        &self.progress
+    }
+
     /// When this job's thread last did useful work.
     pub fn idle_since(&self) -> Millis {
         self.idle_since
     }
 
     pub fn take_progress(&mut self, progress: Progress) {
-        self.progress = progress;
+        // Steps that go on after a pause start from zero, for a moment.
+        if progress.bytes_done >= self.steps.bytes_done
+            && progress.bytes_read >= self.steps.bytes_read
+        {
+            self.result.effort = self.hold.assignment.effort_in(&progress);
+            self.steps = progress;
+        }
     }
 
     pub fn take_reply(&mut self, reply: Reply, now: Millis) {
         let next = match reply {
-            Reply::Opened => Stage::Reserving,
-            Reply::Compacted { figures, is_finished, work_ms } => {
-                self.result.figures = Some(figures);
+            Reply::Opened { log_offset, holds_saved_work } => {
+                let resume = self.hold.assignment.resume.as_ref().filter(|_| holds_saved_work);
+                self.position = resume.map(|saved| Box::new(saved.position.clone()));
+                self.covered_offset = resume.map_or(log_offset, |saved| saved.covered_offset);
+                self.saved_steps = self.steps_taken();
+                Stage::Reserving
+            }
+            Reply::Compacted { position, witnesses, is_finished, work_ms } => {
+                self.witnesses = witnesses;
+                self.result.figures = Some(Figures::of(&position.report));
                 self.result.work_ms += work_ms;
-                self.is_finished = is_finished;
-                Stage::Compacted
+                (self.position, self.is_finished) = (Some(position), is_finished);
+                Stage::Deciding
             }
             Reply::Uploaded(snapshot) => {
                 self.uploaded = Some(snapshot);
@@ -106,16 +144,19 @@ impl Job {
             }
             Reply::Committed => {
                 self.result = self.result_if_committed();
-                Stage::Ended
+                self.saved_steps = self.steps_taken();
+                self.final_snapshots += u32::from(self.is_finished);
+                self.snapshot_trouble = None;
+                Stage::Deciding
             }
-            Reply::Interrupted => Stage::Ended,
+            Reply::Interrupted => Stage::Deciding,
             Reply::Failed(error) if error.code == ErrorCode::SnapshotFailed => {
                 let since = self.snapshot_trouble.take().map_or(now, |(since, _)| since);
                 self.snapshot_trouble = Some((since, error));
                 Stage::Resting
             }
             Reply::Failed(error) if self.stage != Stage::Closing => {
-                self.result.outcome = Outcome::failed(&self.assignment.target, &error);
+                self.note_failure(&error);
                 // Only a lost leadership is declined. Any other cause would meet every retry too.
                 let is_to_report =
                     self.stage == Stage::Opening && error.code != ErrorCode::Interrupted;
@@ -127,236 +168,256 @@ impl Job {
     }
 
     pub fn next(&mut self, id: JobId, context: &Context) -> Vec<Action> {
-        let now = context.now;
-        let action = match self.stage {
-            Stage::Opening | Stage::Committing | Stage::Closing | Stage::Over => None,
-            Stage::Reserving => return self.reserve(id, context),
-            Stage::Compacting if self.must_stop_steps(context) => self.interrupt(id),
-            Stage::Snapshotting if self.must_drop_work(context) => self.interrupt(id),
-            Stage::Compacting | Stage::Snapshotting => None,
-            Stage::Compacted if self.is_worth_saving() && !self.must_drop_work(context) => {
-                self.snapshot_or_rest(id, context)
-            }
-            Stage::Resting => self.rest(id, context),
-            Stage::Noting if !self.must_drop_work(context) => return self.note(id, context),
-            Stage::Compacted | Stage::Noting | Stage::Ended => Some(self.close(id, now)),
-            Stage::Publishing => return self.publish(context).into_iter().collect(),
+        let (is_paused, is_stopping) =
+            (self.hold.is_paused(context), self.hold.is_stopping(context));
+        let must_drop_work = self.hold.must_drop_work(context);
+        let must_interrupt = match self.stage {
+            Stage::Compacting => is_paused || is_stopping,
+            Stage::Paused => is_stopping || context.view.is_some() && !is_paused,
+            Stage::Snapshotting => must_drop_work,
+            _ => false,
         };
-        action.into_iter().chain(self.publish_progress(context)).collect()
-    }
-
-    fn reserve(&mut self, id: JobId, context: &Context) -> Vec<Action> {
-        let Some(view) = context.view else { return Vec::new() };
-        let now = context.now;
-        let control = self.control(view).filter(|(control, _)| control.stop_at(now).is_none());
-        if let Some((reservation, _)) = self.reservation(context) {
-            self.result.server = Some(self.slot.server);
-            self.result.start_time = Some(reservation.start_time);
-            self.published_at = now;
-            let has_opened = self.result.outcome == Outcome::Cancelled;
-            let Some((control, _)) = control.filter(|_| has_opened) else {
-                return vec![self.close(id, now)];
-            };
-            self.max_wait_ms = control.request.options.max_wait_ms;
-            self.enter(Stage::Compacting, now);
-            return vec![Action::Order(id, Order::Compact(control.request.clone()))];
-        }
-        match (self.offer_version(view), control) {
-            (None, _) => vec![self.close(id, now)],
-            (Some(version), Some((_, active_version))) if context.is_present => {
-                let reservation = Reservation {
-                    incarnation: context.incarnation.clone(),
-                    start_time: now,
-                    progress: Progress::default(),
-                    progress_time: now,
-                    note: None,
-                };
-                let slot = Slot::Reserved(self.assignment.clone(), reservation);
-                vec![Action::Commit(self.write(&slot, version).check(Node::Active, active_version))]
+        let order = match self.stage {
+            Stage::Reserving => self.begin(context),
+            Stage::Deciding | Stage::Resting | Stage::Noting if must_drop_work => {
+                Some(Order::Close)
             }
+            Stage::Deciding => self.decide(context),
+            Stage::Resting => self.rest(context),
+            Stage::Noting => self.commit_if_noted(context),
+            Stage::Ended => Some(Order::Close),
+            _ => None,
+        };
+        let mut actions = Vec::from_iter(order.map(|order| self.give(id, order, context.now)));
+        if must_interrupt && !std::mem::replace(&mut self.is_interrupted, true) {
+            actions.push(Action::Interrupt(id));
+        }
+        self.update_progress(context.now);
+        actions.extend(self.write(context).map(Action::Commit));
+        actions
+    }
+
+    fn begin(&mut self, context: &Context) -> Option<Order> {
+        context.view?;
+        let Some((reservation, _)) = self.hold.reservation(context) else {
             // An earlier try may yet apply, so the job stays until the offer is withdrawn.
-            (Some(_), _) => Vec::new(),
+            return self.hold.offer_version(context).is_none().then_some(Order::Close);
+        };
+        self.result.server = Some(self.hold.slot.server);
+        self.result.start_time = Some(reservation.start_time);
+        (self.published_at, self.progress) = (context.now, reservation.progress.clone());
+        let has_opened = self.result.outcome == Outcome::Cancelled;
+        let Some((control, _)) = self.hold.control(context).filter(|_| has_opened) else {
+            return Some(Order::Close);
+        };
+        if control.layout.as_ref().is_some_and(|layout| *layout != context.presence.layout) {
+            let (server, layout) = (self.hold.slot.server, quoted(&context.presence.layout));
+            return self.fail(
+                ErrorCode::LayoutsDiffer,
+                format!(
+                    "Server {server} writes files as {layout}, which is not the operation's \
+                     target_layout. Give all servers the same kv.rocksdb.* settings, and run MIGRATE again."
+                ),
+            );
         }
+        self.max_wait_ms = control.request.options.max_wait_ms;
+        self.enter(Stage::Deciding, context.now);
+        self.decide(context)
     }
 
-    /// Fluss asks ZooKeeper for a snapshot's id while it holds the bucket's write lock.
-    fn snapshot_or_rest(&mut self, id: JobId, context: &Context) -> Option<Action> {
-        if context.is_present {
-            return Some(self.snapshot(id, context.now));
-        }
-        let error = Error::new(ErrorCode::Interrupted, "the server is not connected to ZooKeeper");
-        self.snapshot_trouble = Some((context.now, error));
-        self.enter(Stage::Resting, context.now);
-        None
-    }
+    fn decide(&mut self, context: &Context) -> Option<Order> {
+        let request = self.hold.control(context).map(|(control, _)| &control.request);
+        let (is_paused, is_stopping) =
+            (self.hold.is_paused(context), self.hold.is_stopping(context));
+        let needs_snapshot = match (self.is_finished, self.final_snapshots) {
+            (false, _) => (is_paused || is_stopping) && self.steps_taken() > self.saved_steps,
+            (true, 0) => true,
 
-    fn snapshot(&mut self, id: JobId, now: Millis) -> Action {
-        self.is_interrupted = false;
-        self.enter(Stage::Snapshotting, now);
-        Action::Order(id, Order::Snapshot)
+            (true, taken) => taken < self.hold.assignment.final_snapshots,
+        };
+        if needs_snapshot && context.is_present {
+            return Some(Order::Snapshot);
+        }
+        if needs_snapshot {
+            // Fluss asks ZooKeeper for a snapshot's id while it holds the bucket's write lock.
+            let error =
+                Error::new(ErrorCode::Interrupted, "the server is not connected to ZooKeeper");
+            self.snapshot_trouble = Some((context.now, error));
+            self.enter(Stage::Resting, context.now);
+            return None;
+        }
+        if self.is_finished || is_stopping {
+            return Some(Order::Close);
+        }
+        let request = request?;
+        if is_paused {
+            return Some(Order::Pause);
+        }
+        context.is_present.then(|| Order::Compact(request.clone(), self.position.clone()))
     }
 
     /// A restart of Fluss's coordinator, or a hiccup of remote storage, fails every snapshot in the
     /// cluster for a while. Giving up at once would have every server banned within seconds.
-    fn rest(&mut self, id: JobId, context: &Context) -> Option<Action> {
-        let now = context.now;
+    fn rest(&mut self, context: &Context) -> Option<Order> {
         let (since, error) = self.snapshot_trouble.as_ref()?;
         let pause = (self.stage_since.saturating_sub(*since) / 2).clamp(MIN_REST_MS, MAX_REST_MS);
-        if self.must_drop_work(context) {
-            return Some(self.close(id, now));
-        }
-        if self.must_stop_steps(context) || now.saturating_sub(*since) >= self.max_wait_ms {
+        let is_late = |(control, _): (&Control, i32)| {
+            context.now >= control.deadline().saturating_add(SAVING_GRACE_MS)
+        };
+        if self.hold.control(context).is_some_and(is_late)
+            || context.now.saturating_sub(*since) >= self.max_wait_ms
+        {
             let advice =
                 "Check ZooKeeper, remote storage and the coordinator, then start a new operation.";
-            let error = Error::new(error.code, format!("Gave up, because {error}. {advice}"));
-            self.result.outcome = Outcome::failed(&self.assignment.target, &error);
-            return Some(self.close(id, now));
+            return self.fail(error.code, format!("Gave up, because {error}. {advice}"));
         }
-        (context.is_present && now >= self.stage_since + pause).then(|| self.snapshot(id, now))
+        (context.is_present && context.now >= self.stage_since + pause).then_some(Order::Snapshot)
     }
 
     /// The commit waits for a durable note, from which the coordinator can finish our record.
-    fn note(&mut self, id: JobId, context: &Context) -> Vec<Action> {
-        let now = context.now;
-        if now.saturating_sub(self.stage_since) > NOTE_LIMIT_MS {
-            let error = Error::new(
-                ErrorCode::Interrupted,
-                "The server lost ZooKeeper before it could commit its snapshot. Start a new \
-                 operation when ZooKeeper is back.",
-            );
-            self.result.outcome = Outcome::failed(&self.assignment.target, &error);
-            return vec![self.close(id, now)];
+    fn commit_if_noted(&mut self, context: &Context) -> Option<Order> {
+        if context.now.saturating_sub(self.stage_since) > NOTE_LIMIT_MS {
+            let message = "The server lost ZooKeeper before it could commit its snapshot. Start a new \
+                           operation when ZooKeeper is back.";
+            return self.fail(ErrorCode::Interrupted, message.to_owned());
         }
-        match self.reservation(context).filter(|_| context.is_present) {
-            // An earlier try has left its own note.
-            Some((Reservation { note: Some(note), .. }, _)) if note.snapshot == self.uploaded => {
-                self.enter(Stage::Committing, now);
-                vec![Action::Order(id, Order::Commit)]
-            }
-            Some((reservation, version)) => {
-                let note = Some(self.result_if_committed());
-                vec![self.update(Reservation { note, ..reservation.clone() }, version, now)]
-            }
-            None => Vec::new(),
-        }
+        let (reservation, _) = self.hold.reservation(context).filter(|_| context.is_present)?;
+        self.missing_note(reservation).is_none().then_some(Order::Commit)
     }
 
-    /// Runs after the worker has exited, so that an ended bucket holds nothing on its server.
-    fn publish(&mut self, context: &Context) -> Option<Action> {
-        let assignment = self.assignment.clone();
-        let write = match self.result.server {
-            Some(_) => (self.reservation(context))
-                .map(|(_, version)| (Slot::Finished(assignment, self.result.clone()), version)),
-            None => self.offer_version(context.view?).map(|v| (Slot::Declined(assignment), v)),
-        };
-        if write.is_none() && context.view.is_some() {
-            self.stage = Stage::Over;
-        }
-        write.map(|(slot, version)| Action::Commit(self.write(&slot, version)))
-    }
-
-    fn publish_progress(&mut self, context: &Context) -> Option<Action> {
-        let (reservation, version) = self.reservation(context)?;
-        let is_due = context.now.saturating_sub(self.published_at) >= context.cycle_ms;
-        (is_due && reservation.progress != self.current_progress())
-            .then(|| self.update(reservation.clone(), version, context.now))
-    }
-
-    fn update(&mut self, reservation: Reservation, version: i32, now: Millis) -> Action {
-        self.published_at = now;
-        let progress = self.current_progress();
-        let reservation = Reservation { progress, progress_time: now, ..reservation };
-        Action::Commit(self.write(&Slot::Reserved(self.assignment.clone(), reservation), version))
-    }
-
-    fn current_progress(&self) -> Progress {
-        let phase = match self.stage {
-            Stage::Opening | Stage::Reserving | Stage::Compacting => return self.progress.clone(),
-            Stage::Compacted | Stage::Snapshotting => Phase::Snapshotting,
-            Stage::Resting => Phase::Waiting,
-            Stage::Noting | Stage::Committing => Phase::Committing,
-            Stage::Ended | Stage::Closing => Phase::CleaningUp,
-            Stage::Publishing | Stage::Over => Phase::Publishing,
-        };
-        let trouble = self.snapshot_trouble.as_ref().filter(|_| self.stage == Stage::Resting);
-        let waiting_reason = trouble.map(|(_, error)| error.message.clone());
-        Progress { phase, waiting_reason, ..self.progress.clone() }
+    /// An earlier try leaves its own note.
+    fn missing_note(&self, reservation: &Reservation) -> Option<BucketResult> {
+        let noted = reservation.note.as_ref().map(|note| note.snapshot);
+        Some(self.result_if_committed()).filter(|note| noted != Some(note.snapshot))
     }
 
     fn result_if_committed(&self) -> BucketResult {
-        let outcome = if self.is_finished { Outcome::Succeeded } else { Outcome::Cancelled };
-        BucketResult { outcome, snapshot: self.uploaded, ..self.result.clone() }
+        let (snapshot, covered_offset) = (self.uploaded, self.covered_offset);
+        let result = self.result.clone();
+        if self.final_snapshots > 0 {
+            return result;
+        }
+        if self.is_finished {
+            let is_purged = |Position { report, .. }: &Position| {
+                report.mode == Mode::Reclaim && report.pinned_bytes == 0
+            };
+            let covered_offset =
+                self.position.as_deref().is_some_and(is_purged).then_some(covered_offset);
+            return BucketResult {
+                outcome: Outcome::Succeeded,
+                snapshot,
+                covered_offset,
+                saved: None,
+                ..result
+            };
+        }
+        let saved = (self.position.clone().zip(snapshot)).and_then(|(position, snapshot)| {
+            Saved {
+                position: *position,
+                covered_offset,
+                snapshot,
+                witnesses: self.witnesses.clone(),
+            }
+            .bounded()
+        });
+        BucketResult { snapshot, saved, ..result }
     }
 
-    fn is_worth_saving(&self) -> bool {
-        self.is_finished || self.result.figures.is_some_and(|figures| figures.files_rewritten > 0)
+    fn write(&mut self, context: &Context) -> Option<Txn> {
+        match self.stage {
+            Stage::Opening | Stage::Over => return None,
+            Stage::Reserving => return self.hold.reserve(context),
+            // The worker has exited, so an ended bucket holds nothing on its server.
+            Stage::Publishing => {
+                let txn = self.hold.finish(&self.result, context);
+                if txn.is_none() && context.view.is_some() {
+                    self.stage = Stage::Over;
+                }
+                return txn;
+            }
+            _ => {}
+        }
+        let (old, version) = self.hold.reservation(context)?;
+        let note = (self.stage == Stage::Noting && context.is_present)
+            .then(|| self.missing_note(old))
+            .flatten();
+        let is_due = context.now.saturating_sub(self.published_at) >= context.cycle_ms;
+        let is_urgent = note.is_some() || old.progress.is_paused() != self.progress.is_paused();
+        if !is_urgent && (!is_due || old.progress == self.progress) {
+            return None;
+        }
+        self.published_at = context.now;
+        let reservation = Reservation {
+            progress: self.progress.clone(),
+            progress_time: context.now,
+            note: note.or_else(|| old.note.clone()),
+            saved: self.result.saved.clone(),
+            ..old.clone()
+        };
+        Some(self.hold.update(reservation, version))
     }
 
-    fn must_stop_steps(&self, context: &Context) -> bool {
-        let control = context.view.and_then(|view| self.control(view));
-        self.must_drop_work(context)
-            || control.is_some_and(|(control, _)| control.stop_at(context.now).is_some())
+    fn update_progress(&mut self, now: Millis) {
+        let steps = &self.steps;
+        let waiting = |kind, reason: &str| (Phase::Waiting, Some(kind), Some(reason.to_owned()));
+        let (phase, waiting_kind, waiting_reason) = match (self.stage, &self.snapshot_trouble) {
+            (Stage::Compacting, _) => {
+                (steps.phase, steps.waiting_kind, steps.waiting_reason.clone())
+            }
+            (Stage::Paused, _) => waiting(WaitKind::Paused, "the operation is paused"),
+            (Stage::Resting, Some((_, error))) => waiting(WaitKind::Snapshot, &error.message),
+            (Stage::Opening | Stage::Reserving | Stage::Deciding | Stage::Resting, _) => return,
+            (Stage::Snapshotting, _) => (Phase::Snapshotting, None, None),
+            (Stage::Noting | Stage::Committing, _) => (Phase::Committing, None, None),
+            (Stage::Ended | Stage::Closing, _) => (Phase::CleaningUp, None, None),
+            (Stage::Publishing | Stage::Over, _) => (Phase::Publishing, None, None),
+        };
+        let is_same = (phase, waiting_kind) == (self.progress.phase, self.progress.waiting_kind);
+        let phase_time = if is_same { self.progress.phase_time } else { now };
+        self.progress = Progress { phase, phase_time, waiting_kind, waiting_reason, ..*steps };
     }
 
-    /// At the deadline the work so far is saved. After a cancel, or once the slot is lost, nothing
-    /// new starts.
-    fn must_drop_work(&self, context: &Context) -> bool {
-        let Some(view) = context.view else { return false };
-        let may_save =
-            |(control, _): (&Control, i32)| matches!(control.stop, None | Some(Stop::Deadline));
-        self.reservation(context).is_none() || !self.control(view).is_some_and(may_save)
+    fn steps_taken(&self) -> u64 {
+        self.position.as_ref().map_or(0, |position| position.report.steps)
     }
 
-    fn interrupt(&mut self, id: JobId) -> Option<Action> {
-        (!std::mem::replace(&mut self.is_interrupted, true)).then_some(Action::Interrupt(id))
+    fn fail(&mut self, code: ErrorCode, message: String) -> Option<Order> {
+        self.note_failure(&Error::new(code, message));
+        Some(Order::Close)
     }
 
-    fn close(&mut self, id: JobId, now: Millis) -> Action {
-        self.enter(Stage::Closing, now);
-        Action::Order(id, Order::Close)
+    /// Committed work stays a success. The report shows the old snapshots that were not released.
+    fn note_failure(&mut self, error: &Error) {
+        if self.final_snapshots == 0 {
+            self.result.outcome = Outcome::failed(&self.hold.assignment.target, error);
+        }
+    }
+
+    fn give(&mut self, id: JobId, order: Order, now: Millis) -> Action {
+        let stage = match order {
+            Order::Compact(..) => Stage::Compacting,
+            Order::Pause => Stage::Paused,
+            Order::Snapshot => Stage::Snapshotting,
+            Order::Commit => Stage::Committing,
+            Order::Close => Stage::Closing,
+        };
+        self.enter(stage, now);
+        self.is_interrupted = false;
+        Action::Order(id, order)
     }
 
     /// Books the time of the stage that ends. The steps report their own, without their waits.
     fn enter(&mut self, stage: Stage, now: Millis) {
         let spent = now.saturating_sub(self.stage_since);
         match self.stage {
-            Stage::Compacting => self.idle_since = now,
+            Stage::Compacting | Stage::Paused | Stage::Resting => self.idle_since = now,
             Stage::Snapshotting | Stage::Committing => {
                 self.result.work_ms += spent;
                 self.idle_since = now;
             }
-            Stage::Resting => self.idle_since = now,
             _ => self.result.overhead_ms += spent,
         }
         self.result.end_time = now;
         (self.stage, self.stage_since) = (stage, now);
-    }
-
-    fn control<'a>(&self, view: &'a View) -> Option<(&'a Control, i32)> {
-        view.control().filter(|(control, _)| control.id == self.assignment.operation)
-    }
-
-    fn offer_version(&self, view: &View) -> Option<i32> {
-        match view.slot(self.slot)? {
-            (Slot::Offered(assignment), version) if *assignment == self.assignment => Some(version),
-            _ => None,
-        }
-    }
-
-    /// This job's reservation, while the slot still holds it.
-    fn reservation<'a>(&self, context: &Context<'a>) -> Option<(&'a Reservation, i32)> {
-        match context.view?.slot(self.slot)? {
-            (Slot::Reserved(assignment, reservation), version)
-                if *assignment == self.assignment
-                    && reservation.incarnation == *context.incarnation =>
-            {
-                Some((reservation, version))
-            }
-            _ => None,
-        }
-    }
-
-    fn write(&self, slot: &Slot, version: i32) -> Txn {
-        Txn::default().put(Node::Slot(self.slot), slot, Some(version))
     }
 }

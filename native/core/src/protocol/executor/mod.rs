@@ -5,16 +5,23 @@
 //! [`Order`]s one at a time and answers each with a [`Reply`].
 
 mod job;
+mod meter;
+mod slot;
 
 use std::collections::{BTreeMap, VecDeque};
 
+use super::metrics::Metric;
 use super::{
-    Assignment, Figures, Millis, Node, OperationId, Outcome, Presence, Progress, ServerId, Slot,
-    SlotId, Snapshot, Txn, View,
+    Assignment, Millis, Node, OperationId, Outcome, Presence, Progress, ServerId, Slot, SlotId,
+    Snapshot, Txn, View, Witnesses,
 };
 use crate::Error;
+use crate::planner::Position;
 use crate::request::{Options, Request};
-use job::{Context, Job};
+
+use job::Job;
+use meter::Meter;
+use slot::Context;
 
 pub type JobId = u64;
 
@@ -30,10 +37,14 @@ pub enum Action {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Order {
-    Compact(Request),
+    /// Run steps, from the start or from a position.
+    Compact(Request, Option<Box<Position>>),
+    /// Do nothing until interrupted, and fail if the bucket gets another leader epoch meanwhile.
+    Pause,
     /// Take a snapshot, verify it and upload it. If this or the commit fails as `SnapshotFailed`,
     /// the worker lets go of that snapshot, and the message is a clause that can follow "because".
     Snapshot,
+    /// Afterwards Fluss takes its own snapshots again.
     Commit,
     /// Discard a snapshot that was not offered for commit, let go of the bucket, and exit.
     Close,
@@ -41,17 +52,23 @@ pub enum Order {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
-    Opened,
+    /// The bucket holds every change below this offset of its changelog.
+    Opened {
+        log_offset: i64,
+        /// Whether it has the witnesses of the work that the assignment resumes.
+        holds_saved_work: bool,
+    },
     /// `work_ms` leaves out the time spent waiting.
     Compacted {
-        figures: Figures,
+        position: Box<Position>,
+        witnesses: Witnesses,
         is_finished: bool,
         work_ms: u64,
     },
     Uploaded(Snapshot),
     Committed,
     Closed,
-    /// A snapshot was cut short by an `Interrupt`.
+    /// A snapshot or a pause was cut short by an `Interrupt`.
     Interrupted,
     Failed(Error),
 }
@@ -60,6 +77,7 @@ pub struct Executor {
     server: ServerId,
     presence: Presence,
     cycle_ms: u64,
+    meter: Meter,
     has_announced: bool,
     /// A job is a permit: it stays until its worker has exited, whatever became of its slot.
     jobs: BTreeMap<JobId, Job>,
@@ -75,6 +93,7 @@ impl Executor {
             server,
             presence,
             cycle_ms,
+            meter: Meter::default(),
             has_announced: false,
             jobs: BTreeMap::new(),
             jobs_made: 0,
@@ -87,14 +106,15 @@ impl Executor {
         let mut actions = Vec::new();
         actions.extend(view.and_then(|view| self.announce(view)).map(Action::Commit));
         let is_present = view.is_some_and(|view| self.is_present(view));
-        let incarnation = &self.presence.incarnation;
-        let context = Context { view, is_present, incarnation, cycle_ms: self.cycle_ms, now };
+        let context =
+            Context { view, is_present, presence: &self.presence, cycle_ms: self.cycle_ms, now };
         for (id, job) in &mut self.jobs {
             actions.extend(job.next(*id, &context));
         }
         for (_, job) in self.jobs.extract_if(.., |_, job| job.is_over()) {
+            self.meter.note_ended(job.result());
             let idle_since = job.idle_since();
-            self.idle_since.push_back((job.assignment.operation, idle_since));
+            self.idle_since.push_back((job.hold.assignment.operation, idle_since));
         }
         if let Some(view) = view.filter(|_| is_present) {
             while let Some(action) = self.take_offer(view, now) {
@@ -102,6 +122,7 @@ impl Executor {
             }
             actions.extend(self.decline_if_stuck(view).map(Action::Commit));
         }
+        self.meter.note_busy(self.jobs.values().filter(|job| job.is_busy()).count(), now);
         actions
     }
 
@@ -116,6 +137,12 @@ impl Executor {
         if let Some(job) = self.jobs.get_mut(&id) {
             job.take_progress(progress);
         }
+    }
+
+    /// Always the same ones, in the same order.
+    pub fn metrics(&self, now: Millis) -> Vec<Metric> {
+        let running: Vec<&Job> = self.jobs.values().collect();
+        self.meter.metrics(&running, self.presence.threads, now)
     }
 
     /// Whether steps may start: otherwise the coordinator may be giving this server's work up.
@@ -137,7 +164,7 @@ impl Executor {
     }
 
     fn take_offer(&mut self, view: &View, now: Millis) -> Option<Action> {
-        let (control, _) = view.control().filter(|(control, _)| control.stop_at(now).is_none())?;
+        let (control, _) = view.control().filter(|(control, _)| control.allows_steps(now))?;
         if self.jobs.len() >= self.presence.threads as usize {
             return None;
         }
@@ -161,7 +188,8 @@ impl Executor {
         let idle_since = self.idle_since.pop_front().map_or(control.create_time, |(_, time)| time);
         self.jobs_made += 1;
         self.jobs.insert(self.jobs_made, Job::new(slot, assignment.clone(), idle_since));
-        Some(Action::Open(self.jobs_made, assignment.clone(), control.request.options.clone()))
+        let options = Options { rate: control.rate, ..control.request.options.clone() };
+        Some(Action::Open(self.jobs_made, assignment.clone(), options))
     }
 
     /// Abandoned work keeps its thread and its bucket, perhaps for ever. Giving back the offers
@@ -170,14 +198,15 @@ impl Executor {
         let (control, _) = view.control()?;
         let abandoned = || {
             self.jobs.values().filter(|job| {
-                view.slot(job.slot).and_then(|(slot, _)| slot.assignment()) != Some(&job.assignment)
+                view.slot(job.hold.slot).and_then(|(slot, _)| slot.assignment())
+                    != Some(&job.hold.assignment)
             })
         };
         let has_no_thread = abandoned().count() >= self.presence.threads as usize;
         view.slots_of(&control.id).find_map(|(id, slot, version)| {
             let Slot::Offered(offer) = slot else { return None };
             let is_blocked = has_no_thread
-                || abandoned().any(|job| job.assignment.target.is_same_bucket(&offer.target));
+                || abandoned().any(|job| job.hold.assignment.target.is_same_bucket(&offer.target));
             let declined = Slot::Declined(offer.clone());
             (id.server == self.server && is_blocked)
                 .then(|| Txn::default().put(Node::Slot(id), &declined, Some(version)))
@@ -185,6 +214,6 @@ impl Executor {
     }
 
     fn is_working_on(&self, offer: &Assignment) -> bool {
-        self.jobs.values().any(|job| job.assignment.target.is_same_bucket(&offer.target))
+        self.jobs.values().any(|job| job.hold.assignment.target.is_same_bucket(&offer.target))
     }
 }

@@ -7,13 +7,15 @@ import dev.dredge.server.fluss.FlussServer;
 import dev.dredge.server.fluss.HeldBucket;
 import org.apache.fluss.metadata.TableBucket;
 
-/** Answers one of Rust's tasks: about remote files, or about the one bucket that it opens. */
+/** Answers one of Rust's tasks: about remote files, other servers, or a bucket that it opens. */
 final class LentThread implements Host {
     private final FlussServer fluss;
+    private final Peers peers;
     private volatile HeldBucket bucket;
 
-    LentThread(FlussServer fluss) {
+    LentThread(FlussServer fluss, Peers peers) {
         this.fluss = fluss;
+        this.peers = peers;
     }
 
     @Override
@@ -24,7 +26,9 @@ final class LentThread implements Host {
         switch (op) {
             case "open":
                 bucket = fluss.open(bucketOf(request));
-                return null;
+                return bucket.describe();
+            case "ask_servers":
+                return peers.ask(request);
             case "close":
                 if (bucket != null) {
                     bucket.close();

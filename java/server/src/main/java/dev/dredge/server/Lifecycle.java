@@ -36,7 +36,7 @@ final class Lifecycle implements MetricReporter {
     public void notifyOfAddedMetric(Metric metric, String name, MetricGroup group) {
         try {
             if (!attached.isDone()) {
-                FlussServer.attach(metric, requests::handle).ifPresent(attached::complete);
+                FlussServer.attach(metric, group, requests::handle).ifPresent(attached::complete);
             }
         } catch (RuntimeException | LinkageError e) {
             attached.completeExceptionally(e);
@@ -61,11 +61,13 @@ final class Lifecycle implements MetricReporter {
 
     private void run(Configuration configuration) {
         try {
-            NativeLibrary.load(configuration.toMap().get(NativeLibrary.FOLDER_SETTING));
             FlussServer fluss = awaitServer();
+            Gauges gauges = new Gauges(fluss.metricGroup());
+            NativeLibrary.load(configuration.toMap().get(NativeLibrary.FOLDER_SETTING));
             fluss.probe();
             try (NativeServer server = new NativeServer(configuration, fluss)) {
                 stopping.thenRun(server::stop);
+                gauges.show(server);
                 requests.serve(server);
                 server.run();
             }

@@ -8,6 +8,8 @@ import dev.dredge.internal.Host;
 import dev.dredge.server.fluss.Caller;
 import dev.dredge.server.fluss.Daemons;
 import dev.dredge.server.fluss.FlussServer;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.apache.fluss.config.ConfigOptions;
 import org.apache.fluss.config.Configuration;
 import org.slf4j.Logger;
@@ -18,11 +20,13 @@ final class NativeServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(NativeServer.class);
 
     private final FlussServer fluss;
+    private final Peers peers;
     private final long id;
     private volatile boolean closed;
 
     NativeServer(Configuration configuration, FlussServer fluss) {
         this.fluss = fluss;
+        peers = new Peers(configuration);
         JsonObject role = new JsonObject();
         role.addProperty("kind", fluss.isTabletServer() ? "tablet_server" : "coordinator");
         role.addProperty("id", configuration.get(ConfigOptions.TABLET_SERVER_ID));
@@ -33,7 +37,24 @@ final class NativeServer implements AutoCloseable {
         open.add("role", role);
         open.add("zookeeper", ZooKeeperSettings.of(configuration));
         open.add("configuration", settings);
+        open.add("layout", layout(configuration));
         id = call(open, null).getAsLong();
+    }
+
+    /** A default that is spelt out must read the same as one that is not. */
+    private static JsonObject layout(Configuration configuration) {
+        JsonObject layout = new JsonObject();
+        layout.addProperty(
+                "compression",
+                configuration.get(ConfigOptions.KV_COMPRESSION_PER_LEVEL).stream()
+                        .map(Enum::name)
+                        .collect(Collectors.joining(",")));
+        layout.addProperty(
+                "bloom-filter", configuration.get(ConfigOptions.KV_USE_BLOOM_FILTER).toString());
+        layout.addProperty(
+                "dynamic-levels",
+                configuration.get(ConfigOptions.KV_USE_DYNAMIC_LEVEL_SIZE).toString());
+        return layout;
     }
 
     /** Returns after {@link #stop}. */
@@ -50,6 +71,13 @@ final class NativeServer implements AutoCloseable {
         return call(request, caller).getAsString();
     }
 
+    /** Empty once closed. */
+    synchronized Optional<JsonObject> metrics() {
+        return closed
+                ? Optional.empty()
+                : Optional.of(call(request("metrics"), null).getAsJsonObject());
+    }
+
     synchronized void stop() {
         if (!closed) {
             call(request("stop"), null);
@@ -59,6 +87,7 @@ final class NativeServer implements AutoCloseable {
     @Override
     public synchronized void close() {
         closed = true;
+        peers.close();
         call(request("close"), null);
     }
 
@@ -81,7 +110,7 @@ final class NativeServer implements AutoCloseable {
 
     private void work() {
         try {
-            call(request("work"), new LentThread(fluss));
+            call(request("work"), new LentThread(fluss, peers));
         } catch (Failure e) {
             logUnlessClosed(e);
         }

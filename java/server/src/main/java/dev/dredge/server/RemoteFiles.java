@@ -9,11 +9,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.util.Base64;
+import java.util.stream.Stream;
 import org.apache.fluss.fs.FileStatus;
 import org.apache.fluss.fs.FileSystem;
 import org.apache.fluss.fs.FsPath;
 
-/** Remote storage through Fluss's own file systems, for the schemes that Rust does not reach. */
+/** Remote storage through Fluss's own file systems, which reach every scheme that it does. */
 final class RemoteFiles {
     private RemoteFiles() {}
 
@@ -29,6 +30,8 @@ final class RemoteFiles {
                     return files.exists(path) ? read(files, path) : null;
                 case "list_folders":
                     return files.exists(path) ? folders(files, path) : new JsonArray();
+                case "list_files":
+                    return files.exists(path) ? files(files, path) : new JsonArray();
                 case "remove_folder":
                     if (!files.delete(path, true) && files.exists(path)) {
                         throw new IOException("Cannot delete " + path.getName());
@@ -56,16 +59,32 @@ final class RemoteFiles {
     }
 
     private static JsonArray folders(FileSystem files, FsPath path) throws IOException {
+        JsonArray names = new JsonArray();
+        list(files, path)
+                .filter(FileStatus::isDir)
+                .forEach(entry -> names.add(entry.getPath().getName()));
+        return names;
+    }
+
+    private static JsonArray files(FileSystem files, FsPath path) throws IOException {
+        JsonArray found = new JsonArray();
+        list(files, path)
+                .filter(entry -> !entry.isDir())
+                .forEach(
+                        entry -> {
+                            JsonObject file = new JsonObject();
+                            file.addProperty("name", entry.getPath().getName());
+                            file.addProperty("bytes", entry.getLen());
+                            found.add(file);
+                        });
+        return found;
+    }
+
+    private static Stream<FileStatus> list(FileSystem files, FsPath path) throws IOException {
         FileStatus[] entries = files.listStatus(path);
         if (entries == null) {
             throw new IOException("Cannot list " + path.getName());
         }
-        JsonArray names = new JsonArray();
-        for (FileStatus entry : entries) {
-            if (entry.isDir()) {
-                names.add(entry.getPath().getName());
-            }
-        }
-        return names;
+        return Stream.of(entries);
     }
 }

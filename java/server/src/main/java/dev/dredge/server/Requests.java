@@ -18,20 +18,26 @@ final class Requests {
     /** Rust refuses a request of this length, so a longer one need not be kept whole. */
     private static final int KEPT_CHARS = 100_000;
 
-    private final ThreadPoolExecutor pool =
-            new ThreadPoolExecutor(
-                    THREADS,
-                    THREADS,
-                    10,
-                    TimeUnit.SECONDS,
-                    new ArrayBlockingQueue<>(QUEUED),
-                    Daemons.named("dredge-request"));
+    /** Begins another server's request, which must never queue behind one that waits for it. */
+    private static final String PEER_MARK = ".";
+
+    private final ThreadPoolExecutor forClients = newPool();
+    private final ThreadPoolExecutor forPeers = newPool();
 
     private volatile NativeServer server;
     private volatile String refusal = error("UNAVAILABLE", "Dredge is starting. Try again.", true);
 
-    Requests() {
+    private static ThreadPoolExecutor newPool() {
+        ThreadPoolExecutor pool =
+                new ThreadPoolExecutor(
+                        THREADS,
+                        THREADS,
+                        10,
+                        TimeUnit.SECONDS,
+                        new ArrayBlockingQueue<>(QUEUED),
+                        Daemons.named("dredge-request"));
         pool.allowCoreThreadTimeOut(true);
+        return pool;
     }
 
     void serve(NativeServer started) {
@@ -44,7 +50,8 @@ final class Requests {
 
     void close() {
         refuse(error("UNAVAILABLE", "The server is stopping. Try again.", true));
-        pool.shutdown();
+        forClients.shutdown();
+        forPeers.shutdown();
     }
 
     CompletableFuture<String> handle(String request, Caller caller) {
@@ -53,6 +60,7 @@ final class Requests {
             return CompletableFuture.completedFuture(refusal);
         }
         String kept = request.substring(0, Math.min(request.length(), KEPT_CHARS));
+        ThreadPoolExecutor pool = request.startsWith(PEER_MARK) ? forPeers : forClients;
         try {
             return CompletableFuture.supplyAsync(() -> answer(current, kept, caller), pool);
         } catch (RejectedExecutionException e) {

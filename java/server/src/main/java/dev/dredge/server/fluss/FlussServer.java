@@ -7,6 +7,8 @@ import java.util.function.BiFunction;
 import org.apache.fluss.metadata.TableBucket;
 import org.apache.fluss.metrics.Gauge;
 import org.apache.fluss.metrics.Metric;
+import org.apache.fluss.metrics.groups.AbstractMetricGroup;
+import org.apache.fluss.metrics.groups.MetricGroup;
 import org.apache.fluss.rpc.netty.server.RequestHandler;
 import org.apache.fluss.rpc.protocol.RequestType;
 import org.apache.fluss.server.authorizer.Authorizer;
@@ -20,8 +22,12 @@ public final class FlussServer {
 
     private final Object service;
 
-    private FlussServer(Object service) {
+    /** A group of the server, as reporters see it. */
+    private final MetricGroup shownGroup;
+
+    private FlussServer(Object service, MetricGroup shownGroup) {
         this.service = service;
+        this.shownGroup = shownGroup;
     }
 
     /**
@@ -29,13 +35,24 @@ public final class FlussServer {
      * one, this routes Dredge's requests to {@code requests}. The workers have not started yet.
      */
     public static Optional<FlussServer> attach(
-            Metric metric, BiFunction<String, Caller, CompletableFuture<String>> requests) {
-        return capturedPool(metric).map(pool -> attachTo(pool, requests));
+            Metric metric,
+            MetricGroup group,
+            BiFunction<String, Caller, CompletableFuture<String>> requests) {
+        return capturedPool(metric).map(pool -> new FlussServer(attachTo(pool, requests), group));
     }
 
     /** Fails unless this Fluss has all that Dredge needs. */
     public void probe() {
         Member.probeAll();
+    }
+
+    /** The root of the server's metrics. */
+    public MetricGroup metricGroup() {
+        AbstractMetricGroup group = (AbstractMetricGroup) Member.REAL_GROUP.of(shownGroup);
+        while (group.getParent() != null) {
+            group = group.getParent();
+        }
+        return group;
     }
 
     public boolean isTabletServer() {
@@ -49,7 +66,8 @@ public final class FlussServer {
                 bucket);
     }
 
-    private static FlussServer attachTo(
+    /** Gives the server's RPC service. */
+    private static Object attachTo(
             Object pool, BiFunction<String, Caller, CompletableFuture<String>> requests) {
         // All processors share one service and one array of handlers.
         Object processor = ((Object[]) Member.PROCESSORS.of(pool))[0];
@@ -58,7 +76,7 @@ public final class FlussServer {
         RequestHandler<?>[] handlers = (RequestHandler<?>[]) Member.REQUEST_HANDLERS.of(processor);
         int index = RequestType.FLUSS.id;
         handlers[index] = new RequestFilter(handlers[index], authorizer, requests);
-        return new FlussServer(service);
+        return service;
     }
 
     private static Optional<Object> capturedPool(Metric metric) {

@@ -166,6 +166,7 @@ final class ForcedSnapshot {
             if (hasTimer) {
                 returnTimer();
             }
+            isConfirmed = false;
         }
     }
 
@@ -184,7 +185,7 @@ final class ForcedSnapshot {
 
     private boolean takeTimer() {
         synchronized (manager) {
-            if (!(Boolean) Member.TIMER_STARTED.of(manager)) {
+            if (hasTimer || !(Boolean) Member.TIMER_STARTED.of(manager)) {
                 return true;
             }
             ScheduledThreadPoolExecutor timer =

@@ -12,6 +12,7 @@ import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import org.apache.fluss.metadata.TableBucket;
 import org.apache.fluss.server.kv.KvTablet;
+import org.apache.fluss.server.kv.snapshot.TabletState;
 import org.apache.fluss.server.replica.Replica;
 import org.apache.fluss.server.replica.ReplicaManager;
 import org.apache.fluss.server.utils.ResourceGuard;
@@ -34,6 +35,7 @@ public final class HeldBucket implements Host {
     private final ResourceGuard guard;
     private final RocksDatabase database;
     private final ForcedSnapshot snapshot;
+    private final long snapshotBytes;
 
     HeldBucket(ReplicaManager replicas, ZooKeeperClient zooKeeper, TableBucket bucket)
             throws InterruptedException {
@@ -56,6 +58,7 @@ public final class HeldBucket implements Host {
             }
             leaderEpoch = replica.getLeaderEpoch();
             snapshot = new ForcedSnapshot(replica, zooKeeper, this::checkLeader);
+            snapshotBytes = replica.getKvSnapshotManager().getSnapshotSize();
         } finally {
             lock.unlock();
         }
@@ -64,6 +67,16 @@ public final class HeldBucket implements Host {
                 new RocksDatabase(
                         tablet.getRocksDBKv().getDb(),
                         tablet.getRocksDBKv().getDefaultColumnFamilyHandle());
+    }
+
+    /** The two counts are read without the tablet's lock, and need not be of the same moment. */
+    public JsonObject describe() {
+        TabletState state = tablet.getTabletState();
+        JsonObject described = new JsonObject();
+        described.addProperty("log_offset", state.getFlushedLogOffset());
+        described.addProperty("rows", state.getRowCount());
+        described.addProperty("snapshot_bytes", snapshotBytes);
+        return described;
     }
 
     @Override
@@ -138,7 +151,7 @@ public final class HeldBucket implements Host {
         return new Failure(
                 "INTERRUPTED",
                 "This server no longer leads it: its leader changed, its table was dropped or the"
-                        + " server is stopping. Its rows are safe; start a new operation to compact"
-                        + " it.");
+                        + " server is stopping. Its rows are safe; go on with the option"
+                        + " 'continue=<id>'.");
     }
 }

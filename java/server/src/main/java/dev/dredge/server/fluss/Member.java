@@ -11,6 +11,7 @@ enum Member {
     PROCESSORS("rpc.netty.server.RequestProcessorPool", "processors"),
     SERVICE("rpc.netty.server.RequestProcessor", "service"),
     REQUEST_HANDLERS("rpc.netty.server.RequestProcessor", "requestHandlers"),
+    REAL_GROUP("metrics.groups.ProxyMetricGroup", "parentMetricGroup"),
     AUTHORIZER("server.RpcServiceBase", "authorizer"),
     ZOOKEEPER("server.RpcServiceBase", "zkClient"),
     REPLICA_MANAGER("server.tablet.TabletService", "replicaManager"),

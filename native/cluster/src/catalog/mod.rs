@@ -1,9 +1,11 @@
-//! Fluss's own metadata in ZooKeeper: which buckets a scope has, who leads them, what is committed.
+//! Fluss's own metadata in ZooKeeper. This file finds the buckets of a scope.
+
+mod buckets;
+mod servers;
 
 use std::collections::BTreeMap;
 
-use dredge_core::protocol::coordinator::Location;
-use dredge_core::protocol::{Group, Plan, Target};
+use dredge_core::protocol::{Group, Plan};
 use dredge_core::request::{PartitionFilter, Scope, some_of};
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use serde::Deserialize;
@@ -41,11 +43,6 @@ struct AssignmentNode {
     buckets: BTreeMap<u32, IgnoredAny>,
 }
 
-#[derive(Deserialize)]
-struct LeaderNode {
-    leader: i64,
-}
-
 struct Table {
     /// The table as a whole, with no partition.
     group: Group,
@@ -80,7 +77,7 @@ impl Catalog<'_> {
         }
     }
 
-    /// The scope's primary-key buckets.
+    /// The scope's primary-key buckets. Fails if it has none.
     pub async fn plan(&self, scope: &Scope) -> Result<Plan> {
         let mut plan = Plan::default();
         match scope {
@@ -102,48 +99,6 @@ impl Catalog<'_> {
             )));
         }
         Ok(plan)
-    }
-
-    pub async fn locate(&self, targets: &[Target]) -> Result<Vec<(u32, Location)>> {
-        let groups = targets.chunk_by(|a, b| a.group == b.group);
-        let lookups: Vec<_> = groups.map(|targets| self.locate_in_group(targets)).collect();
-        Ok(Connection::all(lookups).await?.concat())
-    }
-
-    pub async fn has_snapshot(&self, target: &Target, snapshot_id: i64) -> Result<bool> {
-        self.0.sync().await?;
-        let path = format!("{}/snapshots/{snapshot_id}", bucket_path(target));
-        Ok(self.0.get(&path).await?.is_some())
-    }
-
-    async fn locate_in_group(&self, targets: &[Target]) -> Result<Vec<(u32, Location)>> {
-        let Some(first) = targets.first() else { return Ok(Vec::new()) };
-        let exists = self.exists(&first.group).await?;
-        let lookups: Vec<_> = targets.iter().map(|target| self.leader(target, exists)).collect();
-        Connection::all(lookups).await
-    }
-
-    async fn leader(&self, target: &Target, exists: bool) -> Result<(u32, Location)> {
-        if !exists {
-            return Ok((target.index, Location::Dropped));
-        }
-        let node: Option<LeaderNode> =
-            self.json(&format!("{}/leader_isr", bucket_path(target))).await?;
-        let leader = node.and_then(|node| u32::try_from(node.leader).ok());
-        Ok((target.index, leader.map_or(Location::NoLeader, Location::Leader)))
-    }
-
-    /// By id: a table that was dropped and created again is another table.
-    async fn exists(&self, group: &Group) -> Result<bool> {
-        let path = table_path(&group.database, &group.table);
-        Ok(match &group.partition {
-            None => (self.json::<TableNode>(&path).await?)
-                .is_some_and(|node| node.table_id == group.table_id),
-            Some(name) => {
-                (self.json::<PartitionNode>(&format!("{path}/partitions/{name}")).await?)
-                    .is_some_and(|node| Some(node.partition_id) == group.partition_id)
-            }
-        })
     }
 
     async fn require_database(&self, database: &str) -> Result<()> {
@@ -284,8 +239,4 @@ fn assignment_path(group: &Group) -> String {
         Some(id) => format!("tabletservers/partitions/{id}"),
         None => format!("tabletservers/tables/{}", group.table_id),
     }
-}
-
-fn bucket_path(target: &Target) -> String {
-    format!("{}/buckets/{}", assignment_path(&target.group), target.bucket)
 }

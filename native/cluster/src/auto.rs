@@ -1,0 +1,131 @@
+//! The background service: inspects the cluster when a run is due, and starts an operation.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use dredge_core::auto::{AutoSettings, Memory};
+use dredge_core::protocol::control::{Admission, Submission};
+use dredge_core::protocol::{Active, BucketResult, Node, Operation, Plan, Txn};
+use dredge_core::request::{Request, RequestKey};
+use dredge_core::{ErrorCode, Result};
+use tracing::{info, warn};
+
+use crate::catalog::Catalog;
+use crate::clock::{new_id, now};
+use crate::peers::Peers;
+use crate::storage::Storage;
+use crate::survey::survey;
+use crate::zookeeper::Connection;
+
+const SUBMITTER: &str = "dredge.auto";
+const SURVEY_LIMIT: Duration = Duration::from_secs(600);
+
+pub struct Auto {
+    pub settings: AutoSettings,
+    pub zookeeper: Connection,
+    pub storage: Storage,
+    pub peers: Peers,
+    /// Fails once another coordinator has taken the seat.
+    pub fence: Txn,
+}
+
+impl Auto {
+    /// Call it while no operation is active. False if it waits for servers that are not ready.
+    pub async fn run_if_due(&self) -> Result<bool> {
+        let stored = self.zookeeper.read::<Memory>(&Node::Auto).await?;
+        let version = stored.as_ref().map(|stored| stored.version);
+        let mut memory = match stored.map(|stored| stored.value) {
+            Some(Err(error)) if error.code == ErrorCode::UnknownFormat => return Err(error),
+            found => found.and_then(Result::ok).unwrap_or_default(),
+        };
+        let last = match &memory.operation {
+            Some(id) => self.zookeeper.read::<Operation>(&Node::Operation(id.clone())).await?,
+            None => None,
+        };
+        let last = last.and_then(|stored| stored.value.ok());
+        let remember = |txn: Txn, memory: &Memory| {
+            txn.then(self.fence.clone()).put(Node::Auto, memory, version)
+        };
+        if memory.is_unsettled {
+            // At once, since the operation may have expired by the next run.
+            let (plan, results) = self.outcome(last.as_ref()).await?;
+            memory.settle(&plan, &results);
+            return self.zookeeper.commit(&remember(Txn::default(), &memory)).await.map(|_| true);
+        }
+        let last_end = last.as_ref().and_then(|last| last.end.as_ref());
+        let Some(request) = self.settings.due(&memory, last_end, now()) else { return Ok(true) };
+        if !Catalog(&self.zookeeper).roster().await?.understands_automatic_operations() {
+            return Ok(false);
+        }
+
+        memory.last_run = now();
+        let plan = self.choose(&mut memory, last.as_ref(), &request).await?;
+        if plan.total() == 0 {
+            return self.zookeeper.commit(&remember(Txn::default(), &memory)).await.map(|_| true);
+        }
+        let id = new_id();
+        let key = RequestKey::new(&id.to_string())?;
+        let submission =
+            Submission { key, request, submitter: SUBMITTER.to_owned(), is_automatic: true };
+        let active = self.zookeeper.read::<Active>(&Node::Active).await?;
+        // An operator came first, or the window has closed. The next run looks at everything anew.
+        let Ok(Admission::Vacant(vacancy)) = submission.admit(active.as_ref(), now()) else {
+            return Ok(true);
+        };
+        self.storage.write_plan(&id, &plan).await?;
+        (memory.operation, memory.is_unsettled) = (Some(id.clone()), true);
+        let claim = submission.claim(&vacancy, id.clone(), plan.total(), None, now());
+        if self.zookeeper.commit(&remember(claim, &memory)).await? {
+            info!("Operation {id} is automatic: RECLAIM of {} buckets.", plan.total());
+        }
+        Ok(true)
+    }
+
+    async fn choose(
+        &self,
+        memory: &mut Memory,
+        last: Option<&Operation>,
+        request: &Request,
+    ) -> Result<Plan> {
+        let catalog = Catalog(&self.zookeeper);
+        let (last_plan, results) = self.outcome(last).await?;
+        let unfinished = last_plan.unfinished(&results);
+        let all = match catalog.plan(&request.scope).await {
+            Err(error) if error.code == ErrorCode::InvalidArgument => return Ok(Plan::default()),
+            all => all?.only(|target| self.settings.covers(&target.group)),
+        };
+        let (mut candidates, mut unseen) = (Vec::new(), 0);
+        let (budget, deadline) = (request.options.disk_budget, Instant::now() + SURVEY_LIMIT);
+        survey(&self.zookeeper, &self.peers, &all, budget, deadline, &mut |target, sighting| {
+            match sighting {
+                Ok(sighting) => candidates.extend(self.settings.candidate(target, &sighting)),
+                Err(_) => unseen += 1,
+            }
+        })
+        .await?;
+        let plan = memory.choose(candidates, &unfinished, self.settings.max_buckets);
+        info!(
+            "The background service chose {} of {} buckets, and could not see {unseen}.",
+            plan.total(),
+            all.total()
+        );
+        Ok(plan)
+    }
+
+    /// Empty for an operation whose records are gone or damaged.
+    async fn outcome(
+        &self,
+        operation: Option<&Operation>,
+    ) -> Result<(Plan, BTreeMap<u32, BucketResult>)> {
+        let Some(operation) = operation else { return Ok(Default::default()) };
+        let (plan, results) =
+            (self.storage.read_plan(&operation.id), self.storage.results(operation, |_| true));
+        match tokio::try_join!(plan, results) {
+            Err(error) if error.code != ErrorCode::Unavailable => {
+                warn!("The background service goes on without its last results. {error}");
+                Ok(Default::default())
+            }
+            outcome => outcome,
+        }
+    }
+}

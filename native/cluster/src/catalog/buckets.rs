@@ -1,0 +1,90 @@
+//! Who leads a bucket, and which of its snapshots are committed.
+
+use std::collections::BTreeSet;
+
+use dredge_core::Result;
+use dredge_core::protocol::coordinator::Location;
+use dredge_core::protocol::{Group, Plan, Target};
+use serde::Deserialize;
+
+use super::{Catalog, PartitionNode, TableNode, assignment_path, table_path};
+use crate::zookeeper::Connection;
+
+#[derive(Deserialize)]
+struct LeaderNode {
+    leader: i64,
+}
+
+#[derive(Deserialize)]
+pub struct SnapshotNode {
+    pub snapshot_id: i64,
+    pub metadata_path: String,
+}
+
+impl Catalog<'_> {
+    pub async fn locate(&self, targets: &[Target]) -> Result<Vec<(u32, Location)>> {
+        let groups = targets.chunk_by(|a, b| a.group == b.group);
+        let lookups: Vec<_> = groups.map(|targets| self.locate_in_group(targets)).collect();
+        Ok(Connection::all(lookups).await?.concat())
+    }
+
+    pub async fn has_snapshot(&self, target: &Target, snapshot_id: i64) -> Result<bool> {
+        self.0.sync().await?;
+        let path = format!("{}/snapshots/{snapshot_id}", bucket_path(target));
+        Ok(self.0.get(&path).await?.is_some())
+    }
+
+    pub async fn snapshots(&self, target: &Target) -> Result<Vec<SnapshotNode>> {
+        let folder = format!("{}/snapshots", bucket_path(target));
+        let paths: Vec<String> =
+            self.0.children(&folder).await?.iter().map(|id| format!("{folder}/{id}")).collect();
+        let reads: Vec<_> = paths.iter().map(|path| self.json(path)).collect();
+        Ok(Connection::all(reads).await?.into_iter().flatten().collect())
+    }
+
+    pub async fn without_dropped(&self, earlier: &Plan) -> Result<Plan> {
+        let mut groups: Vec<Group> = earlier.targets().map(|target| target.group).collect();
+        groups.dedup();
+        let lookups: Vec<_> = groups.iter().map(|group| self.exists(group)).collect();
+        let found = groups.iter().zip(Connection::all(lookups).await?);
+        let ids = |group: &Group| (group.table_id, group.partition_id);
+        let dropped: BTreeSet<_> =
+            found.filter(|(_, exists)| !exists).map(|(group, _)| ids(group)).collect();
+
+        Ok(earlier.only(|target| !dropped.contains(&ids(&target.group))))
+    }
+
+    async fn locate_in_group(&self, targets: &[Target]) -> Result<Vec<(u32, Location)>> {
+        let Some(first) = targets.first() else { return Ok(Vec::new()) };
+        let exists = self.exists(&first.group).await?;
+        let lookups: Vec<_> = targets.iter().map(|target| self.leader(target, exists)).collect();
+        Connection::all(lookups).await
+    }
+
+    async fn leader(&self, target: &Target, exists: bool) -> Result<(u32, Location)> {
+        if !exists {
+            return Ok((target.index, Location::Dropped));
+        }
+        let node: Option<LeaderNode> =
+            self.json(&format!("{}/leader_isr", bucket_path(target))).await?;
+        let leader = node.and_then(|node| u32::try_from(node.leader).ok());
+        Ok((target.index, leader.map_or(Location::NoLeader, Location::Leader)))
+    }
+
+    /// By id: a table that was dropped and created again is another table.
+    async fn exists(&self, group: &Group) -> Result<bool> {
+        let path = table_path(&group.database, &group.table);
+        Ok(match &group.partition {
+            None => (self.json::<TableNode>(&path).await?)
+                .is_some_and(|node| node.table_id == group.table_id),
+            Some(name) => {
+                (self.json::<PartitionNode>(&format!("{path}/partitions/{name}")).await?)
+                    .is_some_and(|node| Some(node.partition_id) == group.partition_id)
+            }
+        })
+    }
+}
+
+fn bucket_path(target: &Target) -> String {
+    format!("{}/buckets/{}", assignment_path(&target.group), target.bucket)
+}

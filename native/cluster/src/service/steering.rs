@@ -1,0 +1,41 @@
+//! Pauses, resumes, changes and cancels an operation.
+
+use std::time::{Duration, Instant};
+
+use dredge_core::Result;
+use dredge_core::protocol::control::{Change, steer};
+use dredge_core::protocol::status::State;
+use dredge_core::protocol::{Node, OperationId};
+use tracing::info;
+
+use super::Service;
+use crate::host::Right;
+
+/// A pause mostly takes a step and a snapshot, so the reply can mostly say PAUSED.
+const PAUSE_PATIENCE: Duration = Duration::from_secs(5);
+const POLL: Duration = Duration::from_millis(100);
+
+impl Service<'_> {
+    pub(super) async fn steer(&self, id: Option<String>, change: Change) -> Result<OperationId> {
+        let id = self.permitted(Right::Alter, id).await?.id;
+        loop {
+            let active = self.zookeeper.read(&Node::Active).await?;
+            let Some(txn) = steer(active.as_ref(), &self.status(&id).await?, change)? else {
+                break;
+            };
+            if self.zookeeper.commit(&txn).await? {
+                info!("Operation {id} is {change} by {}.", self.caller_name());
+                break;
+            }
+        }
+        let start = Instant::now();
+        while change == Change::Pause && start.elapsed() < PAUSE_PATIENCE {
+            let status = self.status(&id).await?;
+            if status.compaction_status == State::Paused || !status.pause_requested {
+                break;
+            }
+            tokio::time::sleep(POLL).await;
+        }
+        Ok(id)
+    }
+}

@@ -1,0 +1,84 @@
+//! Figures for Fluss's metric registry. Every name and label is a constant, so their number is fixed.
+
+use serde::Serialize;
+
+use super::status::{OperationStatus, State};
+use super::{Millis, Phase, View};
+use crate::planner::WaitKind;
+
+pub(super) const PHASES: [(Phase, &str); 7] = [
+    (Phase::Waiting, "waiting"),
+    (Phase::Inspecting, "inspecting"),
+    (Phase::Compacting, "compacting"),
+    (Phase::Snapshotting, "snapshotting"),
+    (Phase::Committing, "committing"),
+    (Phase::Publishing, "publishing"),
+    (Phase::CleaningUp, "cleaning_up"),
+];
+
+pub(super) const WAITS: [(WaitKind, &str); 7] = [
+    (WaitKind::Rate, "rate"),
+    (WaitKind::Disk, "disk"),
+    (WaitKind::Writers, "writers"),
+    (WaitKind::Conflict, "conflict"),
+    (WaitKind::Host, "server"),
+    (WaitKind::Snapshot, "snapshot"),
+    (WaitKind::Paused, "paused"),
+];
+
+const STATES: [(State, &str); 7] = [
+    (State::Pending, "pending"),
+    (State::Running, "running"),
+    (State::Paused, "paused"),
+    (State::Cancelling, "cancelling"),
+    (State::Succeeded, "succeeded"),
+    (State::Failed, "failed"),
+    (State::Cancelled, "cancelled"),
+];
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Metric {
+    pub name: &'static str,
+    /// Its key and value.
+    pub label: Option<[&'static str; 2]>,
+    pub value: f64,
+}
+
+impl Metric {
+    pub(super) fn new(name: &'static str, value: f64) -> Self {
+        Self { name, label: None, value }
+    }
+
+    pub(super) fn by(self, key: &'static str, value: &'static str) -> Self {
+        Self { label: Some([key, value]), ..self }
+    }
+}
+
+/// Of the active operation, or else of the last one that this view has seen. Always the same
+/// metrics, in the same order.
+pub fn of_operation(view: &View, now: Millis) -> Vec<Metric> {
+    let operation =
+        view.operation.as_ref().and_then(|(_, stored)| stored.as_ref()?.value.as_ref().ok());
+    let status = operation.map(|operation| OperationStatus::new(operation, view, now));
+    let metric = |name, read: &dyn Fn(&OperationStatus) -> f64| {
+        Metric::new(name, status.as_ref().map_or(0.0, read))
+    };
+    let buckets = |result, count: fn(&OperationStatus) -> u32| {
+        metric("buckets", &|s| count(s).into()).by("result", result)
+    };
+    let mut metrics = vec![
+        metric("bytesRead", &|status| status.bytes_read as f64),
+        metric("bytesWritten", &|status| status.bytes_written as f64),
+        metric("bytesRemaining", &|status| status.bytes_remaining as f64),
+        metric("efficiency", &|status| status.efficiency.unwrap_or(0.0)),
+        buckets("pending", |status| status.pending),
+        buckets("running", |status| status.running),
+        buckets("succeeded", |status| status.succeeded),
+        buckets("failed", |status| status.failed),
+        buckets("cancelled", |status| status.cancelled),
+    ];
+    metrics.extend(STATES.map(|(state, label)| {
+        metric("operation", &|status| (status.compaction_status == state).into()).by("state", label)
+    }));
+    metrics
+}

@@ -1,0 +1,142 @@
+//! Which servers run Dredge, and whether they agree on a file layout.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Presence, ServerId, Target};
+use crate::{Error, ErrorCode, Result, quoted};
+
+/// A server's answer to `Hello`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Greeting {
+    pub version: String,
+    pub layout: String,
+    pub is_ready: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Readiness {
+    Ready,
+    Missing,
+    Disabled,
+}
+
+/// Field names are the public column names.
+#[derive(Clone, Debug, Serialize)]
+pub struct ServerStatus {
+    pub server_type: &'static str,
+    /// The coordinator has none.
+    pub server_id: Option<ServerId>,
+    pub address: String,
+    pub server_status: Readiness,
+    pub reason: Option<String>,
+    pub dredge_version: Option<String>,
+    pub layout_fingerprint: Option<String>,
+    pub layout: Option<String>,
+}
+
+impl ServerStatus {
+    /// `answer` is `None` inside if the server has no Dredge to answer, and an error of the code
+    /// `NotInstalled` if Dredge is off there.
+    pub fn new(
+        server_id: Option<ServerId>,
+        address: String,
+        answer: Result<Option<Greeting>>,
+    ) -> Self {
+        let (server_status, reason) = match &answer {
+            Ok(Some(greeting)) if greeting.is_ready => (Readiness::Ready, None),
+            Ok(Some(_)) => (Readiness::Disabled, Some("Dredge waits for ZooKeeper. See the server's log.".to_owned())),
+            Ok(None) => (Readiness::Missing, Some(
+                "Put dredge-fluss.jar in lib/, add 'dredge' to metrics.reporters in server.yaml, and restart.".to_owned(),
+            )),
+            Err(error) if error.code == ErrorCode::NotInstalled => (Readiness::Disabled, Some(error.message.clone())),
+            Err(error) => (Readiness::Missing, Some(error.message.clone())),
+        };
+        let greeting = answer.ok().flatten();
+        // The coordinator writes no files.
+        let layout = greeting
+            .as_ref()
+            .filter(|_| server_id.is_some())
+            .map(|greeting| greeting.layout.clone());
+        Self {
+            server_type: if server_id.is_some() { "TABLET_SERVER" } else { "COORDINATOR" },
+            server_id,
+            address,
+            server_status,
+            reason,
+            dredge_version: greeting.map(|greeting| greeting.version),
+            layout_fingerprint: layout
+                .as_ref()
+                .map(|layout| format!("{:08x}", crc32fast::hash(layout.as_bytes()))),
+            layout,
+        }
+    }
+
+    /// No operation runs without a coordinator, so its absence must show.
+    pub fn with_coordinator(mut servers: Vec<Self>) -> Vec<Self> {
+        if servers.iter().all(|server| server.server_id.is_some()) {
+            let absent =
+                Error::new(ErrorCode::Unavailable, "No CoordinatorServer is up. Start one.");
+            servers.insert(0, Self::new(None, String::new(), Err(absent)));
+        }
+        servers
+    }
+}
+
+/// The TabletServers that Fluss knows to be up, each with its presence if it runs Dredge.
+pub struct Roster(pub BTreeMap<ServerId, Option<Presence>>);
+
+impl Roster {
+    pub fn is_complete(&self) -> bool {
+        self.0.values().all(Option::is_some)
+    }
+
+    pub fn understands_automatic_operations(&self) -> bool {
+        !self.0.is_empty()
+            && self
+                .0
+                .values()
+                .all(|found| found.as_ref().is_some_and(|presence| presence.revision >= 1))
+    }
+
+    /// A leader that is down is no reason to refuse: Fluss is about to choose another.
+    pub fn check_leader(&self, target: &Target, leader: ServerId) -> Result<()> {
+        if self.0.get(&leader) != Some(&None) {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorCode::ServerNotReady,
+            format!(
+                "Server {leader} leads {target}, and Dredge is not ready there. \
+                 list_compaction_servers, or 'dredge cluster servers', says why."
+            ),
+        ))
+    }
+
+    /// Any server can become any bucket's leader, so all of them must agree.
+    pub fn common_layout(&self) -> Result<Option<String>> {
+        let mut servers = BTreeMap::<&str, Vec<ServerId>>::new();
+        for (id, presence) in
+            self.0.iter().filter_map(|(id, presence)| Some((*id, presence.as_ref()?)))
+        {
+            servers.entry(&presence.layout).or_default().push(id);
+        }
+        if servers.len() <= 1 {
+            return Ok(servers.into_keys().next().map(str::to_owned));
+        }
+        let mut groups = servers.iter().map(|(layout, ids)| {
+            format!("{} on server {}", quoted(layout), ids.iter().take(10).join(", "))
+        });
+        Err(Error::new(
+            ErrorCode::LayoutsDiffer,
+            format!(
+                "MIGRATE needs one layout. Give all servers the same kv.rocksdb.* settings, and \
+                 restart those that have not been. They now write {}.",
+                groups.join("; ")
+            ),
+        ))
+    }
+}

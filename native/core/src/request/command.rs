@@ -1,0 +1,144 @@
+//! Requests and replies as they ride inside Fluss's protocol: the request is the name of a database
+//! that cannot exist, and the reply is that database's comment.
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Arguments;
+use crate::protocol::BucketId;
+use crate::protocol::report::Totals;
+use crate::{Error, ErrorCode, Result, quoted};
+
+/// Refused above this size, before any parsing.
+const MAX_REQUEST_BYTES: usize = 64 * 1024;
+pub const WIRE_VERSION: u32 = 1;
+const REQUEST_PREFIX: &str = "$dredge:";
+/// Begins a request that asks no further server. These have threads of their own, so that two
+/// servers never wait for each other.
+const PEER_MARK: &str = ".";
+
+/// Clients pass text on as it was typed, so every rule lives on the server.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "command", rename_all = "snake_case")]
+pub enum Command {
+    Compact(Arguments),
+    Inspect(Arguments),
+    Servers,
+    List,
+    Get {
+        id: Option<String>,
+    },
+    Buckets {
+        id: Option<String>,
+        #[serde(default)]
+        offset: u32,
+    },
+    Report {
+        id: Option<String>,
+        #[serde(default)]
+        offset: u32,
+        /// As the page before gave them.
+        totals: Option<Totals>,
+    },
+    Cancel {
+        id: Option<String>,
+        #[serde(default)]
+        abandon: bool,
+    },
+    Pause {
+        id: Option<String>,
+    },
+    Resume {
+        id: Option<String>,
+    },
+    Set {
+        id: Option<String>,
+        options: Option<String>,
+    },
+
+    // From one server to another.
+    Hello,
+    Survey {
+        buckets: Vec<BucketId>,
+        disk_budget: u64,
+        patience_ms: u64,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    #[serde(flatten)]
+    content: T,
+}
+
+impl Command {
+    /// `encoded` is what follows the prefix: JSON in URL-safe Base64.
+    pub fn parse(encoded: &str) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+        }
+        if encoded.len() * 3 / 4 > MAX_REQUEST_BYTES {
+            return Err(Error::invalid("The request is larger than 64 KB. Shorten its arguments."));
+        }
+        let base64 = encoded.strip_prefix(PEER_MARK).unwrap_or(encoded);
+        let json = &URL_SAFE_NO_PAD.decode(base64).map_err(unreadable)?;
+        let Header { version } = serde_json::from_slice(json).map_err(unreadable)?;
+        if version != WIRE_VERSION {
+            return Err(Error::new(
+                ErrorCode::UnknownFormat,
+                format!(
+                    "The request has version {version}, and this server reads version \
+                     {WIRE_VERSION}. Upgrade Dredge on the servers."
+                ),
+            ));
+        }
+        let command: Self = serde_json::from_slice(json).map_err(unreadable)?;
+        if command.is_for_peer() != encoded.starts_with(PEER_MARK) {
+            return Err(unreadable("it is wrongly marked"));
+        }
+        Ok(command)
+    }
+
+    /// The name of the database to ask Fluss about.
+    pub fn encode(&self) -> String {
+        let json = serde_json::to_vec(&Versioned { version: WIRE_VERSION, content: self });
+        let mark = if self.is_for_peer() { PEER_MARK } else { "" };
+        format!("{REQUEST_PREFIX}{mark}{}", URL_SAFE_NO_PAD.encode(json.unwrap_or_default()))
+    }
+
+    fn is_for_peer(&self) -> bool {
+        matches!(self, Self::Hello | Self::Survey { .. })
+    }
+}
+
+/// The result in a server's reply, or its error.
+pub fn open_reply<T: DeserializeOwned>(reply: &str) -> Result<T> {
+    #[derive(Deserialize)]
+    struct Reply<T> {
+        result: Option<T>,
+        error: Option<Error>,
+    }
+    let cause = match serde_json::from_str(reply) {
+        Ok(Reply { error: Some(error), .. }) => return Err(error),
+        Ok(Reply { result: Some(result), .. }) => return Ok(result),
+        Ok(_) => "it is empty".to_owned(),
+        Err(cause) => quoted(&cause.to_string()),
+    };
+    let advice = "Use the Dredge version that the server runs.";
+    Err(Error::new(
+        ErrorCode::UnknownFormat,
+        format!("Cannot read the server's reply: {cause}. {advice}"),
+    ))
+}
+
+fn unreadable(cause: impl ToString) -> Error {
+    Error::invalid(format!(
+        "This server cannot read the request ({}). Use a client of the server's Dredge version, \
+         or upgrade the server.",
+        quoted(&cause.to_string())
+    ))
+}

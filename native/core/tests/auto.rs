@@ -1,0 +1,142 @@
+//! When the background service runs, and what it picks.
+
+#![cfg(test)]
+
+use std::collections::BTreeMap;
+
+use dredge_core::auto::{AutoSettings, Memory};
+use dredge_core::protocol::format::decode;
+use dredge_core::protocol::inspection::Sighting;
+use dredge_core::protocol::roster::Roster;
+use dredge_core::protocol::{BucketResult, End, Group, Outcome, Plan, Presence, Stop, Target};
+use dredge_core::settings::Settings;
+use dredge_core::time::Moment;
+use dredge_core::{Error, ErrorCode};
+
+const HOUR: u64 = 3_600_000;
+const MB: u64 = 1 << 20;
+/// 2030-01-31 00:00 UTC.
+const MIDNIGHT: u64 = 1_896_048_000_000;
+
+fn settings(pairs: &[(&str, &str)]) -> AutoSettings {
+    let pairs =
+        pairs.iter().map(|(name, value)| (format!("dredge.auto.{name}"), value.to_string()));
+    Settings::parse(&pairs.collect()).unwrap().auto
+}
+
+fn target(table: &str, bucket: u32) -> Target {
+    let (database, table) =
+        table.split_once('.').map(|(d, t)| (d.to_owned(), t.to_owned())).unwrap();
+    Target {
+        index: bucket,
+        group: Group { database, table, partition: None, table_id: 1, partition_id: None },
+        bucket,
+    }
+}
+
+fn sighting(bytes: u64, freed: u64) -> Sighting {
+    let mut sighting = Sighting::default();
+    (sighting.survey.census.live_bytes, sighting.survey.reclaim.bytes_freed) = (bytes, freed);
+    sighting
+}
+
+#[test]
+fn it_is_off_by_default_and_then_keeps_its_interval() {
+    let mut memory = Memory::default();
+    assert_eq!(settings(&[]).due(&memory, None, MIDNIGHT), None);
+    let hourly = settings(&[("interval", "1h")]);
+    assert!(hourly.due(&memory, None, MIDNIGHT).is_some());
+    memory.last_run = MIDNIGHT;
+    assert_eq!(hourly.due(&memory, None, MIDNIGHT + HOUR - 1), None);
+    assert!(hourly.due(&memory, None, MIDNIGHT + HOUR).is_some());
+
+    let gave_way = End { time: MIDNIGHT + HOUR, stop: Some(Stop::Preempted) };
+    assert_eq!(hourly.due(&memory, Some(&gave_way), MIDNIGHT + HOUR + 30_000), None);
+    assert!(hourly.due(&memory, Some(&gave_way), MIDNIGHT + HOUR + 60_000).is_some());
+
+    let cancelled = End { stop: Some(Stop::Requested), ..gave_way };
+    assert_eq!(hourly.due(&memory, Some(&cancelled), MIDNIGHT + 2 * HOUR - 1), None);
+}
+
+#[test]
+fn a_run_starts_and_stops_inside_the_window() {
+    let nightly = settings(&[("interval", "1h"), ("window", "22:00 - 6:00 Europe/Berlin")]);
+    let stop_at =
+        |hour| Some(nightly.due(&Memory::default(), None, MIDNIGHT + hour * HOUR)?.options.stop_at);
+    let closing = |hour| Some(Some(Moment::At(MIDNIGHT + hour * HOUR)));
+    assert_eq!([4, 5, 20, 21].map(stop_at), [closing(5), None, None, closing(29)]);
+}
+
+#[test]
+fn exclusion_wins_over_inclusion() {
+    let some = settings(&[("include", "shop.*, *.events"), ("exclude", "*.tmp_*")]);
+    let covers = |name| some.covers(&target(name, 0).group);
+    assert_eq!(
+        ["shop.orders", "web.events", "shop.tmp_1", "shops.orders"].map(covers),
+        [true, true, false, false]
+    );
+}
+
+#[test]
+fn only_a_large_enough_gain_is_worth_a_run() {
+    let is_picked = |sighting| settings(&[]).candidate(target("a.b", 0), &sighting).is_some();
+    assert!(is_picked(sighting(100 * MB, 30 * MB)));
+    assert!(!is_picked(sighting(100 * MB, 29 * MB)) && !is_picked(sighting(MB, MB)));
+    assert!(is_picked(Sighting { snapshot_bytes: 100 * MB, ..sighting(10 * MB, 0) }));
+
+    assert!(!is_picked(Sighting { has_unflushed_rows: true, ..sighting(100 * MB, 50 * MB) }));
+
+    let mut fragments = sighting(MB, 0);
+    (fragments.survey.census.files, fragments.survey.tiny_files) = (100, 40);
+    assert!(is_picked(fragments));
+}
+
+#[test]
+fn a_bucket_that_had_its_try_waits_for_a_change() {
+    let choose = |memory: &mut Memory, log_offset, limit| {
+        let seen =
+            |bucket| Sighting { log_offset, ..sighting(100 * MB, (50 + u64::from(bucket)) * MB) };
+        let candidates = (0..6)
+            .filter_map(|bucket| settings(&[]).candidate(target("a.b", bucket), &seen(bucket)));
+        memory.choose(candidates.collect(), &Plan::default(), limit)
+    };
+    let buckets = |plan: &Plan| plan.targets().map(|target| target.bucket).collect::<Vec<_>>();
+    let mut memory = Memory::default();
+    let first = choose(&mut memory, 7, 5);
+    assert_eq!(buckets(&first), [5, 4, 3, 2, 1]);
+
+    let failed = |code| Outcome::Failed(Error::new(code, ""));
+    let outcomes = [
+        Outcome::Succeeded,
+        failed(ErrorCode::DamagedFile),
+        failed(ErrorCode::Interrupted),
+        Outcome::Cancelled,
+        failed(ErrorCode::ServerFailing),
+    ];
+    let results = (0..).zip(outcomes).map(|(index, outcome)| {
+        (
+            index,
+            BucketResult {
+                server: (index < 4).then_some(0),
+                ..BucketResult::bare(index, outcome, 0)
+            },
+        )
+    });
+    memory.settle(&first, &results.collect());
+
+    assert_eq!(buckets(&choose(&mut memory.clone(), 8, 9)), [3, 2, 1, 0, 5, 4]);
+    assert_eq!(buckets(&choose(&mut memory, 7, 9)), [3, 2, 1, 0]);
+    assert_eq!(choose(&mut memory, 7, 9).total(), 0);
+}
+
+#[test]
+fn it_waits_for_servers_that_lack_dredge_or_are_too_old() {
+    let old: Presence =
+        decode("sample", include_bytes!("fixtures/format-1/presence.json")).unwrap();
+    let new = Presence { revision: Presence::REVISION, ..old.clone() };
+    let is_understood = |other| {
+        Roster(BTreeMap::from([(0, Some(new.clone())), (1, other)]))
+            .understands_automatic_operations()
+    };
+    assert_eq!([Some(new.clone()), Some(old), None].map(is_understood), [true, false, false]);
+}
