@@ -131,6 +131,24 @@ public final class BucketInfo {
         return fields.object("error").map(CompactionException::of);
     }
 
+    /** When the phase began. */
+    public Optional<Instant> getPhaseTime() {
+        return fields.time("phase_time");
+    }
+
+    /** After a RECLAIM, no row that was deleted below this offset of the changelog is left. */
+    public Optional<Long> getCoveredLogOffset() {
+        return fields.number("covered_log_offset");
+    }
+
+    public Optional<Long> getStaleFilesBefore() {
+        return fields.number("stale_files_before");
+    }
+
+    public Optional<Long> getStaleFilesAfter() {
+        return fields.number("stale_files_after");
+    }
+
     @Override
     public String toString() {
         return fields.toString();

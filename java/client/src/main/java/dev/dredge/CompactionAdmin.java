@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,7 +20,7 @@ import java.util.concurrent.FutureTask;
 import org.apache.fluss.client.Connection;
 
 /**
- * Starts, follows and cancels compactions on a Fluss cluster whose servers have Dredge.
+ * Starts, follows and steers compactions on a Fluss cluster whose servers have Dredge.
  *
  * <p>Thread-safe, and with nothing to close: it borrows the connection. Futures fail with a {@link
  * CompactionException}. Cancelling a future ends only that call, never the operation.
@@ -60,8 +60,7 @@ public final class CompactionAdmin {
     }
 
     public CompletableFuture<CompactionInfo> getCompaction(String id) {
-        Map<String, Object> arguments = idArgument(id);
-        return async(() -> new CompactionInfo(wire.call("get", arguments)));
+        return operation("get", idArgument(id));
     }
 
     /** The operations that the cluster still keeps, newest first. */
@@ -71,19 +70,51 @@ public final class CompactionAdmin {
 
     /** Every bucket of an operation, whatever its state. */
     public CompletableFuture<List<BucketInfo>> listCompactionBuckets(String id) {
-        requireNonNull(id, "id");
-        return async(
-                () -> {
-                    List<BucketInfo> buckets = new ArrayList<>();
-                    Optional<Long> offset = Optional.of(0L);
-                    while (offset.isPresent()) {
-                        Fields page =
-                                wire.call("buckets", Map.of("id", id, "offset", offset.get()));
-                        buckets.addAll(page.list("buckets", BucketInfo::new));
-                        offset = page.number("next_offset");
-                    }
-                    return Collections.unmodifiableList(buckets);
-                });
+        Map<String, Object> arguments = idArgument(id);
+        return async(() -> Fields.joined(pages("buckets", arguments), "buckets", BucketInfo::new));
+    }
+
+    /** Checks remote storage for the files that the operation replaced. */
+    public CompletableFuture<OperationReport> reportCompaction(String id) {
+        Map<String, Object> arguments = idArgument(id);
+        return async(() -> new OperationReport(pages("report", arguments)));
+    }
+
+    /** Every server that is up, the coordinator first. */
+    public CompletableFuture<List<ServerInfo>> listCompactionServers() {
+        return async(() -> wire.call("servers", Map.of()).list("servers", ServerInfo::new));
+    }
+
+    /**
+     * Ranks the tables in the request's scope, with estimates for its mode. Without a mode, each
+     * table is estimated for the one that is advised. It changes nothing.
+     */
+    public CompletableFuture<List<TableInspection>> inspect(CompactionRequest request) {
+        Map<String, Object> arguments = request.arguments();
+        return async(() -> wire.call("inspect", arguments).list("tables", TableInspection::new));
+    }
+
+    /**
+     * Stops the running buckets at their next step, and saves their work. If that takes more than a
+     * few seconds, the answer is still RUNNING, and PAUSED follows.
+     */
+    public CompletableFuture<CompactionInfo> pauseCompaction(String id) {
+        return operation("pause", idArgument(id));
+    }
+
+    public CompletableFuture<CompactionInfo> resumeCompaction(String id) {
+        return operation("resume", idArgument(id));
+    }
+
+    /** Changes the rate of an active operation: {@code "rate=10mb"} or {@code "rate=unlimited"}. */
+    public CompletableFuture<CompactionInfo> setCompaction(String id, String options) {
+        return operation(
+                "set",
+                Map.of(
+                        "id",
+                        requireNonNull(id, "id"),
+                        "options",
+                        requireNonNull(options, "options")));
     }
 
     /**
@@ -91,8 +122,12 @@ public final class CompactionAdmin {
      * operation that has ended stays as it is.
      */
     public CompletableFuture<CompactionInfo> cancelCompaction(String id) {
-        Map<String, Object> arguments = idArgument(id);
-        return async(() -> new CompactionInfo(wire.call("cancel", arguments)));
+        return operation("cancel", idArgument(id));
+    }
+
+    /** Cancels, and gives up the work of any server that has not stopped a second later. */
+    public CompletableFuture<CompactionInfo> abandonCompaction(String id) {
+        return operation("cancel", Map.of("id", requireNonNull(id, "id"), "abandon", true));
     }
 
     /**
@@ -124,6 +159,25 @@ public final class CompactionAdmin {
                         pause = Math.min(pause * 3 / 2, LONGEST_POLL_MILLIS);
                     }
                 });
+    }
+
+    private CompletableFuture<CompactionInfo> operation(
+            String command, Map<String, Object> arguments) {
+        return async(() -> new CompactionInfo(wire.call(command, arguments)));
+    }
+
+    private List<Fields> pages(String command, Map<String, Object> first)
+            throws InterruptedException {
+        Map<String, Object> arguments = new HashMap<>(first);
+        List<Fields> pages = new ArrayList<>();
+        for (Optional<Long> offset = Optional.of(0L); offset.isPresent(); ) {
+            arguments.put("offset", offset.get());
+            Fields page = wire.call(command, arguments);
+            pages.add(page);
+            page.raw("totals").ifPresent(totals -> arguments.put("totals", totals));
+            offset = page.number("next_offset");
+        }
+        return pages;
     }
 
     private static CompactionException waitTimedOut(String id, Duration timeout) {

@@ -118,7 +118,7 @@ public final class CompactionInfo {
         return fields.time("end_time");
     }
 
-    /** Why the operation was cancelled: REQUESTED or DEADLINE. */
+    /** Why the operation was cancelled: REQUESTED, DEADLINE or PREEMPTED. */
     public Optional<String> getEndReason() {
         return fields.text("end_reason");
     }
@@ -138,6 +138,51 @@ public final class CompactionInfo {
      */
     public Optional<Double> getEfficiency() {
         return fields.fraction("efficiency");
+    }
+
+    /** The input that this operation has dealt with, each byte counted once. */
+    public Optional<Long> getBytesDone() {
+        return fields.number("bytes_done");
+    }
+
+    /** An estimate, in which the pending buckets count as average ones. */
+    public Optional<Long> getBytesRemaining() {
+        return fields.number("bytes_remaining");
+    }
+
+    /** Bytes read and written, on average since the start or the last resume or change of rate. */
+    public Optional<Long> getBytesPerSecond() {
+        return fields.number("bytes_per_second");
+    }
+
+    /** Empty until there is a pace to go by, and while the operation is paused or stopping. */
+    public Optional<Instant> getEstimatedEndTime() {
+        return fields.time("estimated_end_time");
+    }
+
+    /** When the servers will stop the operation, while it is active. */
+    public Optional<Instant> getDeadline() {
+        return fields.time("deadline");
+    }
+
+    /** True from a pause until the resume, also before the status has become PAUSED. */
+    public boolean isPauseRequested() {
+        return fields.flag("pause_requested");
+    }
+
+    /** The layout that a MIGRATE aims at. */
+    public Optional<String> getTargetLayout() {
+        return fields.text("target_layout");
+    }
+
+    /** How many files of the ended buckets had another layout than the servers' before. */
+    public Optional<Long> getStaleFiles() {
+        return fields.number("stale_files");
+    }
+
+    /** Whether the background service started the operation. */
+    public boolean isAutomatic() {
+        return fields.flag("automatic");
     }
 
     @Override

@@ -50,6 +50,14 @@ public final class CompactionRequest {
     }
 
     /**
+     * The buckets that an ended operation did not finish, each from where it was left. Its mode and
+     * scope apply, but not its options.
+     */
+    public static CompactionRequest continuing(String id) {
+        return fromText(null, null, null, null).with("continue", requireNonNull(id, "id"));
+    }
+
+    /**
      * A request as a person typed it, read as the arguments of {@code sys.compact_kv} are. Null
      * means that the argument was not given.
      */
@@ -76,7 +84,12 @@ public final class CompactionRequest {
     }
 
     Map<String, Object> arguments() {
-        return new LinkedHashMap<>(arguments);
+        Map<String, Object> sent = new LinkedHashMap<>(arguments);
+        Object earlier = sent.remove("continue");
+        if (earlier != null) {
+            sent.put("options", "continue=" + earlier + "," + sent.getOrDefault("options", ""));
+        }
+        return sent;
     }
 
     @Override

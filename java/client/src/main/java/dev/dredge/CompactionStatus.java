@@ -4,6 +4,8 @@ package dev.dredge;
 public enum CompactionStatus {
     PENDING,
     RUNNING,
+    /** Every running bucket has stopped at a step and saved its work. The deadline runs on. */
+    PAUSED,
     /** A cancel was accepted, and some bucket is still stopping. */
     CANCELLING,
     SUCCEEDED,

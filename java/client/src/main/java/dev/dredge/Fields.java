@@ -5,9 +5,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 
 /** One JSON object of a reply. A field that is absent and one that is null read the same. */
 final class Fields {
@@ -66,6 +69,35 @@ final class Fields {
         List<T> items = new ArrayList<>();
         json.path(name).forEach(item -> items.add(read.apply(new Fields(item))));
         return Collections.unmodifiableList(items);
+    }
+
+    List<String> texts(String name) {
+        return list(name, item -> item.json.asText());
+    }
+
+    /** One list that is spread over several pages. */
+    static <T> List<T> joined(List<Fields> pages, String name, Function<Fields, T> read) {
+        return pages.stream()
+                .flatMap(page -> page.list(name, read).stream())
+                .collect(Collectors.toUnmodifiableList());
+    }
+
+    /** As it came, to be sent back. */
+    Optional<Object> raw(String name) {
+        return field(name).map(Object.class::cast);
+    }
+
+    /** With some lists replaced, and some fields left out. */
+    String toJson(Map<String, List<Fields>> lists, String... leftOut) {
+        ObjectNode copy = json.deepCopy();
+        lists.forEach(
+                (name, items) ->
+                        copy.putArray(name)
+                                .addAll(
+                                        items.stream()
+                                                .map(item -> item.json)
+                                                .collect(Collectors.toList())));
+        return copy.remove(List.of(leftOut)).toString();
     }
 
     private Optional<JsonNode> field(String name) {

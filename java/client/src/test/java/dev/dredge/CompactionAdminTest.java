@@ -177,6 +177,20 @@ class CompactionAdminTest {
     }
 
     @Test
+    void aReportJoinsItsPagesAndSendsTheTotalsBack() throws Exception {
+        server.result(
+                        "{'buckets':[{'bucket':0}],'totals':{'bytes_after':1},'text':'a','next_offset':1}")
+                .result("{'buckets':[{'bucket':1}],'totals':{'bytes_after':3},'text':'b'}");
+
+        OperationReport report = admin.reportCompaction("id").get();
+
+        assertThat(server.requests.get(1).at("/totals/bytes_after").asInt()).isOne();
+        assertThat(report).hasToString("ab");
+        assertThat(report.toJson().replace('"', '\''))
+                .isEqualTo("{'buckets':[{'bucket':0},{'bucket':1}],'totals':{'bytes_after':3}}");
+    }
+
+    @Test
     void anUnreadableReplyIsNotGuessedAt() {
         server.reply("{'version':2,'result':{}}")
                 .reply("not json")

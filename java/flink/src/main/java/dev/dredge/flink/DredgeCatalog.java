@@ -58,7 +58,7 @@ final class DredgeCatalog implements InvocationHandler {
 
     private Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
         Function<CompactionAdmin, Procedure> ours =
-                Procedures.BY_NAME.get(path.getFullName().toLowerCase(Locale.ROOT));
+                AdminProcedure.BY_NAME.get(path.getFullName().toLowerCase(Locale.ROOT));
         return ours == null
                 ? fluss.getProcedure(path)
                 : ours.apply(CompactionAdmin.of(connection()));
@@ -66,7 +66,7 @@ final class DredgeCatalog implements InvocationHandler {
 
     private List<String> listProcedures(String database) throws DatabaseNotExistException {
         List<String> names = new ArrayList<>(fluss.listProcedures(database));
-        names.addAll(Procedures.BY_NAME.keySet());
+        names.addAll(AdminProcedure.BY_NAME.keySet());
         return names;
     }
 

@@ -4,6 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import dev.dredge.BucketInfo;
 import dev.dredge.CompactionInfo;
+import dev.dredge.ServerInfo;
+import dev.dredge.TableInspection;
+import java.time.Duration;
 import java.util.List;
 import org.apache.flink.types.Row;
 
@@ -18,7 +21,11 @@ final class Rows {
                     + " persisted_time TIMESTAMP_LTZ(3), first_error STRING,"
                     + " current_executions STRING, bytes_before BIGINT, bytes_after BIGINT,"
                     + " bytes_read BIGINT, bytes_written BIGINT, end_time TIMESTAMP_LTZ(3),"
-                    + " end_reason STRING, `options` STRING, submitter STRING, efficiency DOUBLE>";
+                    + " end_reason STRING, `options` STRING, submitter STRING, efficiency DOUBLE,"
+                    + " bytes_done BIGINT, bytes_remaining BIGINT, bytes_per_second BIGINT,"
+                    + " estimated_end_time TIMESTAMP_LTZ(3), deadline TIMESTAMP_LTZ(3),"
+                    + " pause_requested BOOLEAN, target_layout STRING, stale_files BIGINT,"
+                    + " automatic BOOLEAN>";
 
     static final String BUCKET =
             "ROW<database_name STRING, table_name STRING, partition_name STRING,"
@@ -29,7 +36,24 @@ final class Rows {
                     + " bytes_read BIGINT, bytes_written BIGINT, files_before BIGINT,"
                     + " files_after BIGINT, files_rewritten BIGINT, tombstones_before BIGINT,"
                     + " tombstones_after BIGINT, snapshot_id BIGINT, log_offset BIGINT,"
-                    + " efficiency DOUBLE, `error` STRING>";
+                    + " efficiency DOUBLE, `error` STRING, phase_time TIMESTAMP_LTZ(3),"
+                    + " covered_log_offset BIGINT, stale_files_before BIGINT,"
+                    + " stale_files_after BIGINT>";
+
+    static final String SERVER =
+            "ROW<server_type STRING, server_id INT, address STRING, server_status STRING,"
+                    + " reason STRING, dredge_version STRING, layout_fingerprint STRING,"
+                    + " layout STRING>";
+
+    static final String TABLE =
+            "ROW<database_name STRING, table_name STRING, `buckets` BIGINT, `bytes` BIGINT,"
+                    + " files BIGINT, tombstones BIGINT, tombstone_share DOUBLE, tiny_files BIGINT,"
+                    + " stale_bytes BIGINT, advice STRING, compaction_type STRING,"
+                    + " estimated_bytes_rewritten BIGINT, estimated_bytes_freed BIGINT,"
+                    + " estimated_bytes_uploaded BIGINT, estimated_peak_disk BIGINT,"
+                    + " unseen_buckets BIGINT, unseen STRING>";
+
+    static final String REPORT = "ROW<report STRING>";
 
     private Rows() {}
 
@@ -43,6 +67,51 @@ final class Rows {
 
     static Row[] buckets(List<BucketInfo> buckets) {
         return buckets.stream().map(Rows::row).toArray(Row[]::new);
+    }
+
+    static Row[] servers(List<ServerInfo> servers) {
+        return servers.stream().map(Rows::row).toArray(Row[]::new);
+    }
+
+    static Row[] tables(List<TableInspection> tables) {
+        return tables.stream().map(Rows::row).toArray(Row[]::new);
+    }
+
+    static Row[] lines(String text) {
+        return text.lines().map(line -> Row.of(line)).toArray(Row[]::new);
+    }
+
+    private static Row row(ServerInfo server) {
+        return Row.of(
+                server.getServerType(),
+                server.getServerId().orElse(null),
+                server.getAddress(),
+                server.getStatus(),
+                server.getReason().orElse(null),
+                server.getDredgeVersion().orElse(null),
+                server.getLayoutFingerprint().orElse(null),
+                server.getLayout().orElse(null));
+    }
+
+    private static Row row(TableInspection table) {
+        return Row.of(
+                table.getDatabaseName(),
+                table.getTableName(),
+                table.getBuckets(),
+                table.getBytes(),
+                table.getFiles(),
+                table.getTombstones(),
+                table.getTombstoneShare(),
+                table.getTinyFiles(),
+                table.getStaleBytes(),
+                table.getAdvice().map(Enum::name).orElse(null),
+                table.getMode().map(Enum::name).orElse(null),
+                table.getEstimatedBytesRewritten(),
+                table.getEstimatedBytesFreed(),
+                table.getEstimatedBytesUploaded(),
+                table.getEstimatedPeakDisk(),
+                table.getUnseenBuckets(),
+                String.join(" ", table.getUnseen()));
     }
 
     private static Row row(CompactionInfo operation) {
@@ -65,7 +134,7 @@ final class Rows {
                 operation.getPersistedTime().orElse(null),
                 operation.getFirstError().map(Throwable::getMessage).orElse(null),
                 operation.getCurrentExecutions().stream()
-                        .map(Rows::execution)
+                        .map(bucket -> execution(bucket, operation))
                         .collect(joining("; ")),
                 operation.getBytesBefore().orElse(null),
                 operation.getBytesAfter().orElse(null),
@@ -75,7 +144,16 @@ final class Rows {
                 operation.getEndReason().orElse(null),
                 operation.getOptions().orElse(null),
                 operation.getSubmitter().orElse(null),
-                operation.getEfficiency().orElse(null));
+                operation.getEfficiency().orElse(null),
+                operation.getBytesDone().orElse(null),
+                operation.getBytesRemaining().orElse(null),
+                operation.getBytesPerSecond().orElse(null),
+                operation.getEstimatedEndTime().orElse(null),
+                operation.getDeadline().orElse(null),
+                operation.isPauseRequested(),
+                operation.getTargetLayout().orElse(null),
+                operation.getStaleFiles().orElse(null),
+                operation.isAutomatic());
     }
 
     private static Row row(BucketInfo bucket) {
@@ -106,11 +184,15 @@ final class Rows {
                 bucket.getSnapshotId().orElse(null),
                 bucket.getLogOffset().orElse(null),
                 bucket.getEfficiency().orElse(null),
-                bucket.getError().map(Throwable::getMessage).orElse(null));
+                bucket.getError().map(Throwable::getMessage).orElse(null),
+                bucket.getPhaseTime().orElse(null),
+                bucket.getCoveredLogOffset().orElse(null),
+                bucket.getStaleFilesBefore().orElse(null),
+                bucket.getStaleFilesAfter().orElse(null));
     }
 
-    /** For example "shop.orders/eu bucket 3 on server 1: COMPACTING 40%". */
-    private static String execution(BucketInfo bucket) {
+    /** For example "shop.orders/eu bucket 3 on server 1: COMPACTING 40% for 12 s". */
+    private static String execution(BucketInfo bucket, CompactionInfo operation) {
         StringBuilder text =
                 new StringBuilder(bucket.getDatabaseName() + "." + bucket.getTableName());
         bucket.getPartitionName().ifPresent(name -> text.append('/').append(name));
@@ -121,6 +203,17 @@ final class Rows {
         if (total > 0) {
             text.append(' ').append(100 * bucket.getBytesDone().orElse(0L) / total).append('%');
         }
+        bucket.getPhaseTime()
+                .flatMap(
+                        since ->
+                                operation
+                                        .getObservedTime()
+                                        .map(now -> Duration.between(since, now)))
+                .ifPresent(
+                        spent ->
+                                text.append(" for ")
+                                        .append(Math.max(spent.toSeconds(), 0))
+                                        .append(" s"));
         bucket.getWaitingReason().ifPresent(reason -> text.append(" (").append(reason).append(')'));
         return text.toString();
     }
