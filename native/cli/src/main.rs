@@ -1,5 +1,6 @@
 //! The `dredge` command.
 
+mod cluster;
 mod exit;
 mod interrupt;
 mod offline;
@@ -32,6 +33,8 @@ enum Command {
     Inspect(offline::inspect::Args),
     /// Compact closed RocksDB databases
     Compact(offline::compact::Args),
+    /// Compact the primary-key tables of a running Fluss cluster
+    Cluster(cluster::Cluster),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(dredge completions bash)")]
     Completions { shell: Shell },
@@ -52,6 +55,7 @@ fn run(command: Command, terminal: &Terminal) -> Result<Exit> {
     match command {
         Command::Inspect(args) => offline::inspect::run(&args, terminal),
         Command::Compact(args) => offline::compact::run(&args, terminal),
+        Command::Cluster(cluster) => cluster::run(cluster, terminal),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "dredge", &mut script);
@@ -76,6 +80,37 @@ fn explain(usage: &clap::Error) -> Exit {
         None => {
             terminal.note(text.trim_end());
             Exit::Refused
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Command, CommandFactory};
+
+    fn assert_documented(command: &Command, page: &str) {
+        for flag in command.get_arguments().filter_map(|argument| argument.get_long()) {
+            assert!(
+                page.contains(&format!("`--{flag}")),
+                "--{flag} of {command} is not in the manual"
+            );
+        }
+        for inner in command.get_subcommands() {
+            assert!(page.contains(&format!("`{inner}")), "{inner} is not in the manual");
+            assert_documented(inner, page);
+        }
+    }
+
+    #[test]
+    fn the_manual_has_every_command_and_flag() {
+        for command in super::Cli::command().get_subcommands() {
+            let page = match command.get_name() {
+                "inspect" | "compact" => "offline",
+                "defrag" => "defrag",
+                _ => "cli",
+            };
+            let path = format!("{}/../../docs/{page}.md", env!("CARGO_MANIFEST_DIR"));
+            assert_documented(command, &std::fs::read_to_string(path).unwrap());
         }
     }
 }

@@ -1,0 +1,219 @@
+//! The words of `dredge cluster`. The server checks their values.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Subcommand};
+use dredge_core::request::Arguments;
+use dredge_core::units::parse_duration;
+use dredge_core::{Error, Result, quoted};
+
+const EXAMPLES: &str = "\
+Examples:
+  export DREDGE_BOOTSTRAP_SERVER=localhost:9123
+  dredge cluster servers
+  dredge cluster inspect --all
+  dredge cluster compact --table shop.orders --rate 50mb
+
+Login: give --config, or set DREDGE_SASL_USERNAME and DREDGE_SASL_PASSWORD.";
+
+const COMPACT_EXAMPLES: &str = "\
+Examples:
+  dredge cluster compact --table shop.orders --release-snapshots
+  dredge cluster compact --all --mode migrate --stop-at '06:00 Europe/Berlin' --detach
+  dredge cluster compact --continue ID --stop-at '06:00 Europe/Berlin'";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Cluster {
+    /// One or more of the cluster's servers, separated by commas
+    #[arg(
+        long,
+        global = true,
+        value_name = "HOST:PORT",
+        env = "DREDGE_BOOTSTRAP_SERVER",
+        visible_alias = "bootstrap-servers",
+        display_order = 90
+    )]
+    pub bootstrap_server: Option<String>,
+    /// A Fluss client properties file, for bootstrap.servers and the client.security settings
+    #[arg(long, global = true, value_name = "FILE", env = "DREDGE_CONFIG", display_order = 91)]
+    pub config: Option<PathBuf>,
+    #[command(subcommand)]
+    pub action: Action,
+}
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// Show whether Dredge is ready on every server; exits 1 if not
+    Servers,
+    /// Rank tables by what a compaction would gain, and change nothing
+    #[command(after_help = "Example:\n  dredge cluster inspect --database shop")]
+    Inspect(Selection),
+    /// Start an operation, and wait for its end
+    #[command(after_help = COMPACT_EXAMPLES)]
+    Compact(Box<Compact>),
+    /// List the operations that the cluster keeps, newest first
+    List,
+    /// Show an operation
+    Get { id: String },
+    /// Show each bucket of an operation
+    Buckets { id: String },
+    /// Follow an operation until it ends
+    Watch {
+        id: String,
+        /// Stop waiting after this time, and exit 3. The operation goes on
+        #[arg(long, value_name = "DURATION")]
+        wait: Option<String>,
+    },
+    /// Stop at the next step, and wait until the work so far is saved
+    Pause {
+        id: String,
+        /// Stop waiting after this time, and exit 3. The pause stays requested
+        #[arg(long, value_name = "DURATION")]
+        wait: Option<String>,
+    },
+    /// Go on after a pause
+    Resume { id: String },
+    /// Change the rate of an active operation
+    #[command(
+        after_help = "Examples:\n  dredge cluster set ID rate=10mb\n  dredge cluster set ID rate=unlimited"
+    )]
+    Set { id: String, options: String },
+    /// Ask an operation to stop
+    Cancel {
+        id: String,
+        /// Also give up the work of a server that does not stop
+        #[arg(long)]
+        abandon: bool,
+    },
+    /// Show what an operation removed, and which old files remote storage still holds
+    Report { id: String },
+}
+
+#[derive(Args)]
+pub struct Selection {
+    /// Every primary-key table in the cluster
+    #[arg(long, conflicts_with_all = ["database", "table"])]
+    all: bool,
+    /// Every primary-key table in a database
+    #[arg(long)]
+    database: Option<String>,
+    /// One table, as DATABASE.TABLE
+    #[arg(long)]
+    table: Option<String>,
+    /// Some of the table's partitions, such as dt=2026-01-01
+    #[arg(long)]
+    partition: Option<String>,
+    /// optimize, reclaim or migrate [compact's default: reclaim; inspect's: as advised]
+    #[arg(long)]
+    mode: Option<String>,
+    /// Extra disk that the work may take on each server [default: 1gb]
+    #[arg(long, value_name = "SIZE", allow_hyphen_values = true)]
+    disk_budget: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Compact {
+    #[command(flatten)]
+    selection: Selection,
+    /// Bytes read and written per second on each server [default: unlimited]
+    #[arg(long, value_name = "SIZE", allow_hyphen_values = true)]
+    rate: Option<String>,
+    /// Save the work so far and end after this time [default: 24h]
+    #[arg(long, value_name = "DURATION", allow_hyphen_values = true)]
+    timeout: Option<String>,
+    /// The same at a time with its zone, such as '06:00 Europe/Berlin'
+    #[arg(long, value_name = "TIME")]
+    stop_at: Option<String>,
+    /// Fail a bucket that has waited this long for disk, writers or a leader [default: 30min]
+    #[arg(long, value_name = "DURATION", allow_hyphen_values = true)]
+    max_wait: Option<String>,
+    /// Take the buckets that this ended operation did not finish
+    #[arg(long = "continue", value_name = "ID")]
+    continues: Option<String>,
+    /// A name of your own. Giving it again starts nothing new
+    #[arg(long, value_name = "NAME")]
+    request_id: Option<String>,
+    /// Also make Fluss drop the older snapshots, and so the old remote files
+    #[arg(long)]
+    release_snapshots: bool,
+    /// Options as in SQL, such as 'rate=50mb,timeout=4h'
+    #[arg(long)]
+    options: Option<String>,
+    /// Show the estimates, and start nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Return once the operation is accepted
+    #[arg(long, conflicts_with = "wait")]
+    pub detach: bool,
+    /// Stop waiting after this time, and exit 3. The operation goes on
+    #[arg(long, value_name = "DURATION")]
+    pub wait: Option<String>,
+}
+
+impl Selection {
+    /// `options` are further `name=value` pairs.
+    pub fn arguments(&self, mut options: Vec<String>) -> Result<Arguments> {
+        options.extend(option("disk-budget", &self.disk_budget)?);
+        Ok(Arguments {
+            token: String::new(),
+            mode: self.mode.clone(),
+            database: if self.all { Some("*".to_owned()) } else { self.database.clone() },
+            table: self.table.clone(),
+            partition: self.partition.clone(),
+            options: Some(options.join(",")),
+        })
+    }
+
+    fn is_empty(&self) -> bool {
+        !self.all && self.database.is_none() && self.table.is_none()
+    }
+
+    /// The server's own refusal speaks of SQL's arguments.
+    pub fn require_scope(&self) -> Result<()> {
+        if self.is_empty() {
+            return Err(Error::invalid(
+                "No scope was given. Add --table DATABASE.TABLE, --database NAME or --all.",
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Compact {
+    pub fn arguments(&self) -> Result<Arguments> {
+        let mut options = Vec::from_iter(self.options.clone());
+        for (name, value) in [
+            ("rate", &self.rate),
+            ("timeout", &self.timeout),
+            ("stop-at", &self.stop_at),
+            ("max-wait", &self.max_wait),
+            ("continue", &self.continues),
+            ("request-id", &self.request_id),
+            ("release-snapshots", &self.release_snapshots.then(|| "true".to_owned())),
+        ] {
+            options.extend(option(name, value)?);
+        }
+        let arguments = self.selection.arguments(options)?;
+        if self.selection.is_empty() && arguments.continues()?.is_none() {
+            self.selection.require_scope()?;
+        }
+        Ok(arguments)
+    }
+}
+
+/// A separator inside a value would begin another option.
+fn option(name: &str, value: &Option<String>) -> Result<Option<String>> {
+    match value {
+        Some(value) if value.contains([',', ';']) => Err(Error::invalid(format!(
+            "--{name} is {}, but cannot hold ',' or ';'. Write decimal numbers with a point.",
+            quoted(value)
+        ))),
+        _ => Ok(value.as_ref().map(|value| format!("{name}={value}"))),
+    }
+}
+
+pub fn wait_limit(text: Option<&str>) -> Result<Duration> {
+    text.map_or(Ok(Duration::MAX), |text| parse_duration("--wait", text))
+}

@@ -1,0 +1,118 @@
+//! `dredge cluster`: passes on what was typed, and shows what a Fluss server answers.
+
+mod arguments;
+mod connection;
+mod fields;
+mod login;
+mod pages;
+mod views;
+mod watch;
+
+use dredge_core::Result;
+use dredge_core::request::{Arguments, Command};
+use serde_json::{Value, json};
+
+pub use arguments::Cluster;
+use arguments::{Action, Compact, wait_limit};
+use connection::Connection;
+use fields::Fields;
+
+use crate::exit::Exit;
+use crate::terminal::Terminal;
+
+pub fn run(cluster: Cluster, terminal: &Terminal) -> Result<Exit> {
+    let connection = Connection::new(login::config(
+        cluster.bootstrap_server.as_deref(),
+        cluster.config.as_deref(),
+    )?)?;
+    let session = Session { connection, terminal };
+    match cluster.action {
+        Action::Servers => session.servers(),
+        Action::Inspect(selection) => {
+            selection.require_scope()?;
+            session.inspect(selection.arguments(Vec::new())?)
+        }
+        Action::Compact(compact) => session.compact(*compact),
+        Action::List => session.show(&session.connection.call(&Command::List)?, views::operations),
+        Action::Get { id } => session.operation(&Command::Get { id: Some(id) }),
+        Action::Buckets { id } => session.buckets(&id),
+        Action::Watch { id, wait } => {
+            session.watch(&Command::Get { id: Some(id) }, wait_limit(wait.as_deref())?)
+        }
+        Action::Pause { id, wait } => session.pause(id, wait_limit(wait.as_deref())?),
+        Action::Resume { id } => session.operation(&Command::Resume { id: Some(id) }),
+        Action::Set { id, options } => {
+            session.operation(&Command::Set { id: Some(id), options: Some(options) })
+        }
+        Action::Cancel { id, abandon } => {
+            session.operation(&Command::Cancel { id: Some(id), abandon })
+        }
+        Action::Report { id } => session.report(&id),
+    }
+}
+
+struct Session<'a> {
+    connection: Connection,
+    terminal: &'a Terminal,
+}
+
+impl Session<'_> {
+    fn show(&self, reply: &Value, for_people: fn(Fields) -> String) -> Result<Exit> {
+        self.terminal.show(reply, || for_people(Fields(reply))).map(|()| Exit::Done)
+    }
+
+    fn operation(&self, command: &Command) -> Result<Exit> {
+        self.show(&self.connection.call(command)?, views::operation)
+    }
+
+    fn servers(&self) -> Result<Exit> {
+        let reply = self.connection.call(&Command::Servers)?;
+        self.show(&reply, views::servers)?;
+        let servers = || Fields(&reply).list("servers");
+        let are_ready = servers().all(|server| server.text("server_status") == "READY")
+            && servers().any(|server| server.number("server_id").is_some());
+        Ok(if are_ready { Exit::Done } else { Exit::Failed })
+    }
+
+    fn inspect(&self, arguments: Arguments) -> Result<Exit> {
+        self.show(&self.connection.call(&Command::Inspect(arguments))?, views::tables)
+    }
+
+    fn compact(&self, compact: Compact) -> Result<Exit> {
+        let mut arguments = compact.arguments()?;
+        let limit = wait_limit(compact.wait.as_deref())?;
+        if compact.dry_run {
+            // An inspection without a mode would follow its own advice instead.
+            if arguments.continues()?.is_none() {
+                arguments.mode = Some(arguments.mode()?.unwrap_or_default().to_string());
+            }
+            return self.inspect(arguments);
+        }
+        // Retries repeat the token, so that a lost reply cannot start a second operation.
+        arguments.token = uuid::Uuid::new_v4().to_string();
+        let start = Command::Compact(arguments);
+        if compact.detach { self.operation(&start) } else { self.watch(&start, limit) }
+    }
+
+    fn buckets(&self, id: &str) -> Result<Exit> {
+        let all = pages::all(|offset, _| {
+            self.connection.call(&Command::Buckets { id: Some(id.to_owned()), offset })
+        })?;
+        self.show(&json!({ "buckets": all["buckets"] }), views::buckets)
+    }
+
+    fn report(&self, id: &str) -> Result<Exit> {
+        let mut report = pages::all(|offset, before| {
+            self.connection.call(&Command::Report {
+                id: Some(id.to_owned()),
+                offset,
+                totals: serde_json::from_value(before["totals"].clone()).ok(),
+            })
+        })?;
+        let text = Fields(&report).text("text").trim_end().to_owned();
+        if let Some(fields) = report.as_object_mut() {
+            fields.retain(|name, _| name != "text" && name != "next_offset");
+        }
+        self.terminal.show(&report, || text).map(|()| Exit::Done)
+    }
+}
