@@ -9,8 +9,10 @@ declare -A classes=(
     [idle]=IdleBenchmark
     [traffic]=TrafficBenchmark
     [leader]=LeaderChangeBenchmark
+    [control]=ControlBenchmark
+    [restore]=RestoreBenchmark
 )
-sections=(large small idle traffic leader simulated)
+sections=(large small idle traffic leader control restore simulated)
 for section in "$@"; do
     [[ " ${sections[*]} " == *" $section "* ]] || bad_usage "./dev bench cluster [${sections[*]}]"
 done

@@ -45,7 +45,7 @@
     </dependency>
     <dependency>
       <groupId>dev.dredge</groupId>
-      <artifactId>dredge-runtime-s3</artifactId>
+      <artifactId>dredge-runtime-extras</artifactId>
       <version>${project.version}</version>
       <type>pom</type>
       <scope>test</scope>

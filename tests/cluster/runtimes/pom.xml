@@ -17,7 +17,7 @@
 
   <modules>
     <module>fluss-server</module>
-    <module>s3</module>
+    <module>extras</module>
     <module>flink-1.20</module>
     <module>flink-2.2</module>
   </modules>

@@ -20,9 +20,9 @@ public final class Checkout {
         return built(ROOT.resolve("dist").resolve(name));
     }
 
-    /** One of the jars of runtimes/s3, which only the tests download. */
-    static Path s3Jar(String name) {
-        return built(MODULE.resolve("runtimes/s3/target").resolve(name));
+    /** One of the jars of runtimes/extras, which only the tests download. */
+    static Path extraJar(String name) {
+        return built(MODULE.resolve("runtimes/extras/target").resolve(name));
     }
 
     /** The harness's own classes, then one jar that has all it needs. */

@@ -76,7 +76,7 @@ public final class LocalCluster implements AutoCloseable {
         s3.flussSettings().forEach(this::set);
         // Fluss looks for plugins/ in its working folder.
         Path plugin = Files.createDirectories(logFolder().resolve("plugins/s3"));
-        Files.createSymbolicLink(plugin.resolve("s3.jar"), Checkout.s3Jar("fluss-fs-s3.jar"));
+        Files.createSymbolicLink(plugin.resolve("s3.jar"), Checkout.extraJar("fluss-fs-s3.jar"));
         return this;
     }
 
@@ -98,15 +98,20 @@ public final class LocalCluster implements AutoCloseable {
         for (FlussServer server : flussServers()) {
             server.awaitReady();
         }
-        Wait.until("the coordinator knows every TabletServer", this::allServersAreKnown);
+        awaitRunningServersKnown();
         return this;
+    }
+
+    public void awaitRunningServersKnown() throws Exception {
+        Wait.until("the coordinator knows which TabletServers run", this::allServersAreKnown);
     }
 
     private boolean allServersAreKnown() {
         Connection probe = null;
         try {
             probe = connect(Map.of());
-            return probe.getAdmin().getServerNodes().get().size() == flussServers().size();
+            return probe.getAdmin().getServerNodes().get().size()
+                    == flussServers().stream().filter(Server::isAlive).count();
         } catch (Exception notYet) {
             return false;
         } finally {

@@ -93,7 +93,7 @@ final class S3Server extends Server implements RemoteStorage {
         }
         return Jvm.command(
                 flags,
-                Checkout.classPath(Checkout.s3Jar("s3proxy.jar")),
+                Checkout.classPath(Checkout.extraJar("s3proxy.jar")),
                 "org.gaul.s3proxy.Main",
                 "--properties",
                 file.toString());

@@ -1,15 +1,18 @@
 package dev.dredge.e2e;
 
+import static dev.dredge.CompactionMode.OPTIMIZE;
 import static dev.dredge.e2e.Operations.CRAWL;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.dredge.CompactionRequest;
 import dev.dredge.harness.Flink;
 import dev.dredge.harness.FlinkSql;
 import dev.dredge.harness.SampleTable;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.apache.fluss.metadata.TablePath;
 import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
@@ -78,6 +81,28 @@ class FlinkCatalogTest extends SharedClusterTest {
                 flink.execute("CALL sys.list_compaction_buckets(operation_id => '" + id + "')");
         assertThat(buckets).hasSize(2);
         assertColumnsMatch(operations.awaitSuccess(id).get(1).toString(), buckets.get(1));
+
+        assertColumnsMatch(
+                admin.listCompactionServers().get().get(1).toString(),
+                flink.execute("CALL sys.list_compaction_servers()").get(1));
+        table.delete(IntStream.range(0, 2000));
+        table.awaitSnapshots();
+        assertColumnsMatch(
+                admin.inspect(CompactionRequest.table(table.path(), OPTIMIZE))
+                        .get()
+                        .get(0)
+                        .toString(),
+                flink.singleRow(
+                        "CALL sys.inspect_kv(`table` => '"
+                                + table.path()
+                                + "', `mode` => 'optimize')"));
+
+        assertThat(flink.execute("CALL sys.report_compaction('" + id + "')"))
+                .flatExtracting(Map::values)
+                .contains("In total: 2 of 2 buckets succeeded", "Not covered:");
+        String json =
+                flink.singleRow("CALL sys.report_compaction('" + id + "', 'JSON')").get("report");
+        assertThat(new ObjectMapper().readTree(json).get("buckets")).hasSize(2);
     }
 
     /** The server's JSON has the columns' names, so this finds a value in the wrong column. */
@@ -104,10 +129,10 @@ class FlinkCatalogTest extends SharedClusterTest {
 
     @ParameterizedTest
     @EnumSource
-    void aRunningOperationCanBeWatchedAndCancelled(Flink version) throws Exception {
+    void aRunningOperationCanBeWatchedAndSteered(Flink version) throws Exception {
         FlinkSql flink = flink(version);
         SampleTable table = newTable("flink", "cancel_" + version, 4);
-        table.loadAndDeleteHalf(16_000);
+        operations.loadDeep(table, 8000);
         String id =
                 flink.singleRow(
                                 "CALL sys.compact_kv(`table` => '"
@@ -125,6 +150,14 @@ class FlinkCatalogTest extends SharedClusterTest {
                         table.path() + " bucket \\d on server \\d: WAITING.* \\(.*rate.*\\)");
         assertThatThrownBy(() -> flink.execute("CALL sys.compact('flink', 'optimize')"))
                 .hasMessageContainingAll("OPERATION_ACTIVE", id);
+        assertThat(flink.singleRow("CALL sys.pause_compaction('" + id + "')"))
+                .containsEntry("pause_requested", "true");
+        assertThat(
+                        flink.singleRow("CALL sys.set_compaction('" + id + "', 'rate=2kb')")
+                                .get("options"))
+                .startsWith("rate=2kb,");
+        assertThat(flink.singleRow("CALL sys.resume_compaction('" + id + "')"))
+                .containsEntry("pause_requested", "false");
         assertThat(
                         flink.singleRow("CALL sys.cancel_compaction('" + id + "')")
                                 .get("compaction_status"))

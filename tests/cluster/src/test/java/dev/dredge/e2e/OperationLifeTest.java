@@ -32,7 +32,7 @@ class OperationLifeTest extends SharedClusterTest {
     @BeforeEach
     void loadTable(TestInfo test) throws Exception {
         table = newTable("life", test.getTestMethod().orElseThrow().getName(), BUCKETS);
-        table.loadAndDeleteHalf(16_000);
+        operations.loadDeep(table, 8000);
         reclaim = CompactionRequest.table(table.path(), RECLAIM);
     }
 
@@ -130,7 +130,7 @@ class OperationLifeTest extends SharedClusterTest {
     void cancellingAnEndedOperationHarmsNeitherItNorTheActiveOne() throws Exception {
         String ended = admin.compact(reclaim).get();
         CompactionInfo before = operations.awaitEnd(ended);
-        table.loadAndDeleteHalf(16_000);
+        operations.loadDeep(table, 8000);
         String active = admin.compact(reclaim.withOptions(CRAWL)).get();
 
         CompactionInfo after = admin.cancelCompaction(ended).get();

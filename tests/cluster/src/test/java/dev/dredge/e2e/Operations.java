@@ -1,5 +1,6 @@
 package dev.dredge.e2e;
 
+import static dev.dredge.CompactionMode.RECLAIM;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
@@ -10,6 +11,7 @@ import dev.dredge.CompactionInfo;
 import dev.dredge.CompactionRequest;
 import dev.dredge.CompactionStatus;
 import dev.dredge.harness.LocalCluster;
+import dev.dredge.harness.SampleTable;
 import dev.dredge.harness.Snapshot;
 import dev.dredge.harness.Wait;
 import java.util.ArrayList;
@@ -19,11 +21,12 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.fluss.metadata.TableBucket;
 
 /** Steps that many tests take. */
 public final class Operations {
-    /** At this rate a few megabytes take longer than any test. */
+    /** At this rate a table from {@link #loadDeep} takes longer than any test. */
     public static final String CRAWL = "rate=1kb";
 
     private final LocalCluster cluster;
@@ -32,6 +35,18 @@ public final class Operations {
     public Operations(LocalCluster cluster) {
         this.cluster = cluster;
         this.admin = cluster.compactions();
+    }
+
+    /**
+     * Leaves one sorted level with scattered deletions above it. RocksDB sees no work of its own in
+     * that, so it cannot do a RECLAIM's steps first. Gives the buckets of the operation that sorted
+     * it.
+     */
+    public List<BucketInfo> loadDeep(SampleTable table, int rows) throws Exception {
+        table.upsert(IntStream.range(0, rows), 0);
+        List<BucketInfo> sorted = run(CompactionRequest.table(table.path(), RECLAIM));
+        table.delete(IntStream.range(0, rows).filter(id -> id % 50 == 0));
+        return sorted;
     }
 
     /** Runs an operation that must succeed, and gives its buckets. */
@@ -54,7 +69,7 @@ public final class Operations {
     /**
      * Waits until a {@link #CRAWL} has used up its rate, and so has a bucket that stays running.
      */
-    CompactionInfo awaitHeldByRate(String id) throws Exception {
+    public CompactionInfo awaitHeldByRate(String id) throws Exception {
         return awaitWhileActive(
                 id, "a bucket waits for the rate", now -> waiting(now, "rate").isPresent());
     }
@@ -64,6 +79,10 @@ public final class Operations {
         String what = "a bucket's reason to wait has '" + words + "'";
         return waiting(awaitWhileActive(id, what, now -> waiting(now, words).isPresent()), words)
                 .orElseThrow();
+    }
+
+    public CompactionInfo awaitStatus(String id, CompactionStatus status) throws Exception {
+        return awaitWhileActive(id, "the operation is " + status, now -> now.getStatus() == status);
     }
 
     public void awaitSucceeded(String id, int buckets) throws Exception {

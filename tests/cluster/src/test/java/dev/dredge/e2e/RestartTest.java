@@ -102,6 +102,8 @@ class RestartTest {
                 .extracting(file -> file.compression)
                 .containsOnly("LZ4");
 
+        int filesBefore = Snapshot.filesOf(table.latestSnapshots()).size();
+
         cluster.set("kv.rocksdb.compression.per.level", "ZSTD,ZSTD,ZSTD,ZSTD,ZSTD,ZSTD,ZSTD");
         for (FlussServer server : cluster.tabletServers()) {
             server.stop();
@@ -112,6 +114,9 @@ class RestartTest {
         List<BucketInfo> first = operations.run(CompactionRequest.table(ORDERS, MIGRATE));
         List<Snapshot> migrated = table.latestSnapshots();
         assertThat(first).allMatch(bucket -> bucket.getFilesRewritten().orElseThrow() > 0);
+        CompactionInfo status = cluster.compactions().listCompactions().get().get(0);
+        assertThat(status.getTargetLayout().orElseThrow()).contains("compression=ZSTD,ZSTD,");
+        assertThat(status.getStaleFiles()).contains((long) filesBefore);
         assertThat(Snapshot.filesOf(migrated))
                 .extracting(file -> file.compression)
                 .containsOnly("ZSTD");
@@ -129,6 +134,7 @@ class RestartTest {
     @Test
     @SuppressWarnings("try") // Fluss's Connection.close() is declared to throw any Exception.
     void aWaitSurvivesServersThatComeBackAtOtherAddresses() throws Exception {
+        operations.loadDeep(table, 8000);
         String id =
                 cluster.compactions()
                         .compact(

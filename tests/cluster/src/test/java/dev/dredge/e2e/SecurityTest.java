@@ -2,6 +2,7 @@ package dev.dredge.e2e;
 
 import static dev.dredge.CompactionMode.RECLAIM;
 import static dev.dredge.e2e.Operations.failureOf;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,6 +11,7 @@ import dev.dredge.CompactionException;
 import dev.dredge.CompactionInfo;
 import dev.dredge.CompactionRequest;
 import dev.dredge.CompactionStatus;
+import dev.dredge.ServerInfo;
 import dev.dredge.harness.Flink;
 import dev.dredge.harness.FlinkSql;
 import dev.dredge.harness.FlussServer;
@@ -17,6 +19,9 @@ import dev.dredge.harness.LocalCluster;
 import dev.dredge.harness.SampleTable;
 import dev.dredge.harness.Security;
 import dev.dredge.harness.Wait;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +40,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Fluss with SASL and ACLs, on a ZooKeeper that accepts only TLS clients who log in. */
 class SecurityTest {
@@ -109,7 +115,7 @@ class SecurityTest {
         String hidden =
                 cluster.compactions().compact(CompactionRequest.table(SALARIES, RECLAIM)).get();
         operations.awaitSuccess(hidden);
-        orders.loadAndDeleteHalf(20_000);
+        operations.loadDeep(orders, 5000);
         String id = as("owner").compact(COMPACT_ORDERS.withOptions(Operations.CRAWL)).get();
         operations.awaitHeldByRate(id);
 
@@ -122,11 +128,73 @@ class SecurityTest {
         assertDenied(as("reader").getCompaction(hidden), "DESCRIBE");
         assertDenied(as("stranger").listCompactionBuckets(id), "DESCRIBE");
         assertDenied(as("reader").cancelCompaction(id), "ALTER");
+        assertDenied(as("reader").abandonCompaction(id), "ALTER");
+        assertDenied(as("reader").pauseCompaction(id), "ALTER");
+        assertDenied(as("reader").resumeCompaction(id), "ALTER");
+        assertDenied(as("reader").setCompaction(id, "rate=1gb"), "ALTER");
+        assertDenied(as("reader").reportCompaction(hidden), "DESCRIBE");
+        assertDenied(as("owner").compact(CompactionRequest.continuing(hidden)), "ALTER");
         assertThat(as("reader").getCompaction(id).get().getStatus())
                 .isEqualTo(CompactionStatus.RUNNING);
 
         as("owner").cancelCompaction(id).get();
         assertThat(operations.awaitEnd(id).getStatus()).isEqualTo(CompactionStatus.CANCELLED);
+    }
+
+    @Test
+    void inspectingNeedsDescribeThoughTheServersAskEachOtherWithEveryRight() throws Exception {
+        assertThat(as("reader").inspect(COMPACT_ORDERS).get())
+                .singleElement()
+                .matches(table -> table.getUnseenBuckets() == 0);
+        assertDenied(as("reader").inspect(CompactionRequest.cluster(RECLAIM)), "DESCRIBE");
+        assertThat(as("stranger").listCompactionServers().get())
+                .hasSize(2)
+                .allMatch(ServerInfo::isReady);
+
+        String survey =
+                "{'version':1,'command':'survey','buckets':[[1,null,0]],'disk_budget':1,'patience_ms':1}";
+        String name =
+                "$dredge:."
+                        + Base64.getUrlEncoder()
+                                .withoutPadding()
+                                .encodeToString(survey.replace('\'', '"').getBytes(UTF_8));
+        assertThat(
+                        connection("reader")
+                                .getAdmin()
+                                .getDatabaseInfo(name)
+                                .get()
+                                .getDatabaseDescriptor()
+                                .getComment()
+                                .orElseThrow())
+                .contains("NOT_AUTHORIZED");
+    }
+
+    @Test
+    void theCommandLogsInFromAFileOrFromTheEnvironment(@TempDir Path folder) throws Exception {
+        String server = cluster.coordinator().address();
+        StringBuilder text = new StringBuilder("\uFEFFbootstrap.servers = " + server + " \r\n");
+        Security.login("owner")
+                .forEach((key, value) -> text.append(" " + key + " = " + value + " \r\n"));
+        String file = Files.writeString(folder.resolve("client settings"), text).toString();
+        Cli owner =
+                new Cli(Map.of(), "--config", file, "compact", "--table", "shop.orders", "--json");
+        assertThat(owner.exitsWith(0).json().get("submitter").asText()).isEqualTo("owner");
+
+        for (String password : List.of("reader" + Security.SECRET, "wrong" + Security.SECRET)) {
+            Map<String, String> login =
+                    Map.of("DREDGE_SASL_USERNAME", "reader", "DREDGE_SASL_PASSWORD", password);
+            assertThat(
+                            new Cli(login, "--bootstrap-server", server, "compact", "--all")
+                                    .exitsWith(1)
+                                    .err())
+                    .contains(
+                            password.startsWith("wrong")
+                                    ? "refused the login"
+                                    : "'reader' needs ALTER")
+                    .doesNotContain(Security.SECRET);
+        }
+        assertThat(new Cli(Map.of(), "--bootstrap-server", server, "list").exitsWith(1).err())
+                .contains("refused the login");
     }
 
     @Test

@@ -26,6 +26,8 @@ class WithoutAddOnTest {
             assertThatThrownBy(() -> flink.execute("CALL sys.compact_kv(`database` => '*')"))
                     .hasMessageContainingAll(
                             "NOT_INSTALLED", "dredge-fluss.jar", "metrics.reporters");
+            assertThat(Cli.start(cluster, "servers").exitsWith(1).err())
+                    .contains("dredge-fluss.jar");
             assertThat(flink.execute("SHOW DATABASES"))
                     .flatExtracting(Map::values)
                     .containsExactly("fluss");

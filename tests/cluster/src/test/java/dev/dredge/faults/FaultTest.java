@@ -18,7 +18,6 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.apache.fluss.metadata.TablePath;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -119,10 +118,7 @@ abstract class FaultTest {
     /** Buckets of several levels and steps, with too few files in L0 for RocksDB to start on. */
     List<Snapshot> loadDeep(int buckets) throws Exception {
         table = new SampleTable(cluster, path, buckets);
-        table.upsert(IntStream.range(0, buckets * DEEP_ROWS), 0);
-        List<Snapshot> clean = operations.snapshotsOf(outcomes(reclaim()).buckets);
-        table.delete(IntStream.range(0, buckets * DEEP_ROWS).filter(id -> id % 50 == 0));
-        return clean;
+        return operations.snapshotsOf(operations.loadDeep(table, buckets * DEEP_ROWS));
     }
 
     void keepWriting(int rows) {

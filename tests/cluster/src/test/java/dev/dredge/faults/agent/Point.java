@@ -2,8 +2,8 @@ package dev.dredge.faults.agent;
 
 /** A place in a server's code where a test can stop or fail a thread. In a bucket's order. */
 public enum Point {
-    /** Reached once in each execution of a bucket. */
-    INSPECTION_BEGINS(Owner.DATABASE, "identity"),
+    /** Reached once in each RECLAIM of a bucket, unless it continues an earlier one. */
+    INSPECTION_BEGINS(Owner.DATABASE, "flush"),
     STEP_BEGINS(Owner.DATABASE, "compact"),
     STEP_ENDED(Owner.DATABASE, "compact"),
     SNAPSHOT_BEGINS(Owner.SNAPSHOT, "begin"),

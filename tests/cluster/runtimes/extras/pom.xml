@@ -11,19 +11,19 @@
     <relativePath>../pom.xml</relativePath>
   </parent>
 
-  <artifactId>dredge-runtime-s3</artifactId>
+  <artifactId>dredge-runtime-extras</artifactId>
   <packaging>pom</packaging>
-  <description>An S3 server, and Fluss's plug-in for S3. Each jar has all that it needs</description>
+  <description>An S3 server, and Fluss's plug-ins for S3 and Prometheus. Each jar has all that it needs</description>
 
   <build>
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
-        <!-- Later versions need the parent POM of fluss-fs-s3, which not every repository has. -->
+        <!-- Later versions need the parent POMs of the plug-ins, which not every repository has. -->
         <version>2.8</version>
         <executions>
           <execution>
-            <id>s3</id>
+            <id>extras</id>
             <phase>generate-test-resources</phase>
             <goals>
               <goal>copy</goal>
@@ -37,6 +37,11 @@
                 <artifactItem>
                   <groupId>org.apache.fluss</groupId>
                   <artifactId>fluss-fs-s3</artifactId>
+                  <version>${fluss.version}</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.apache.fluss</groupId>
+                  <artifactId>fluss-metrics-prometheus</artifactId>
                   <version>${fluss.version}</version>
                 </artifactItem>
                 <artifactItem>
