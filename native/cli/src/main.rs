@@ -33,6 +33,8 @@ enum Command {
     Inspect(offline::inspect::Args),
     /// Compact closed RocksDB databases
     Compact(offline::compact::Args),
+    /// Rewrite a chain of RocksDB checkpoints so that they share files
+    Defrag(offline::defrag::Args),
     /// Compact the primary-key tables of a running Fluss cluster
     Cluster(cluster::Cluster),
     /// Print a completion script for a shell
@@ -55,6 +57,7 @@ fn run(command: Command, terminal: &Terminal) -> Result<Exit> {
     match command {
         Command::Inspect(args) => offline::inspect::run(&args, terminal),
         Command::Compact(args) => offline::compact::run(&args, terminal),
+        Command::Defrag(args) => offline::defrag::run(args, terminal),
         Command::Cluster(cluster) => cluster::run(cluster, terminal),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -42,7 +42,8 @@ pub trait Bucket: Sync {
         Ok(None)
     }
 
-    /// Called after each step, for a host that saves where a later run could go on.
+    /// Called after steps have ended, for a host that saves where a later run could go on. The last
+    /// position is in the outcome instead.
     fn note_position(&self, _position: &dyn Fn() -> Position) -> Result<()> {
         Ok(())
     }

@@ -14,6 +14,10 @@ pub(crate) fn unsupported(message: String) -> Error {
     Error::new(ErrorCode::Unsupported, message)
 }
 
+pub(crate) fn stopped() -> Error {
+    Error::new(ErrorCode::Interrupted, "The work was stopped.")
+}
+
 pub(crate) fn damaged(path: &Path, cause: &str) -> Error {
     Error::new(
         ErrorCode::DamagedFile,

@@ -1,7 +1,10 @@
-//! Inspects and compacts RocksDB folders that no program has open. `docs/offline.md` has the why.
+//! Inspects, compacts and defragments RocksDB folders that no program has open.
+//!
+//! `docs/offline.md` and `docs/defrag.md` have the why.
 
 mod bucket;
 mod compact;
+mod defrag;
 mod errors;
 mod folder;
 mod inspect;
@@ -16,6 +19,7 @@ pub use compact::{
     DryRun, FamilyEstimate, FamilyReport, Observer, Output, Request, Summary, Supervision, compact,
     dry_run,
 };
+pub use defrag::{BaseReason, DefragRequest, DefragSummary, Defragmented, Work, defrag};
 pub use folder::databases_under;
 pub use folder::disk::real_path;
 pub use inspect::{FamilyInspection, Inspection, LayoutUse, Level, inspect};

@@ -39,7 +39,7 @@ impl Setup {
         }
         let unread_wal = why_unread(database, &families)?;
         if unread_wal.is_none() {
-            database.wal.verify()?;
+            database.wal.verify(|_| {})?;
         }
         Ok(Self { database: carried::of_database(options)?, families, unread_wal })
     }

@@ -15,8 +15,9 @@ const MB: u64 = 1 << 20;
 type Section = fn(&Bench) -> Result;
 
 pub fn run(bench: &Bench, wanted: &[&str]) -> Result {
-    let sections: [(&str, Section); 5] = [
-        ("speed", speed),
+    let sections: [(&str, Section); 6] = [
+        ("speed", |bench| speed(bench, &standard(bench))),
+        ("speed-11", |bench| speed(bench, &dataset::churned(bench, 7_000_000, 8 * MB)?)),
         ("budget", budget),
         ("resume", resume),
         ("memory", memory),
@@ -34,8 +35,9 @@ pub fn run(bench: &Bench, wanted: &[&str]) -> Result {
     dataset::remove(&bench.cache.join("work"))
 }
 
-fn standard(bench: &Bench) -> Result<PathBuf> {
-    dataset::churned(bench, 7_000_000, 8 * MB)
+/// The engine benchmark's database, which the RocksDB of Fluss wrote. `bench.sh` builds it.
+fn standard(bench: &Bench) -> PathBuf {
+    bench.cache.with_file_name("STANDARD")
 }
 
 fn compact(folder: &Path, flags: &[&str]) -> Command {
@@ -44,8 +46,8 @@ fn compact(folder: &Path, flags: &[&str]) -> Command {
     command
 }
 
-fn speed(bench: &Bench) -> Result {
-    let (original, work) = (standard(bench)?, bench.cache.join("work"));
+fn speed(bench: &Bench, original: &Path) -> Result {
+    let work = bench.cache.join("work");
     let mut contestants = vec![
         ("dredge, one thread", compact(&work, &["--threads=1"])),
         ("compact_range, one thread", compact_range(&work, 1)?),
@@ -61,11 +63,11 @@ fn speed(bench: &Bench) -> Result {
     let mut results = vec![0; contestants.len()];
     for _ in 0..bench.rounds {
         for (index, (_, command)) in contestants.iter_mut().enumerate() {
-            costs[index].push(measure(command, &copy(bench, &original)?)?);
+            costs[index].push(measure(command, &copy(bench, original)?)?);
             results[index] = disk_bytes(&work);
         }
     }
-    println!("  the database: {}", format_size(disk_bytes(&original)));
+    println!("  the database: {}", format_size(disk_bytes(original)));
     let costs: Vec<Cost> = costs.iter().map(|rounds| typical(rounds)).collect();
     for (((name, _), cost), result) in contestants.iter().zip(&costs).zip(results) {
         println!("  {name}: {cost}, result {}", format_size(result));
@@ -79,14 +81,14 @@ fn speed(bench: &Bench) -> Result {
 }
 
 fn budget(bench: &Bench) -> Result {
-    let folder = copy(bench, &standard(bench)?)?;
+    let folder = copy(bench, &standard(bench))?;
     let cost = measure(&mut compact(&folder, &["--disk-budget=128mb"]), &folder)?;
     verdict(&cost.to_string(), "128 MB of extra disk", cost.extra_disk <= 128 * MB);
     Ok(())
 }
 
 fn resume(bench: &Bench) -> Result {
-    let (original, mut ratios) = (standard(bench)?, Vec::new());
+    let (original, mut ratios) = (standard(bench), Vec::new());
     for _ in 0..bench.rounds {
         let folder = copy(bench, &original)?;
         let whole = measure(&mut compact(&folder, &[]), &folder)?.written;
@@ -105,7 +107,7 @@ fn resume(bench: &Bench) -> Result {
 
 fn memory(bench: &Bench) -> Result {
     let large = dataset::churned(bench, 35_000_000, 64 * MB)?;
-    for original in [standard(bench)?, large, many_files(bench)?] {
+    for original in [standard(bench), large, many_files(bench)?] {
         let folder = copy(bench, &original)?;
         let size = format_size(disk_bytes(&folder));
         let cost = measure(&mut compact(&folder, &["--verify"]), &folder)?;
@@ -116,7 +118,7 @@ fn memory(bench: &Bench) -> Result {
 
 fn many_files(bench: &Bench) -> Result<PathBuf> {
     dataset::cached(bench, "many-files", |folder| {
-        let mut options = dataset::options(8 * MB);
+        let mut options = dataset::options(8 * MB)?;
         options.set_target_file_size_base(8 << 10);
         options.set_max_open_files(500);
         options.set_disable_auto_compactions(true);

@@ -4,17 +4,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use rocksdb::{
-    BlockBasedOptions, BottommostLevelCompaction, CompactOptions, DB, DBCompressionType, Options,
+    BottommostLevelCompaction, CompactOptions, DB, DBCompressionType, Options,
     WaitForCompactOptions, WriteBatch,
 };
 
 use crate::{Bench, Result};
 
 /// Fluss's defaults, with all sizes scaled to `file_bytes`.
-pub fn options(file_bytes: u64) -> Options {
-    let mut table = BlockBasedOptions::default();
-    table.set_bloom_filter(10.0, false);
-    table.set_format_version(5);
+pub fn options(file_bytes: u64) -> Result<Options> {
     let mut options = Options::default();
     options.create_if_missing(true);
     options.set_level_compaction_dynamic_level_bytes(false);
@@ -23,8 +20,9 @@ pub fn options(file_bytes: u64) -> Options {
     options.set_write_buffer_size(file_bytes as usize);
     options.set_target_file_size_base(file_bytes);
     options.set_max_bytes_for_level_base(4 * file_bytes);
-    options.set_block_based_table_factory(&table);
-    options
+    // As text, so that the OPTIONS file has the filter's size, and `ldb` writes filters too.
+    let table = "block_based_table_factory={filter_policy=bloomfilter:10:false;format_version=5}";
+    Ok(options.get_options_from_string(table)?)
 }
 
 pub fn cached(bench: &Bench, name: &str, build: impl FnOnce(&Path) -> Result) -> Result<PathBuf> {
@@ -42,7 +40,7 @@ pub fn cached(bench: &Bench, name: &str, build: impl FnOnce(&Path) -> Result) ->
 pub fn churned(bench: &Bench, rows: u64, file_bytes: u64) -> Result<PathBuf> {
     cached(bench, &format!("churned-{rows}-{file_bytes}"), |folder| {
         let (db, mut random) =
-            (DB::open(&options(file_bytes), folder)?, fastrand::Rng::with_seed(1));
+            (DB::open(&options(file_bytes)?, folder)?, fastrand::Rng::with_seed(1));
         load(&db, rows, &mut random)?;
         change(&db, rows, rows / 5, &mut random)?;
         Ok(db.wait_for_compact(&WaitForCompactOptions::default())?)
@@ -88,11 +86,11 @@ pub fn compact_fully(db: &DB) {
 }
 
 pub fn compact_range(folder: &Path, threads: u32) -> Result {
-    let (env, cache) = (rocksdb::Env::new()?, rocksdb::Cache::new_lru_cache(32 << 20));
-    let (mut options, families) = Options::load_latest(folder, env, false, cache)?;
+    let mut options = options(8 << 20)?;
+    options.set_disable_auto_compactions(true);
     options.set_max_subcompactions(threads);
     options.set_max_background_jobs(2 * threads as i32);
-    compact_fully(&DB::open_cf_descriptors(&options, folder, families)?);
+    compact_fully(&DB::open(&options, folder)?);
     Ok(())
 }
 

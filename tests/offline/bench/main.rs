@@ -2,6 +2,7 @@
 
 mod compact;
 mod dataset;
+mod defrag;
 mod measure;
 
 use std::path::{Path, PathBuf};
@@ -10,7 +11,8 @@ use std::process::Command;
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str =
-    "Usage: ./dev bench offline [--rounds N] [speed|budget|resume|memory|inspect]...";
+    "Usage: ./dev bench offline [--rounds N] [speed|speed-11|budget|resume|memory|inspect]...
+       ./dev bench defrag [--rounds N]";
 
 struct Bench {
     /// Keeps the datasets from one run to the next.
@@ -39,6 +41,7 @@ fn run(arguments: &[&str]) -> Result {
     std::fs::create_dir_all(&bench.cache)?;
     match *name {
         "offline" if rounds > 0 => compact::run(&bench, sections),
+        "defrag" if rounds > 0 && sections.is_empty() => defrag::run(&bench),
         _ => Err(USAGE.into()),
     }
 }

@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use dredge_core::units::format_size;
+use dredge_core::units::{format_size, parse_rate, parse_size};
 use dredge_core::{Error, Mode, Result, quoted};
 use dredge_engine::Limits;
 use dredge_offline::{Change, DryRun, Output, Request, Summary, compact, dry_run, real_path};
 
-use super::display::supervise;
+use super::display::{BAR, supervise};
 use super::outcomes::Outcomes;
-use super::{Folders, Found, Resources, indented, note_lines, threads};
+use super::{Folders, Found, Threads, indented, note_lines};
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
 use crate::table::Table;
@@ -55,7 +55,14 @@ pub struct Args {
     #[arg(long, value_name = "DIR")]
     wal_dir: Option<PathBuf>,
     #[command(flatten)]
-    resources: Resources,
+    threads: Threads,
+    /// The most bytes to read and write in a second, such as 50mb
+    #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_rate("It", text))]
+    rate: Option<u64>,
+    /// The most extra disk that steps may take
+    #[arg(long, value_name = "SIZE", default_value = "1gb")]
+    #[arg(value_parser = |text: &str| parse_size("It", text))]
+    disk_budget: u64,
 }
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<Exit> {
@@ -67,7 +74,7 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<Exit> {
         mode: args.mode,
         column_families: args.column_family.clone(),
         changes: args.set.clone(),
-        threads: threads(args.resources.threads),
+        threads: args.threads.count(),
         verify: args.verify,
         resume: !args.no_resume,
         wal_dir: args.wal_dir.as_deref().map(real_path).transpose()?,
@@ -79,11 +86,11 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<Exit> {
         .map(|target| target.as_deref().map(|folder| Output { folder, others: &others }));
     let jobs = databases.iter().map(|found| found.path.as_path()).zip(outputs);
     if !args.dry_run {
-        return compact_all(jobs, &request, &args.resources, terminal);
+        return compact_all(jobs, &request, &Limits::new(args.rate, args.disk_budget), terminal);
     }
     let mut outcomes = Outcomes::new(terminal);
     for (path, output) in jobs {
-        let plan = dry_run(path, output.as_ref(), &request, args.resources.disk_budget);
+        let plan = dry_run(path, output.as_ref(), &request, args.disk_budget);
         outcomes.add(path, plan, describe_plan)?;
     }
     outcomes.finish()
@@ -114,17 +121,17 @@ fn targets(args: &Args, databases: &[Found]) -> Result<Vec<Option<PathBuf>>> {
 fn compact_all<'a>(
     jobs: impl Iterator<Item = (&'a Path, Option<Output<'a>>)>,
     request: &Request,
-    resources: &Resources,
+    limits: &Limits,
     terminal: &Terminal,
 ) -> Result<Exit> {
     let interrupt = Interrupt::watch()?;
-    let limits = Limits::new(resources.rate, resources.disk_budget);
+
     let mut outcomes = Outcomes::new(terminal);
     let mut is_cut_short = false;
     for (path, output) in jobs {
         is_cut_short |= interrupt.is_set();
         if !is_cut_short {
-            let summary = supervise(terminal, &limits, &|| interrupt.is_set(), |supervision| {
+            let summary = supervise(terminal, BAR, limits, &|| interrupt.is_set(), |supervision| {
                 compact(path, output.as_ref(), request, supervision)
             });
             is_cut_short = summary.as_ref().is_ok_and(|summary| !summary.finished);

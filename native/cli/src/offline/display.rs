@@ -12,6 +12,9 @@ use indicatif::ProgressBar;
 
 use crate::terminal::Terminal;
 
+pub const BAR: &str = "[{bar:30}] {percent:>3}%  ETA {eta:<4} {wide_msg}";
+/// For work whose size is not known ahead.
+pub const ACTIVITY: &str = "{elapsed:>4}  {wide_msg}";
 const TICK: Duration = Duration::from_millis(50);
 
 struct Display<'a> {
@@ -24,11 +27,12 @@ struct Display<'a> {
 /// Runs `work` under a progress bar, and stops it once `must_stop`.
 pub fn supervise<T>(
     terminal: &Terminal,
+    template: &str,
     limits: &Limits,
     must_stop: &(dyn Fn() -> bool + Sync),
     work: impl FnOnce(Supervision) -> T,
 ) -> T {
-    let bar = terminal.bar("[{bar:30}] {percent:>3}%  ETA {eta:<4} {wide_msg}");
+    let bar = terminal.bar(template);
     let display = Display { terminal, bar, activity: Mutex::default(), later_bytes: 0.into() };
     let (display, control) = (&display, &Control::default());
     let (working, ended) = channel::<()>();
@@ -67,7 +71,8 @@ impl Display<'_> {
         if is_first {
             self.bar.reset_eta();
         }
-        self.bar.set_message(if total > 0 { format!("{done} of {all}, {state}") } else { state });
+        let is_counting = progress.bytes_done < total;
+        self.bar.set_message(if is_counting { format!("{done} of {all}, {state}") } else { state });
     }
 }
 

@@ -1,16 +1,17 @@
 //! The commands for folders that no program has open.
 
 pub mod compact;
+pub mod defrag;
 mod display;
 pub mod inspect;
 mod outcomes;
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dredge_core::Result;
-use dredge_core::units::{parse_rate, parse_size};
 use dredge_offline::{Remark, databases_under, real_path};
 
 use crate::terminal::escaped;
@@ -35,11 +36,11 @@ struct Found {
 impl Folders {
     /// A database that is named twice counts once.
     fn find(&self) -> Result<Vec<Found>> {
-        let mut found: Vec<Found> = Vec::new();
+        let (mut found, mut seen) = (Vec::new(), HashSet::new());
         for root in &self.folders {
             for path in if self.recursive { databases_under(root)? } else { vec![root.clone()] } {
                 let real = real_path(&path).unwrap_or_else(|_| path.clone());
-                if found.iter().all(|earlier| earlier.real != real) {
+                if seen.insert(real.clone()) {
                     found.push(Found { root: root.clone(), path, real });
                 }
             }
@@ -49,22 +50,17 @@ impl Folders {
 }
 
 #[derive(Args)]
-struct Resources {
-    /// How many steps may run at once [default: all cores]
+struct Threads {
+    /// How many threads may work at once [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// The most bytes to read and write in a second, such as 50mb
-    #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_rate("It", text))]
-    rate: Option<u64>,
-    /// The most extra disk that steps may take
-    #[arg(long, value_name = "SIZE", default_value = "1gb")]
-    #[arg(value_parser = |text: &str| parse_size("It", text))]
-    disk_budget: u64,
 }
 
-fn threads(asked: Option<u16>) -> usize {
-    let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-    asked.map_or_else(cores, usize::from)
+impl Threads {
+    fn count(&self) -> usize {
+        let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        self.threads.map_or_else(cores, usize::from)
+    }
 }
 
 fn shown(path: &Path) -> String {

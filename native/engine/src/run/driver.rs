@@ -29,6 +29,8 @@ struct Driver<'scope, 'a> {
     steps: Steps<'scope, 'a>,
     /// Files that the next step will probably take, to verify while there is nothing else to do.
     upcoming: Vec<u64>,
+    /// Whether a step has ended since the host was last told the position.
+    has_moved: bool,
 }
 
 enum Attempt {
@@ -82,6 +84,7 @@ pub(super) fn run<'a>(context: &'a Context<'a>) -> Result<Outcome> {
             pace,
             steps,
             upcoming,
+            has_moved: false,
         };
         let finished = driver.work()?;
         driver.conclude(finished, has_begun)
@@ -124,6 +127,7 @@ impl Driver<'_, '_> {
                     Attempt::Again => continue,
                     Attempt::Done => return Ok(true),
                     Attempt::Wait(wait) if self.steps.is_idle() => {
+                        self.note_position()?;
                         self.ledger.enter(Phase::Waiting, Some(wait.clone()));
                         self.admission.sleep(&wait)?;
                         continue;
@@ -131,6 +135,7 @@ impl Driver<'_, '_> {
                     Attempt::Wait(_) => {}
                 }
             }
+            self.note_position()?;
             if let Some(number) = self.upcoming.pop().filter(|_| !stopped) {
                 // A failure shows again, and is reported, if a step really takes this file.
                 drop(self.inventory.verify(number));
@@ -274,6 +279,15 @@ impl Driver<'_, '_> {
         self.planner.completed(&step, &output.numbers);
         self.listing.note_completed(&step);
         self.ledger.note_completed(&step, inputs, &output, took);
+        self.has_moved = true;
+        Ok(())
+    }
+
+    /// Saving can take the host a while, so it waits until the next steps have started.
+    fn note_position(&mut self) -> Result<()> {
+        if !std::mem::take(&mut self.has_moved) {
+            return Ok(());
+        }
         self.ledger.enter(Phase::Compacting, None);
         self.context.bucket.note_position(&|| Position {
             sweep: Some(self.planner.sweep().clone()),

@@ -35,7 +35,7 @@ pub enum FilterKind {
 /// `None` for a file without a filter. Errors are those of [`super::read`].
 pub fn filter_shape(file: &mut (impl Read + Seek)) -> io::Result<Option<FilterShape>> {
     let tail = read_tail(file)?;
-    let (mut found, mut bytes) = (None, 0);
+    let mut found = None;
     scan(&tail.metaindex, |name, value| {
         let styles = ["filter.", "fullfilter.", "partitionedfilter."];
         if let Some(style) = styles.into_iter().find(|style| name.starts_with(style.as_bytes())) {
@@ -43,12 +43,8 @@ pub fn filter_shape(file: &mut (impl Read + Seek)) -> io::Result<Option<FilterSh
         }
         Some(())
     });
-    scan(&tail.properties, |name, mut value| {
-        if name == b"rocksdb.filter.size" {
-            bytes = varint(&mut value)?;
-        }
-        Some(())
-    });
+    let bytes = tail.property(b"rocksdb.filter.size");
+    let bytes = bytes.and_then(|value| varint(&mut value.as_slice())).unwrap_or(0);
     let Some((style, block)) = found.filter(|_| bytes > METADATA_BYTES) else { return Ok(None) };
     let is_partitioned = style == "partitionedfilter.";
     // The last partition lies right before the index of all of them.

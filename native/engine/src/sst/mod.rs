@@ -33,10 +33,28 @@ pub fn read(file: &mut (impl Read + Seek)) -> io::Result<Contents> {
     read_tail(file).map(|tail| tail.contents)
 }
 
+/// The id of the database that wrote the file. Errors are those of [`read`].
+pub fn database_id(file: &mut (impl Read + Seek)) -> io::Result<Option<Vec<u8>>> {
+    let id = read_tail(file)?.property(b"rocksdb.creating.db.identity");
+    // A file that was written for ingestion names no database.
+    Ok(id.filter(|id| !id.is_empty() && id != b"SST Writer"))
+}
+
 struct Tail {
     contents: Contents,
     metaindex: Vec<u8>,
     properties: Vec<u8>,
+}
+
+impl Tail {
+    fn property(&self, wanted: &[u8]) -> Option<Vec<u8>> {
+        let mut found = None;
+        scan(&self.properties, |name, value| {
+            found = found.take().or((name == wanted).then(|| value.to_vec()));
+            Some(())
+        });
+        found
+    }
 }
 
 fn read_tail(file: &mut (impl Read + Seek)) -> io::Result<Tail> {

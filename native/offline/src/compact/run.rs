@@ -104,7 +104,7 @@ impl Run<'_> {
         if !follows_crash {
             fs::create_dir(&work).doing("create", &work)?;
         }
-        Ownership::of(&database.folder)?.give(&work)?;
+        Ownership::of(&database.folder)?.if_possible().give(&work)?;
         let workshop = Workshop::open(database, &self.prepared.setup, &work.join("workshop"))?;
         if follows_crash {
             remove_orphans(database)?;
@@ -197,7 +197,8 @@ impl Run<'_> {
     }
 
     fn digests(&self, shop: &Workshop, database: &Database) -> Result<BTreeMap<String, Digest>> {
-        let reading = Reading { threads: self.request.threads, control: self.supervision.control };
+        let (threads, control) = (self.request.threads, self.supervision.control);
+        let reading = Reading { threads, control, refuses_wide_columns: false };
         let is_picked = |family: &&Family| self.prepared.picked.iter().any(|p| p.0.id == family.id);
         let digest = |family: &Family| {
             let activity = format!("reading the rows of {}", quoted(&family.label()));

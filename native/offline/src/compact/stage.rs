@@ -18,7 +18,7 @@ use crate::{Remark, record};
 
 pub(crate) struct Stage {
     target: PathBuf,
-    /// `.NAME.dredge`, which holds the database and a note on its source.
+    /// Holds the database and a note on its source.
     place: PathBuf,
     _lock: File,
 }
@@ -32,14 +32,18 @@ struct Origin {
 }
 
 impl Stage {
-    /// Keeps what an earlier run left there.
+    /// In `.NAME.dredge`, with what an earlier run left there.
     pub fn beside(target: &Path, source: &Database) -> Result<Self> {
         let target = check_target(target, &source.folder)?;
         let mut name = OsString::from(".");
         name.extend([target.file_name().unwrap_or_default(), WORK_FOLDER.as_ref()]);
-        let place = target.with_file_name(name);
-        fs::create_dir_all(&place).doing("create", &place)?;
-        Ok(Self { _lock: claim(&place)?, target, place })
+        Self::at(&target.with_file_name(name), &target)
+    }
+
+    /// `place` must be on the file system of `target`.
+    pub fn at(place: &Path, target: &Path) -> Result<Self> {
+        fs::create_dir_all(place).doing("create", place)?;
+        Ok(Self { _lock: claim(place)?, target: target.to_owned(), place: place.to_owned() })
     }
 
     pub fn folder(&self) -> PathBuf {
@@ -70,7 +74,7 @@ impl Stage {
         };
         disk::remove(&note)?;
         self.start(source, others)?;
-        let (folder, ownership) = (self.folder(), source.ownership.for_copy());
+        let (folder, ownership) = (self.folder(), source.ownership.if_possible());
         for name in source.manifest.live_files() {
             symlink(name.within(&source.folder), name.within(&folder))
                 .doing("write in", &folder)?;
@@ -106,10 +110,10 @@ impl Stage {
             let is_own = entry.depth() == 1 && is_rocksdbs(&entry.file_name().to_string_lossy());
             if kind.is_dir() {
                 fs::create_dir(&to).doing("create", &to)?;
-                Ownership::of(from)?.for_copy().give(&to)?;
+                Ownership::of(from)?.if_possible().give(&to)?;
                 folders.push(to);
             } else if kind.is_file() || is_own {
-                Ownership::of(from)?.for_copy().copy(from, &to, &self.place)?;
+                Ownership::of(from)?.if_possible().copy(from, &to, &self.place)?;
             } else if kind.is_symlink() {
                 fs::read_link(from).and_then(|link| symlink(link, &to)).doing("copy", from)?;
             }
@@ -125,7 +129,7 @@ impl Stage {
             if control.is_stopped() {
                 return Ok(false);
             }
-            Ownership::of(&path)?.for_copy().copy(&path, &path, &self.place)?;
+            Ownership::of(&path)?.if_possible().copy(&path, &path, &self.place)?;
         }
         Ok(true)
     }
@@ -134,10 +138,6 @@ impl Stage {
         disk::sync(&self.folder())?;
         fs::rename(self.folder(), &self.target).doing("create", &self.target)?;
         self.target.parent().map_or(Ok(()), disk::sync)?;
-        self.discard()
-    }
-
-    pub fn discard(self) -> Result<()> {
         disk::remove(&self.place)
     }
 

@@ -23,8 +23,8 @@ impl Ownership {
         Ok(Self { user: metadata.uid(), group: metadata.gid(), mode: metadata.mode() & 0o7777 })
     }
 
-    /// For a copy. Only root can give files away, so anyone else's copies are their own.
-    pub fn for_copy(self) -> Self {
+    /// For copies and temporary folders. Only root can give files away; anyone else keeps them.
+    pub fn if_possible(self) -> Self {
         let user = rustix::process::geteuid();
         let group = rustix::process::getegid();
         let groups = rustix::process::getgroups().unwrap_or_default();

@@ -15,11 +15,13 @@ use crate::errors::{Doing, unsupported};
 pub fn databases_under(root: &Path) -> Result<Vec<PathBuf>> {
     let real = resolve(root)?;
     let mut found = Vec::new();
-    let is_ours =
-        |name: &std::ffi::OsStr| name.as_encoded_bytes().ends_with(WORK_FOLDER.as_bytes());
+    // Only root may list `lost+found`, which lies at the top of every volume.
+    let is_skipped = |name: &std::ffi::OsStr| {
+        name == "lost+found" || name.as_encoded_bytes().ends_with(WORK_FOLDER.as_bytes())
+    };
     let walk = WalkDir::new(root).sort_by_file_name().into_iter();
     for entry in walk.filter_entry(|entry| {
-        entry.depth() == 0 || entry.file_type().is_dir() && !is_ours(entry.file_name())
+        entry.depth() == 0 || entry.file_type().is_dir() && !is_skipped(entry.file_name())
     }) {
         let place = entry.as_ref().err().and_then(|e| e.path()).unwrap_or(root).to_owned();
         let path = entry.doing("list", &place)?.into_path();

@@ -79,6 +79,17 @@ impl Database {
         Fingerprint { last_sequence, wal_bytes, files: files.digest() }
     }
 
+    /// The number of the newest write, in the files or in a WAL that is not compressed.
+    pub fn last_sequence(&self) -> Result<u64> {
+        let mut last = self.manifest.last_sequence;
+        let own = self.options.database()?;
+        let is_plain = ["", "kNoCompression"].contains(&own.text("wal_compression"));
+        if is_plain && !own.is_set("recycle_log_file_num") {
+            self.wal.verify(|batch| last = last.max(last_in(batch).unwrap_or(0)))?;
+        }
+        Ok(last)
+    }
+
     /// Of the files that hold rows: SST files, blob files and WALs.
     pub fn bytes(&self) -> u64 {
         let sizes = self
@@ -88,6 +99,13 @@ impl Database {
             .filter_map(|name| Some(fs::metadata(name.within(&self.folder)).ok()?.len()));
         sizes.sum::<u64>() + self.wal.bytes
     }
+}
+
+/// A batch of writes starts with its first sequence number and its length.
+fn last_in(batch: &[u8]) -> Option<u64> {
+    let (first, rest) = batch.split_first_chunk()?;
+    let count = u32::from_le_bytes(*rest.first_chunk()?);
+    u64::from_le_bytes(*first).checked_add(count.into())?.checked_sub(1)
 }
 
 pub(crate) fn current_manifest(folder: &Path) -> Result<Name> {

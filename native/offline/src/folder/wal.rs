@@ -54,11 +54,12 @@ impl Wal {
 
     /// RocksDB drops all writes after a damaged one without a word, and a flush would make that
     /// final. Only the very end may be torn: that write was never confirmed.
-    pub fn verify(&self) -> Result<()> {
+    pub fn verify(&self, mut visit: impl FnMut(&[u8])) -> Result<()> {
         let mut torn: Option<PathBuf> = None;
         for path in self.files.iter().map(|name| name.within(&self.folder)) {
             let mut reader = log::Reader::new(File::open(&path).doing("read", &path)?);
-            while reader.next_record().doing("read", &path)?.is_some() {
+            while let Some(record) = reader.next_record().doing("read", &path)? {
+                visit(&record);
                 if let Some(earlier) = torn {
                     return Err(damaged(&earlier, "it is cut short, and a later WAL holds writes"));
                 }

@@ -5,10 +5,10 @@ use dredge_engine::coding::varint;
 
 pub(super) const COMPARATOR: u64 = 1;
 pub(super) const LOG_NUMBER: u64 = 2;
-const NEXT_FILE: u64 = 3;
+pub(super) const NEXT_FILE: u64 = 3;
 pub(super) const LAST_SEQUENCE: u64 = 4;
 const COMPACT_CURSOR: u64 = 5;
-pub(super) const DELETED_FILE: u64 = 6;
+const DELETED_FILE: u64 = 6;
 const PREVIOUS_LOG: u64 = 9;
 const OLDEST_LOG: u64 = 10;
 const NEW_FILE_2: u64 = 100;
@@ -22,7 +22,7 @@ const BLOB_ADDITION: u64 = 400;
 const BLOB_GARBAGE: u64 = 401;
 /// Tags with this bit are followed by a length, so that an older reader can skip them.
 const SKIPPABLE: u64 = 1 << 13;
-const DATABASE_ID: u64 = SKIPPABLE + 1;
+pub(super) const DATABASE_ID: u64 = SKIPPABLE + 1;
 
 /// RocksDB 11 gives this key type to a file that starts where a range deletion was cut. Versions
 /// before 9.2 reject the whole MANIFEST for it.
@@ -62,6 +62,7 @@ pub(super) struct Edit {
     pub log_number: u64,
     pub oldest_log: u64,
     pub next_file: u64,
+    pub max_family: u64,
     pub last_sequence: u64,
     pub deleted: Vec<u64>,
     pub added: Vec<Table>,
@@ -85,7 +86,8 @@ impl Edit {
                 LAST_SEQUENCE => edit.last_sequence = input.number()?,
                 COMPACT_CURSOR => drop((input.number()?, edit.key(&mut input)?)),
                 DELETED_FILE => edit.deleted.push(input.number().and_then(|_| input.number())?),
-                PREVIOUS_LOG | MAX_FAMILY => drop(input.number()?),
+                PREVIOUS_LOG => drop(input.number()?),
+                MAX_FAMILY => edit.max_family = input.number()?,
                 OLDEST_LOG => edit.oldest_log = input.number()?,
                 tag @ (NEW_FILE_2 | NEW_FILE_4) => edit.add_table(&mut input, tag == NEW_FILE_4)?,
                 FAMILY => edit.family = input.number()?,

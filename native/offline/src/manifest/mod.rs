@@ -3,6 +3,7 @@
 mod edit;
 mod family;
 pub(crate) mod log;
+mod succession;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -16,12 +17,13 @@ pub(crate) use family::Family;
 use crate::errors::malformed;
 use crate::folder::Name;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Manifest {
     pub families: BTreeMap<u64, Family>,
     pub database_id: Option<Vec<u8>>,
     pub last_sequence: u64,
     pub next_file: u64,
+    max_family: u64,
     /// With two-phase commits, WALs from this one on may hold prepared writes.
     pub oldest_log: u64,
     /// SST files that an edit in this MANIFEST has removed or moved.
@@ -29,6 +31,10 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
+    fn empty() -> Self {
+        Self { families: BTreeMap::from([(0, Family::new(0, b"default"))]), ..Self::default() }
+    }
+
     pub fn read(path: &Path) -> io::Result<Self> {
         let mut follower = Follower::open(path)?;
         while follower.advance()?.is_some() {}
@@ -53,6 +59,7 @@ impl Manifest {
         self.last_sequence = self.last_sequence.max(edit.last_sequence);
         self.next_file = self.next_file.max(edit.next_file);
         self.oldest_log = self.oldest_log.max(edit.oldest_log);
+        self.max_family = self.max_family.max(edit.max_family).max(edit.family);
         self.replaced.extend(&edit.deleted);
         if edit.database_id.is_some() {
             self.database_id.clone_from(&edit.database_id);
@@ -82,14 +89,7 @@ pub(crate) struct Follower {
 
 impl Follower {
     pub fn open(path: &Path) -> io::Result<Self> {
-        let manifest = Manifest {
-            families: BTreeMap::from([(0, Family::new(0, b"default"))]),
-            database_id: None,
-            last_sequence: 0,
-            next_file: 0,
-            oldest_log: 0,
-            replaced: BTreeSet::new(),
-        };
+        let manifest = Manifest::empty();
         Ok(Self { reader: log::Reader::new(File::open(path)?), manifest, waiting: Vec::new() })
     }
 

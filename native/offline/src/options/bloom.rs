@@ -1,4 +1,4 @@
-//! Works out the bits per key of Bloom filters, which OPTIONS files before RocksDB 7 leave out.
+//! Works out the bits per key of Bloom filters, where the OPTIONS file has only their name.
 
 use std::cmp::Reverse;
 use std::fs::File;
@@ -18,7 +18,12 @@ const USUAL_BITS: f64 = 10.0;
 const MAX_SAMPLES: usize = 200;
 
 /// `None` for a kind of filter that our RocksDB cannot write.
-pub(super) fn policy(family: &Family, folder: &Path, has_prefixes: bool) -> Result<Option<String>> {
+pub(super) fn policy(
+    name: &str,
+    family: &Family,
+    folder: &Path,
+    has_prefixes: bool,
+) -> Result<Option<String>> {
     // The newest file has the owner's present setting.
     let newest = family.tables.keys().sorted_by_key(|number| Reverse(**number));
     let mut shapes = Vec::new();
@@ -29,15 +34,18 @@ pub(super) fn policy(family: &Family, folder: &Path, has_prefixes: bool) -> Resu
             other => shapes.extend(other.doing("read", &path)?),
         }
     }
+    // Under a Ribbon policy, flushes write Bloom filters.
+    let is_ribbon = name == "ribbonfilter";
+    shapes.retain(|shape| !is_ribbon || shape.kind == FilterKind::Ribbon);
     let Some(kind) = shapes.first().map(|shape| shape.kind) else {
-        return Ok(Some(format!("bloomfilter:{USUAL_BITS}:false")));
+        return Ok(Some(format!("{}:{USUAL_BITS}", if is_ribbon { name } else { "bloomfilter" })));
     };
     let alike = shapes.iter().filter(|shape| shape.kind == kind);
     Ok(alike.max_by_key(|shape| shape.keys).and_then(|shape| match kind {
         FilterKind::BlockBased => None,
         // It takes 70% of the room of the Bloom filter whose size names it.
-        FilterKind::Ribbon => Some(format!("ribbonfilter:{}:-1", (measured(shape) / 0.7).round())),
-        _ => Some(format!("bloomfilter:{}:false", bits_per_key(shape, has_prefixes))),
+        FilterKind::Ribbon => Some(format!("ribbonfilter:{}", (measured(shape) / 0.7).round())),
+        _ => Some(format!("bloomfilter:{}", bits_per_key(shape, has_prefixes))),
     }))
 }
 

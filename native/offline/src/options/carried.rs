@@ -172,12 +172,14 @@ impl Carried {
     ) -> Result<String> {
         const SIZED: [&str; 4] =
             ["bloomfilter:", "ribbonfilter:", "rocksdb.BloomFilter:", "rocksdb.RibbonFilter:"];
+        // RocksDB 6 leaves the size out, and so does the C API, which most bindings use.
+        const UNSIZED: [&str; 3] = ["rocksdb.BuiltinBloomFilter", "bloomfilter", "ribbonfilter"];
         let value = table.text("filter_policy");
-        if value != "rocksdb.BuiltinBloomFilter" {
+        if !UNSIZED.contains(&value) {
             let is_known = self.knows(table, "filter_policy", &SIZED) && !value.is_empty();
             return Ok(if is_known { value } else { "nullptr" }.to_owned());
         }
-        let policy = bloom::policy(family, folder, own.is_set("prefix_extractor"))?;
+        let policy = bloom::policy(value, family, folder, own.is_set("prefix_extractor"))?;
         Ok(policy.unwrap_or_else(|| {
             self.obstacle = Some(unsupported(format!(
                 "Its files have block-based Bloom filters, which RocksDB has not written since 7.0. \

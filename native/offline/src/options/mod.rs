@@ -115,3 +115,15 @@ impl OptionsFile {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn knows_which_rocksdb_is_linked_in() {
+        let temp = tempfile::tempdir().unwrap();
+        drop(rocksdb::DB::open_default(temp.path()).unwrap());
+        assert_eq!(OptionsFile::read(temp.path()).unwrap().version, Version::OURS);
+    }
+}

@@ -1,6 +1,6 @@
 //! Reads a range of rows in key order, without copying them.
 
-#![allow(unsafe_code, reason = "the crate's iterator makes three calls more for each row")]
+#![allow(unsafe_code, reason = "the crate's iterator hides the pointer that wide_columns.cc needs")]
 
 use std::{ptr, slice};
 
@@ -8,19 +8,34 @@ use dredge_core::Result;
 use librocksdb_sys as sys;
 use rocksdb::{AsColumnFamilyRef, AsRawPtr};
 
-use super::rows::KeyRange;
+use super::rows::{KeyRange, Reading};
 use super::{Workshop, ffi};
+use crate::errors::{stopped, unsupported};
 use crate::manifest::Family;
+
+unsafe extern "C" {
+    fn dredge_has_wide_columns(iterator: *const sys::rocksdb_iterator_t) -> bool;
+}
+
+/// The control is looked at only now and then, since that takes a lock.
+const ROWS_BETWEEN_LOOKS: u32 = 4096;
 
 pub(crate) struct Cursor<'a> {
     workshop: &'a Workshop,
+    reading: Reading<'a>,
+    moves: u32,
     options: *mut sys::rocksdb_readoptions_t,
     iterator: *mut sys::rocksdb_iterator_t,
     is_valid: bool,
 }
 
 impl<'a> Cursor<'a> {
-    pub fn new(workshop: &'a Workshop, family: &Family, range: &'a KeyRange) -> Result<Self> {
+    pub fn new(
+        reading: Reading<'a>,
+        workshop: &'a Workshop,
+        family: &Family,
+        range: &'a KeyRange,
+    ) -> Result<Self> {
         let handle = workshop.handle(family)?.inner();
         // SAFETY: the database, its handle and the bound, which RocksDB does not copy, all live for
         // `'a`. The options and the iterator are destroyed only by `drop`.
@@ -35,7 +50,7 @@ impl<'a> Cursor<'a> {
             let iterator =
                 sys::rocksdb_create_iterator_cf(workshop.db.as_raw_ptr(), options, handle);
             sys::rocksdb_iter_seek(iterator, range.from.as_ptr().cast(), range.from.len());
-            Self { workshop, options, iterator, is_valid: false }
+            Self { workshop, reading, moves: 0, options, iterator, is_valid: false }
         };
         cursor.settle().map(|()| cursor)
     }
@@ -60,17 +75,30 @@ impl<'a> Cursor<'a> {
         self.settle()
     }
 
-    /// Damage must not pass for the end.
     fn settle(&mut self) -> Result<()> {
-        let mut error = ptr::null_mut();
-        // SAFETY: the iterator is alive, and `check` frees the error.
-        unsafe {
-            self.is_valid = sys::rocksdb_iter_valid(self.iterator) != 0;
-            if !self.is_valid {
-                sys::rocksdb_iter_get_error(self.iterator, &mut error);
-            }
+        if self.moves.is_multiple_of(ROWS_BETWEEN_LOOKS) && self.reading.control.is_stopped() {
+            self.is_valid = false;
+            return Err(stopped());
         }
-        ffi::check(error).map_err(|status| self.workshop.failure(&status))
+        self.moves = self.moves.wrapping_add(1);
+        // SAFETY: the iterator is alive.
+        self.is_valid = unsafe { sys::rocksdb_iter_valid(self.iterator) != 0 };
+        if !self.is_valid {
+            // Damage must not pass for the end.
+            let mut error = ptr::null_mut();
+            // SAFETY: the iterator is alive, and `check` frees the error.
+            unsafe { sys::rocksdb_iter_get_error(self.iterator, &mut error) };
+            return ffi::check(error).map_err(|status| self.workshop.failure(&status));
+        }
+        // SAFETY: the iterator is alive and valid.
+        if self.reading.refuses_wide_columns && unsafe { dredge_has_wide_columns(self.iterator) } {
+            return Err(unsupported(
+                "It holds wide-column rows, which Dredge can neither compare nor copy row by row. \
+                 Compact each checkpoint with dredge compact --output."
+                    .into(),
+            ));
+        }
+        Ok(())
     }
 }
 

@@ -25,6 +25,8 @@ use rocksdb::{
 use crate::errors::{Doing, damaged, unsupported};
 use crate::folder::{Database, Name, disk};
 use crate::manifest::Family;
+use crate::options::Version;
+use crate::options::carried::Carried;
 use crate::setup::Setup;
 
 /// With the limits below, this keeps memory from growing with the database.
@@ -42,6 +44,7 @@ pub(crate) struct Workshop {
     /// Declared after `db`, so that it is removed after RocksDB has closed.
     place: Place,
     origin: PathBuf,
+    cache: Cache,
     /// Every file that it writes has a number above this one.
     pub first_number: u64,
 }
@@ -61,7 +64,7 @@ impl Workshop {
         fs::create_dir(place).doing("create", place)?;
         let place = Place(place.to_owned());
         if let Some(parent) = place.0.parent() {
-            disk::Ownership::of(parent)?.for_copy().give(&place.0)?;
+            disk::Ownership::of(parent)?.if_possible().give(&place.0)?;
         }
         let first_number = furnish(&place.0, database, setup.unread_wal.is_none())?;
 
@@ -70,15 +73,14 @@ impl Workshop {
         let text = format!("{DATABASE_OPTIONS}{}write_dbid_to_manifest={has_id}", setup.database);
         let mut options = Options::default().get_options_from_string(text).map_err(failure)?;
         options.set_info_logger(InfoLogger::new_callback_logger(LogLevel::Header, |_, _| {}));
-        let mut base = base_options();
+        let cache = Cache::new_lru_cache(CACHE_BYTES);
         let mut families = Vec::new();
         for family in database.manifest.families.values() {
-            let text = format!("{}{FAMILY_OPTIONS}", setup.family(family)?.text);
-            let options = base.get_options_from_string(text).map_err(failure)?;
+            let options = family_options(setup.family(family)?, &cache).map_err(failure)?;
             families.push(ColumnFamilyDescriptor::new(family.label(), options));
         }
         let db = DB::open_cf_descriptors(&options, &place.0, families).map_err(failure)?;
-        Ok(Self { db, place, origin: database.folder.clone(), first_number })
+        Ok(Self { db, place, origin: database.folder.clone(), cache, first_number })
     }
 
     pub fn folder(&self) -> &Path {
@@ -92,6 +94,11 @@ impl Workshop {
         })
     }
 
+    /// For writing files that the column family can take in.
+    pub fn options(&self, setup: &Setup, family: &Family) -> Result<Options> {
+        family_options(setup.family(family)?, &self.cache).map_err(|e| self.failure(e.as_ref()))
+    }
+
     pub fn compact(&self, family: &Family, step: &Step, threads: usize) -> Result<Vec<Name>> {
         ffi::compact_files(&self.db, self.handle(family)?, step, threads)
             .map_err(|status| self.failure(&status))
@@ -103,13 +110,16 @@ impl Workshop {
 }
 
 /// All column families share one cache, which also holds the indexes and filters.
-fn base_options() -> Options {
+fn family_options(
+    carried: &Carried,
+    cache: &Cache,
+) -> std::result::Result<Options, rocksdb::Error> {
     let mut table = BlockBasedOptions::default();
-    table.set_block_cache(&Cache::new_lru_cache(CACHE_BYTES));
+    table.set_block_cache(cache);
     table.set_cache_index_and_filter_blocks(true);
     let mut options = Options::default();
     options.set_block_based_table_factory(&table);
-    options
+    options.get_options_from_string(format!("{}{FAMILY_OPTIONS}", carried.text))
 }
 
 /// Returns the highest file number in use.
@@ -161,6 +171,6 @@ fn explain(status: &str, place: &Path, origin: &Path) -> Error {
     unsupported(format!(
         "RocksDB {} turned this down: {cause}. Correct what it names, or compact the database \
          inside the program that owns it.",
-        crate::options::Version::OURS
+        Version::OURS
     ))
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use dredge_engine::Control;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,13 @@ pub(crate) struct KeyRange {
 }
 
 impl KeyRange {
+    /// The keys that start with `prefix`.
+    pub fn under(prefix: &[u8]) -> Self {
+        let last = prefix.iter().rposition(|byte| *byte < u8::MAX);
+        let to = last.map(|last| [&prefix[..last], &[prefix[last] + 1]].concat());
+        Self { from: prefix.to_vec(), to }
+    }
+
     /// Cuts it where files start, into pieces of about a file each.
     pub fn pieces(&self, family: &Family) -> Vec<Self> {
         let largest = family.levels().into_iter().max_by_key(|(_, (_, bytes))| *bytes);
@@ -61,11 +68,13 @@ impl Digest {
     }
 }
 
-/// Reads rows until it is stopped, which gives [`ErrorCode::Interrupted`].
+/// Reads rows until it is stopped, which gives [`crate::errors::stopped`].
 #[derive(Clone, Copy)]
 pub(crate) struct Reading<'a> {
     pub threads: usize,
     pub control: &'a Control,
+    /// Otherwise only their default column is seen.
+    pub refuses_wide_columns: bool,
 }
 
 impl Reading<'_> {
@@ -95,21 +104,12 @@ impl Reading<'_> {
         family: &Family,
         piece: &KeyRange,
     ) -> Result<Digest> {
-        let (mut cursor, mut digest) = (Cursor::new(shop, family, piece)?, Digest::default());
+        let (mut cursor, mut digest) = (Cursor::new(self, shop, family, piece)?, Digest::default());
         while let Some((key, value)) = cursor.row() {
-            self.go_on(digest.rows)?;
             digest.add_row(key, value);
             cursor.advance()?;
         }
         Ok(digest)
-    }
-
-    /// Looks at the control only now and then, since that takes a lock.
-    pub fn go_on(self, rows_read: u64) -> Result<()> {
-        if rows_read.is_multiple_of(4096) && self.control.is_stopped() {
-            return Err(Error::new(ErrorCode::Interrupted, "The work was stopped."));
-        }
-        Ok(())
     }
 }
 
@@ -119,12 +119,18 @@ pub(crate) fn joined<T>(thread: thread::ScopedJoinHandle<'_, Result<T>>) -> Resu
 
 #[cfg(test)]
 mod tests {
-    use super::Digest;
+    use super::{Digest, KeyRange};
 
     fn digest(rows: &[(&str, &str)]) -> Digest {
         let mut digest = Digest::default();
         rows.iter().for_each(|(key, value)| digest.add_row(key.as_bytes(), value.as_bytes()));
         digest
+    }
+
+    #[test]
+    fn a_prefix_may_end_in_the_highest_byte() {
+        assert_eq!(KeyRange::under(b"a\xff\xff").to, Some(b"b".to_vec()));
+        assert_eq!(KeyRange::under(b"\xff").to, None);
     }
 
     #[test]

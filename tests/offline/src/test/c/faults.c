@@ -1,6 +1,6 @@
 // Preloaded into the dredge command by the tests. It counts the calls that change files, and at the
-// one that FAULT_AT names it does what FAULT says: "kill", "interrupt", or "full" for a disk that
-// stays full. The count goes to the file FAULT_COUNT at the end.
+// one that FAULT_AT names it does what FAULT says: "kill", "interrupt", "pause", or "full" for a
+// disk that stays full. The count goes to the file FAULT_COUNT at the end.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -22,6 +22,8 @@ static bool is_disk_full(void) {
     }
     if (call == at && strcmp(fault, "interrupt") == 0) {
         kill(getpid(), SIGINT);
+    }
+    if (call == at && (strcmp(fault, "interrupt") == 0 || strcmp(fault, "pause") == 0)) {
         // In several naps, since the signal may cut one short.
         for (int nap = 0; nap < 4; nap++) {
             usleep(100000);
@@ -41,7 +43,7 @@ ssize_t write(int fd, const void *bytes, size_t length) {
 
 // A crash or a full disk can leave a part of a MANIFEST's record.
 ssize_t pwrite64(int fd, const void *bytes, size_t length, off64_t offset) {
-    return TAKES_SPACE(REAL(pwrite64)(fd, bytes, (length + 1) / 2 > 20 ? length / 2 : length, offset));
+    return TAKES_SPACE(REAL(pwrite64)(fd, bytes, length > 40 ? length / 2 : length, offset));
 }
 
 int linkat(int from_fd, const char *from, int to_fd, const char *to, int flags) {

@@ -45,6 +45,12 @@ enum Dataset {
         this.fileBytes = fileMegabytes << 20;
     }
 
+    /** Builds one for another benchmark. The arguments are the cache folder and its name. */
+    public static void main(String[] arguments) throws Exception {
+        RocksDB.loadLibrary();
+        valueOf(arguments[1]).folderIn(Path.of(arguments[0]));
+    }
+
     /** Fluss's defaults, with all sizes scaled to this dataset's file size. */
     Options options() {
         List<CompressionType> codecs = new ArrayList<>(Collections.nCopies(5, LZ4_COMPRESSION));

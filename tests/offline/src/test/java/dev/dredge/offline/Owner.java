@@ -119,6 +119,11 @@ final class Owner implements AutoCloseable {
         try (Checkpoint checkpoint = Checkpoint.create(db)) {
             checkpoint.createCheckpoint(target.toString());
         }
+        return at(target);
+    }
+
+    /** A closed owner of another folder, which must hold the rows of this moment. */
+    Owner at(Path target) {
         Owner frozen = new Owner(target).with(databaseOptions);
         families.forEach(
                 (name, family) ->
@@ -171,6 +176,7 @@ final class Owner implements AutoCloseable {
     final class Family {
         final NavigableMap<String, String> rows = new TreeMap<>();
         ColumnFamilyHandle handle;
+        int valueBytes = 100;
         Supplier<ColumnFamilyOptions> base = ColumnFamilyOptions::new;
 
         private final String name;
@@ -194,10 +200,10 @@ final class Owner implements AutoCloseable {
             return new ColumnFamilyDescriptor(name.getBytes(UTF_8), options);
         }
 
-        /** Values of 100 bytes, half of which compress away. */
+        /** Half of each value compresses away. */
         Family put(int from, int to, int stride) throws RocksDBException {
             for (int row = from; row < to; row += stride) {
-                byte[] half = new byte[50];
+                byte[] half = new byte[valueBytes / 2];
                 random.nextBytes(half);
                 String value = new String(half, ISO_8859_1).repeat(2);
                 db.put(handle, bytes(key(row)), bytes(value));

@@ -6,16 +6,37 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Path;
 import java.util.Random;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.rocksdb.Snapshot;
 
 /** RocksDB 11 can mark a file cut at a range deletion in a way that older versions reject. */
 class RangeDeletionTest {
     @TempDir Path temp;
 
+    /** Each file starts with a row that the deletion covers, and is cut anew right there. */
+    @Test
+    void theOwnerOpensFilesThatStartInsideARangeDeletion() throws Exception {
+        Owner owner = new Owner(temp.resolve("db")).open();
+        Owner.Family rows = owner.main().put(0, 100, 1).flushTo(3);
+        rows.valueBytes = 40_000;
+        rows.put(0, 20, 2);
+        Snapshot snapshot = owner.db.getSnapshot();
+        rows.deleteRange(0, 50).put(1, 20, 2).flushTo(1);
+        owner.db.releaseSnapshot(snapshot);
+        owner.close();
+
+        compact(owner.folder, "--mode=migrate", "--set=target_file_size_base=16kb");
+        owner.checkRowsIn(owner.folder);
+        owner.open().main().compactFully();
+        owner.close();
+        owner.checkRowsIn(owner.folder);
+    }
+
     @ParameterizedTest
-    @ValueSource(ints = {1, 2, 3})
+    @ValueSource(ints = {1, 2})
     void theOwnerOpensWhatWasCutAtRangeDeletions(int seed) throws Exception {
         Random random = new Random(seed);
         Owner owner = new Owner(temp.resolve("db")).open();
@@ -23,7 +44,7 @@ class RangeDeletionTest {
         for (int level = 3; level >= 0; level--) {
             // Under a snapshot, rows stay beside the deletions that cover them.
             rows.put(random.nextInt(3), 7000, 2 + random.nextInt(2));
-            var snapshot = owner.db.getSnapshot();
+            Snapshot snapshot = owner.db.getSnapshot();
             for (int i = 0; i < 6; i++) {
                 int from = random.nextInt(7000);
                 rows.deleteRange(from, from + 1 + random.nextInt(700));

@@ -19,6 +19,7 @@ import org.rocksdb.StringAppendOperator;
 import org.rocksdb.Transaction;
 import org.rocksdb.TransactionDB;
 import org.rocksdb.TransactionDBOptions;
+import org.rocksdb.TxnDBWritePolicy;
 import org.rocksdb.WriteOptions;
 
 /** Writes that are only in a WAL are kept, wherever it lies. */
@@ -113,8 +114,32 @@ class WalTest {
 
     @Test
     void aPreparedTransactionCanStillCommit() throws Exception {
+        Owner owner = withPreparedTransaction(TxnDBWritePolicy.WRITE_COMMITTED);
+
+        compact(owner.folder);
+
+        try (TransactionDB db = openForTransactions(owner, TxnDBWritePolicy.WRITE_COMMITTED)) {
+            assertThat(db.get(bytes("late"))).isNull();
+            db.getTransactionByName("prepared").commit();
+        }
+        owner.main().rows.putAll(Map.of("late", "row", "plain", "row"));
+        owner.with(options -> options.setAllow2pc(true)).checkRowsIn(owner.folder);
+    }
+
+    /** Under this policy, the files may hold rows that were never committed. */
+    @Test
+    void refusesTransactionsThatWriteBeforeTheyCommit() throws Exception {
+        Owner owner = withPreparedTransaction(TxnDBWritePolicy.WRITE_PREPARED);
+        Map<String, String> before = Tree.state(owner.folder);
+
+        assertThat(dredge("compact", owner.folder).exits(2).err).contains("WritePrepared");
+
+        assertThat(Tree.state(owner.folder)).isEqualTo(before);
+    }
+
+    private Owner withPreparedTransaction(TxnDBWritePolicy policy) throws Exception {
         Owner owner = new Owner(temp.resolve("db")).filled();
-        try (TransactionDB db = openForTransactions(owner);
+        try (TransactionDB db = openForTransactions(owner, policy);
                 WriteOptions write = new WriteOptions();
                 Transaction open = db.beginTransaction(write)) {
             open.setName("prepared");
@@ -125,24 +150,17 @@ class WalTest {
             prepare.invoke(open);
             db.put(bytes("plain"), bytes("row"));
         }
-
-        compact(owner.folder);
-
-        try (TransactionDB db = openForTransactions(owner)) {
-            assertThat(db.get(bytes("late"))).isNull();
-            db.getTransactionByName("prepared").commit();
-        }
-        owner.main().rows.putAll(Map.of("late", "row", "plain", "row"));
-        owner.with(options -> options.setAllow2pc(true)).checkRowsIn(owner.folder);
+        return owner;
     }
 
-    private static TransactionDB openForTransactions(Owner owner) throws Exception {
+    private static TransactionDB openForTransactions(Owner owner, TxnDBWritePolicy policy)
+            throws Exception {
         List<ColumnFamilyHandle> handles = new ArrayList<>();
         String path = owner.folder.toString();
         TransactionDB db =
                 TransactionDB.open(
                         owner.options(),
-                        new TransactionDBOptions(),
+                        new TransactionDBOptions().setWritePolicy(policy),
                         path,
                         owner.descriptors(),
                         handles);

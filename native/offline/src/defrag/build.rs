@@ -1,0 +1,290 @@
+//! Makes one output: a base, or its predecessor's files and the difference.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use dredge_core::{Error, ErrorCode, Mode, Result, quoted};
+
+use super::chain::Link;
+use super::delta::Delta;
+use super::difference::{Comparison, pieces};
+use super::lineage::{Amount, Distance, Lineage, Moment};
+use super::{BaseReason, DefragRequest, Work};
+use crate::compact::stage::Stage;
+use crate::compact::{Preparation, into_stage};
+use crate::errors::{Doing, stopped};
+use crate::folder::{Database, Locks, Name, disk};
+use crate::manifest::{Family, Manifest};
+use crate::workshop::rows::{Digest, KeyRange, Reading};
+use crate::workshop::{Publisher, Workshop};
+use crate::{Request, Supervision, record};
+
+/// RocksDB delays writes from 20 on.
+const MAX_L0_FILES: u64 = 16;
+const DIFFERENCE_FILE_BYTES: u64 = 256 << 20;
+
+pub(super) struct Builder<'a> {
+    pub request: &'a DefragRequest,
+    pub scratch: &'a Path,
+    pub supervision: Supervision<'a>,
+}
+
+/// A checkpoint, open for reading.
+struct Input {
+    prepared: Preparation,
+    workshop: Workshop,
+}
+
+struct Predecessor {
+    output: Database,
+    distance: Distance,
+    /// Its input's files, if they are known to hold just the rows of its output.
+    files: Option<Manifest>,
+    _locks: Locks,
+}
+
+/// What has been put into the stage.
+#[derive(Default)]
+struct Staged {
+    /// Of the input's rows, by column family.
+    digests: BTreeMap<u64, Digest>,
+    puts: u64,
+    deletes: u64,
+    bytes: u64,
+    rows_skipped: u64,
+}
+
+/// Or why it takes a base instead.
+type Attempt<T> = Result<std::result::Result<T, BaseReason>>;
+
+impl Builder<'_> {
+    pub fn build(&self, link: &Link, predecessor: Option<&Link>) -> Result<(Lineage, Work)> {
+        if self.supervision.control.is_stopped() {
+            return Err(stopped());
+        }
+        let _locks = Locks::for_reading(&link.input)?;
+        let stage = Stage::at(&self.scratch.join("stage"), &link.output)?;
+        let prepared = link.prepare()?;
+        let (database, setup) = (&prepared.database, &prepared.setup);
+        let workshop = Workshop::open(database, setup, &self.scratch.join("input"))?;
+        let input = Input { prepared, workshop };
+
+        self.announce("comparing", link);
+        let because = match self.predecessor(predecessor, &input)? {
+            Err(because) => because,
+            Ok(old) => {
+                let attempt = self.build_on(&old, link, &input, &stage);
+                match attempt.map_err(|error| stage.blame_source(error, &old.output))? {
+                    Ok(built) => return stage.complete().map(|()| built),
+                    Err(because) => because,
+                }
+            }
+        };
+        self.announce("writing a base from", link);
+        let staged = self.stage_base(&input, &stage)?;
+        let base = Amount { rows: staged.rows(), bytes: staged.bytes };
+        let lineage = self.seal(link, &input, &stage, &staged, Distance::at(base))?;
+        stage.complete().map(|()| (lineage, Work::Base { because, bytes: base.bytes }))
+    }
+
+    fn build_on(
+        &self,
+        old: &Predecessor,
+        link: &Link,
+        input: &Input,
+        stage: &Stage,
+    ) -> Attempt<(Lineage, Work)> {
+        let staged = match self.stage_rows(input, Some(old), stage)? {
+            Ok(staged) => staged,
+            Err(because) => return Ok(Err(because)),
+        };
+        let Staged { puts, deletes, bytes, rows_skipped, .. } = staged;
+        let distance = old.distance.after(Amount { rows: puts + deletes, bytes });
+        let lineage = self.seal(link, input, stage, &staged, distance)?;
+        Ok(Ok((lineage, Work::Difference { puts, deletes, bytes, rows_skipped })))
+    }
+
+    /// Verifies the stage, and adds its record.
+    fn seal(
+        &self,
+        link: &Link,
+        input: &Input,
+        stage: &Stage,
+        staged: &Staged,
+        distance: Distance,
+    ) -> Result<Lineage> {
+        self.announce("verifying", link);
+        let output = self.verify(input, stage, &staged.digests)?;
+        let lineage = Lineage {
+            moment: Moment::of(&input.prepared.database, usize::MAX)?,
+            prefix: self.request.prefix.clone(),
+            rows: staged.rows(),
+            input: input.prepared.database.fingerprint(),
+            output: output.fingerprint(),
+            distance,
+        };
+        record::write(&Lineage::path(&stage.folder()), &lineage, output.ownership)?;
+        Ok(lineage)
+    }
+
+    fn announce(&self, doing: &str, link: &Link) {
+        self.supervision.observer.begins(&format!("{doing} {}", quoted(&link.name)), 0);
+    }
+
+    fn reading(&self) -> Reading<'_> {
+        let (threads, control) = (self.request.threads, self.supervision.control);
+        Reading { threads, control, refuses_wide_columns: true }
+    }
+
+    fn predecessor(&self, link: Option<&Link>, input: &Input) -> Attempt<Predecessor> {
+        let Some((link, lineage)) = link.and_then(|link| Some((link, link.lineage.as_ref()?)))
+        else {
+            return Ok(Err(BaseReason::First));
+        };
+        let _locks = Locks::for_reading(&link.output)?;
+        let (output, new) =
+            (Database::read(&link.output, Some(&link.output))?, &input.prepared.database);
+        let differs = |family: &Family| {
+            output.manifest.families.contains_key(&family.id)
+                && output.options.settings(family) != new.options.settings(family)
+        };
+        if output.options.version != new.options.version
+            || new.manifest.families.values().any(differs)
+        {
+            return Ok(Err(BaseReason::OptionsChanged));
+        } else if lineage.distance.is_crowded() {
+            return Ok(Err(BaseReason::ManyDifferences));
+        } else if output.wal.bytes > 0 {
+            return Ok(Err(BaseReason::PredecessorChanged));
+        }
+        let old = Database::read(&link.input, None)?;
+        let is_as_made =
+            old.fingerprint() == lineage.input && output.fingerprint() == lineage.output;
+        let is_all_in_files = old.wal.bytes == 0 && new.wal.bytes == 0;
+        let files = (is_as_made && is_all_in_files).then_some(old.manifest);
+        Ok(Ok(Predecessor { output, distance: lineage.distance, files, _locks }))
+    }
+
+    fn stage_base(&self, input: &Input, stage: &Stage) -> Result<Staged> {
+        if !self.request.prefix.is_empty() {
+            // Written row by row, so that no file holds anything of another prefix.
+            return self.stage_rows(input, None, stage)?.map_err(|_| stopped());
+        }
+        let request =
+            Request { resume: false, ..Request::new(Mode::Reclaim, self.request.threads) };
+        let summary = into_stage(&input.prepared, stage, &[], &request, self.supervision)?;
+        if !summary.finished {
+            return Err(stopped());
+        }
+        let mut staged = Staged { bytes: summary.bytes_after, ..Staged::default() };
+        for (family, _) in &input.prepared.picked {
+            let digest = self.reading().digest(&input.workshop, family, &KeyRange::default())?;
+            staged.digests.insert(family.id, digest);
+        }
+        Ok(staged)
+    }
+
+    /// Adds what the predecessor lacks to its files. Without one, that is every row.
+    fn stage_rows(
+        &self,
+        input: &Input,
+        old: Option<&Predecessor>,
+        stage: &Stage,
+    ) -> Attempt<Staged> {
+        let Preparation { database: new, setup, picked, .. } = &input.prepared;
+        let database = start_from(old.map(|old| &old.output), new, stage)?;
+        let workshop = Workshop::open(&database, setup, &self.scratch.join("output"))?;
+        let (range, mut staged) = (KeyRange::under(&self.request.prefix), Staged::default());
+        for (family, lsm) in picked {
+            let old_files = old.and_then(|old| old.files.as_ref()?.families.get(&family.id));
+            let file_bytes = match old {
+                Some(_) => DIFFERENCE_FILE_BYTES,
+                None => lsm.file_bytes(lsm.settings().levels - 1),
+            };
+            let options = workshop.options(setup, family)?;
+            let mut delta = Delta::new(&workshop, &options, file_bytes);
+            let is_small = |delta: &Delta| {
+                let rows = staged.puts + staged.deletes + delta.puts + delta.deletes;
+                let more = Amount { rows, bytes: staged.bytes + delta.bytes() };
+                old.is_none_or(|old| !old.distance.after(more).is_large())
+            };
+            let (new, reading) = (&input.workshop, self.reading());
+            let compared = Comparison { old: &workshop, new, family, reading }
+                .run(&pieces(&range, old_files, family), |key, value| {
+                    delta.add(key, value).map(|()| is_small(&delta))
+                })?;
+            let Some(compared) = compared else { return Ok(Err(BaseReason::LargeDifference)) };
+            delta.ingest(family)?;
+            staged.digests.insert(family.id, compared.digest);
+            staged.rows_skipped += compared.rows_skipped;
+            (staged.puts, staged.deletes) =
+                (staged.puts + delta.puts, staged.deletes + delta.deletes);
+            staged.bytes += delta.bytes();
+        }
+        let mut publisher = Publisher::new(&database, &workshop)?;
+        publisher.publish()?;
+        let is_crowded =
+            |family: &Family| family.levels().get(&0).is_some_and(|l0| l0.0 > MAX_L0_FILES);
+        match old.is_some() && publisher.manifest()?.families.values().any(is_crowded) {
+            true => Ok(Err(BaseReason::ManyDifferences)),
+            false => Ok(Ok(staged)),
+        }
+    }
+
+    /// Gives the stage its last form, and reads it afresh, as its owner will.
+    fn verify(
+        &self,
+        input: &Input,
+        stage: &Stage,
+        wanted: &BTreeMap<u64, Digest>,
+    ) -> Result<Database> {
+        let folder = stage.folder();
+        let mut wals =
+            Name::all_in(&folder)?.into_iter().filter(|name| matches!(name, Name::Wal(_)));
+        wals.try_for_each(|name| disk::remove(&name.within(&folder)))?;
+        let output = Database::read(&folder, Some(&folder))?;
+        // Some owners take a database without any WAL for damaged.
+        output.ownership.create(&Name::Wal(output.manifest.next_file).within(&folder))?;
+
+        let Preparation { setup, picked, .. } = &input.prepared;
+        let workshop = Workshop::open(&output, setup, &self.scratch.join("output"))?;
+        for (expected, _) in picked {
+            let own = output.manifest.families.get(&expected.id);
+            let digest = own.map(|own| self.reading().digest(&workshop, own, &KeyRange::default()));
+            if digest.transpose()?.as_ref() != wanted.get(&expected.id) {
+                let message = format!(
+                    "The output's rows in column family {} differ from the input's, so it was not \
+                     kept. If the checkpoints are not of one line of history, give this one a \
+                     command of its own. Otherwise, please report this.",
+                    quoted(&expected.label())
+                );
+                return Err(Error::new(ErrorCode::RowsDiffer, message));
+            }
+        }
+        Ok(output)
+    }
+}
+
+impl Staged {
+    fn rows(&self) -> u64 {
+        self.digests.values().map(|digest| digest.rows).sum()
+    }
+}
+
+/// A database with the files of `old`, and the column families, options and other files of `new`.
+fn start_from(old: Option<&Database>, new: &Database, stage: &Stage) -> Result<Database> {
+    stage.start(new, &[])?;
+    let (folder, ownership) = (stage.folder(), new.ownership.if_possible());
+    let old_path = old.map(|old| old.current.within(&old.folder));
+    let log = new.manifest.continuing(old_path.as_deref(), new.last_sequence()?);
+    let log = log.doing("read", old_path.as_deref().unwrap_or(&folder))?;
+    // CURRENT has been copied, and names it so.
+    ownership.replace(&new.current.within(&folder), &log, &folder)?;
+    let database = Database::read(&folder, Some(&folder))?;
+    for (name, old) in database.manifest.live_files().into_iter().zip(old.iter().cycle()) {
+        let (from, to) = (name.within(&old.folder), name.within(&folder));
+        fs::hard_link(&from, to).doing("make a hard link to", &from)?;
+    }
+    Ok(database)
+}

@@ -1,0 +1,148 @@
+//! `dredge defrag`: rewrites a chain of checkpoints so that they share files again.
+
+mod build;
+mod chain;
+mod delta;
+mod difference;
+mod lineage;
+
+use std::collections::HashSet;
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use build::Builder;
+use chain::Link;
+use dredge_core::{ErrorCode, Result};
+use serde::Serialize;
+use walkdir::WalkDir;
+
+use crate::Supervision;
+use crate::compact::stage::claim;
+use crate::errors::Doing;
+use crate::folder::disk;
+
+/// In the output folder. It holds all that is temporary.
+const SCRATCH: &str = ".defrag.dredge";
+
+#[derive(Clone, Debug)]
+pub struct DefragRequest {
+    /// Oldest first.
+    pub checkpoints: Vec<PathBuf>,
+    pub output: PathBuf,
+    /// Empty for all keys.
+    pub prefix: Vec<u8>,
+    /// The most checkpoints to write in this run.
+    pub limit: usize,
+    pub threads: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct DefragSummary {
+    /// True if the run was stopped before it reached the limit or the end.
+    pub stopped: bool,
+    /// Those that have an output now.
+    pub checkpoints: Vec<Defragmented>,
+    pub remaining: usize,
+    /// Of all their files, each counted once however many links it has.
+    pub bytes_before: u64,
+    pub bytes_after: u64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Defragmented {
+    pub name: String,
+    pub rows: u64,
+    #[serde(flatten)]
+    pub work: Work,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "work", rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Work {
+    /// An earlier run wrote it.
+    None,
+    Base {
+        because: BaseReason,
+        bytes: u64,
+    },
+    Difference {
+        puts: u64,
+        deletes: u64,
+        bytes: u64,
+        /// Rows that were not compared, since both checkpoints have them in the same files.
+        rows_skipped: u64,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum BaseReason {
+    First,
+    LargeDifference,
+    ManyDifferences,
+    OptionsChanged,
+    /// Its predecessor's output has writes in a WAL.
+    PredecessorChanged,
+}
+
+/// Refuses a bad chain before it writes anything.
+pub fn defrag(request: &DefragRequest, supervision: Supervision) -> Result<DefragSummary> {
+    supervision.observer.begins("checking the chain", 0);
+    let output = disk::real_path(&request.output)?;
+    let busy = output.is_dir().then(|| claim(&output)).transpose()?;
+    let mut chain = chain::admit(request, &output)?;
+    fs::create_dir_all(&output).doing("create", &output)?;
+    let _busy = busy.map_or_else(|| claim(&output), Ok)?;
+
+    let scratch = output.join(SCRATCH);
+    disk::remove(&scratch)?;
+    let builder = Builder { request, scratch: &scratch, supervision };
+    let worked = work_through(&mut chain, &builder);
+    let cleaned = disk::remove(&scratch);
+    let (checkpoints, stopped) = worked.and_then(|worked| cleaned.map(|()| worked))?;
+
+    let done: Vec<&Link> = chain.iter().filter(|link| link.lineage.is_some()).collect();
+    Ok(DefragSummary {
+        stopped,
+        checkpoints,
+        remaining: chain.len() - done.len(),
+        bytes_before: space(done.iter().map(|link| link.input.as_path()))?,
+        bytes_after: space(done.iter().map(|link| link.output.as_path()))?,
+    })
+}
+
+/// Also says whether it was stopped.
+fn work_through(chain: &mut [Link], builder: &Builder) -> Result<(Vec<Defragmented>, bool)> {
+    let (mut results, mut allowed, mut stopped) = (Vec::new(), builder.request.limit, false);
+    let mut predecessor: Option<&Link> = None;
+    for link in chain {
+        let mut work = Work::None;
+        if link.lineage.is_none() && allowed > 0 && !stopped {
+            allowed -= 1;
+            match builder.build(link, predecessor) {
+                Ok((lineage, done)) => (link.lineage, work) = (Some(lineage), done),
+                Err(error) if error.code == ErrorCode::Interrupted => stopped = true,
+                Err(error) => return Err(link.blame(&error)),
+            }
+        }
+        if let Some(lineage) = &link.lineage {
+            results.push(Defragmented { name: link.name.clone(), rows: lineage.rows, work });
+        }
+        predecessor = Some(link);
+    }
+    Ok((results, stopped))
+}
+
+fn space<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<u64> {
+    let (mut seen, mut bytes) = (HashSet::new(), 0);
+    for folder in folders {
+        for entry in WalkDir::new(folder) {
+            let metadata = entry.and_then(|entry| entry.metadata()).doing("list", folder)?;
+            if metadata.is_file() && seen.insert((metadata.dev(), metadata.ino())) {
+                bytes += metadata.len();
+            }
+        }
+    }
+    Ok(bytes)
+}

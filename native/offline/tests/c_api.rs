@@ -1,0 +1,84 @@
+//! Databases of the kind that RocksDB's C API writes, and RocksJava cannot.
+
+use std::fs;
+use std::path::Path;
+
+use dredge_core::{ErrorCode, Mode};
+use dredge_engine::sst::{FilterKind, filter_shape};
+use dredge_engine::{Control, Limits};
+use dredge_offline::{DefragRequest, Observer, Remark, Request, Supervision, compact, defrag};
+use rocksdb::{BlockBasedOptions, DB, Options, WriteBatch};
+
+struct Nobody;
+
+impl Observer for Nobody {
+    fn begins(&self, _: &str, _: u64) {}
+
+    fn remarks(&self, _: &Remark) {}
+}
+
+fn unwatched<T>(work: impl FnOnce(Supervision) -> T) -> T {
+    work(Supervision {
+        limits: &Limits::default(),
+        control: &Control::default(),
+        observer: &Nobody,
+    })
+}
+
+/// The kind and the bits per key of the newest file's filter.
+#[cfg(test)]
+fn filter(folder: &Path) -> (FilterKind, f64) {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let newest = paths.filter(|path| path.extension() == Some("sst".as_ref())).max().unwrap();
+    let shape = filter_shape(&mut fs::File::open(newest).unwrap()).unwrap().unwrap();
+    (shape.kind, shape.bytes as f64 * 8.0 / shape.keys as f64)
+}
+
+#[test]
+fn keeps_filters_whose_size_the_options_leave_out() {
+    let policies: [fn(&mut BlockBasedOptions); 3] = [
+        |table| table.set_bloom_filter(15.0, false),
+        |table| table.set_bloom_filter(7.5, false),
+        |table| table.set_ribbon_filter(15.0),
+    ];
+    for policy in policies {
+        let (temp, mut table) = (tempfile::tempdir().unwrap(), BlockBasedOptions::default());
+        policy(&mut table);
+        table.set_optimize_filters_for_memory(false);
+        let mut options = Options::default();
+        options.create_if_missing(true);
+        options.set_block_based_table_factory(&table);
+        let db = DB::open(&options, temp.path()).unwrap();
+        for _ in 0..2 {
+            (0..20_000u32).for_each(|row| db.put(row.to_be_bytes(), "value").unwrap());
+            db.compact_range(None::<&[u8]>, None::<&[u8]>);
+        }
+        db.delete("left in the WAL").unwrap();
+        db.delete(7u32.to_be_bytes()).unwrap();
+        drop(db);
+        let (kind, bits) = filter(temp.path());
+
+        let request = Request::new(Mode::Reclaim, 1);
+        let summary = unwatched(|watch| compact(temp.path(), None, &request, watch)).unwrap();
+
+        let after = filter(temp.path());
+        assert!(summary.total.steps > 0 && after.0 == kind, "{summary:?} {after:?}");
+        assert!((after.1 / bits - 1.0).abs() < 0.04, "{bits} became {after:?}");
+    }
+}
+
+#[test]
+fn defrag_refuses_wide_columns_that_it_would_lose() {
+    let temp = tempfile::tempdir().unwrap();
+    let (input, output) = (temp.path().join("db"), temp.path().join("out"));
+    // One write of the type "entity": the key `k`, with the column `c` of value `v`.
+    let batch = [&[0; 8][..], &[1, 0, 0, 0], b"\x16\x01k\x06\x01\x01\x01c\x01v"].concat();
+    DB::open_default(&input).unwrap().write(WriteBatch::from_data(&batch)).unwrap();
+    let checkpoints = vec![input];
+    let request = DefragRequest { checkpoints, output, prefix: Vec::new(), limit: 1, threads: 1 };
+
+    let error = unwatched(|watch| defrag(&request, watch)).unwrap_err();
+
+    assert!(error.code == ErrorCode::Unsupported && error.message.contains("wide"), "{error}");
+    assert_eq!(fs::read_dir(&request.output).unwrap().count(), 0);
+}
