@@ -16,6 +16,8 @@ use crate::Result;
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
     pub seconds: f64,
+/// Far below the time on all its threads, it shows a machine that was busy with other work.
+pub processor_seconds: f64,
     pub written: u64,
     pub memory: u64,
     /// The furthest that the folder rose above its smallest size so far.
@@ -47,6 +49,7 @@ pub fn until_written(command: &mut Command, folder: &Path, limit: u64) -> Result
         smallest = smallest.min(now);
         cost.extra_disk = cost.extra_disk.max(now - smallest);
         if has_ended {
+cost.processor_seconds = processor_seconds(id).unwrap_or(0.0);
             break;
         } else if cost.written >= limit {
             child.kill()?;
@@ -57,6 +60,13 @@ pub fn until_written(command: &mut Command, folder: &Path, limit: u64) -> Result
         status if status.success() || cost.written >= limit => Ok(cost),
         status => Err(format!("{command:?} ended with {status}.").into()),
     }
+}
+
+fn processor_seconds(process: u32) -> Option<f64> {
+    const TICKS_A_SECOND: f64 = 100.0;
+    let stat = std::fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    let user_and_system = stat.rsplit_once(')')?.1.split_whitespace().skip(11).take(2);
+    user_and_system.map(|ticks| Some(ticks.parse::<f64>().ok()? / TICKS_A_SECOND)).sum()
 }
 
 /// With the space that is allocated ahead, and each file once however many links it has.
@@ -79,6 +89,7 @@ pub fn typical(costs: &[Cost]) -> Cost {
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [written, disk, memory] = [self.written, self.extra_disk, self.memory].map(format_size);
-        write!(f, "{:.2} s, wrote {written}, extra disk {disk}, memory {memory}", self.seconds)
+        write!(f, "{:.2} s, {:.1} s of processor, ", self.seconds, self.processor_seconds)?;
+write!(f, "wrote {written}, extra disk {disk}, memory {memory}")
     }
 }

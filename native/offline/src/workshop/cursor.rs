@@ -17,6 +17,8 @@ unsafe extern "C" {
     fn dredge_has_wide_columns(iterator: *const sys::rocksdb_iterator_t) -> bool;
 }
 
+/// One call for many blocks, and still within the processor's cache.
+const READ_BYTES: usize = 128 << 10;
 /// The control is looked at only now and then, since that takes a lock.
 const ROWS_BETWEEN_LOOKS: u32 = 4096;
 
@@ -43,6 +45,7 @@ impl<'a> Cursor<'a> {
             let options = sys::rocksdb_readoptions_create();
             sys::rocksdb_readoptions_set_total_order_seek(options, 1);
             sys::rocksdb_readoptions_set_fill_cache(options, 0);
+            sys::rocksdb_readoptions_set_readahead_size(options, READ_BYTES);
             if let Some(to) = &range.to {
                 let (bound, length) = (to.as_ptr().cast(), to.len());
                 sys::rocksdb_readoptions_set_iterate_upper_bound(options, bound, length);

@@ -32,7 +32,7 @@ use crate::setup::Setup;
 /// With the limits below, this keeps memory from growing with the database.
 const CACHE_BYTES: usize = 64 << 20;
 const DATABASE_OPTIONS: &str = "max_open_files=200;db_write_buffer_size=134217728;\
-    max_file_opening_threads=1;skip_stats_update_on_db_open=true;compaction_readahead_size=0;\
+    max_file_opening_threads=1;skip_stats_update_on_db_open=true;\
     bytes_per_sync=1048576;wal_recovery_mode=kTolerateCorruptedTailRecords;\
     max_manifest_file_size=1125899906842624;manifest_preallocation_size=65536;\
     max_bgerror_resume_count=0;stats_dump_period_sec=0;stats_persist_period_sec=0;";
