@@ -94,10 +94,12 @@
             <exclude>org.rocksdb:rocksdbjni</exclude>
           </classpathDependencyExcludes>
           <excludedGroups>kafka</excludedGroups>
+          <forkCount>2</forkCount>
           <environmentVariables>
             <LC_ALL>C.UTF-8</LC_ALL>
           </environmentVariables>
           <systemPropertyVariables>
+            <fork>fork-${surefire.forkNumber}</fork>
             <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
             <junit.jupiter.tempdir.factory.default>dev.dredge.offline.InMemory</junit.jupiter.tempdir.factory.default>
           </systemPropertyVariables>
@@ -146,6 +148,7 @@
             </goals>
             <configuration>
               <groups>kafka</groups>
+              <forkCount>1</forkCount>
               <excludedGroups combine.self="override"/>
               <classpathDependencyExcludes combine.self="override">
                 <exclude>com.ververica:frocksdbjni</exclude>

@@ -36,10 +36,12 @@ fn filter(folder: &Path) -> (FilterKind, f64) {
 
 #[test]
 fn keeps_filters_whose_size_the_options_leave_out() {
-    let policies: [fn(&mut BlockBasedOptions); 3] = [
+    let policies: [fn(&mut BlockBasedOptions); 5] = [
         |table| table.set_bloom_filter(15.0, false),
         |table| table.set_bloom_filter(7.5, false),
+        |table| table.set_ribbon_filter(10.0),
         |table| table.set_ribbon_filter(15.0),
+        |table| table.set_ribbon_filter(20.0),
     ];
     for policy in policies {
         let (temp, mut table) = (tempfile::tempdir().unwrap(), BlockBasedOptions::default());

@@ -62,7 +62,7 @@ fn compact_each(bench: &Bench, checkpoints: &[PathBuf]) -> Result<Cost> {
     for checkpoint in checkpoints {
         let folder = copy(bench, checkpoint)?;
         let cost = measure(&mut compact_range(&folder, THREADS)?, &folder)?;
-sum.processor_seconds += cost.processor_seconds;
+        sum.processor_seconds += cost.processor_seconds;
         (sum.seconds, sum.written) = (sum.seconds + cost.seconds, sum.written + cost.written);
         (sum.memory, sum.extra_disk) =
             (sum.memory.max(cost.memory), sum.extra_disk.max(cost.extra_disk));

@@ -16,8 +16,8 @@ use crate::Result;
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
     pub seconds: f64,
-/// Far below the time on all its threads, it shows a machine that was busy with other work.
-pub processor_seconds: f64,
+    /// Far below the time on all its threads, it shows a machine that was busy with other work.
+    pub processor_seconds: f64,
     pub written: u64,
     pub memory: u64,
     /// The furthest that the folder rose above its smallest size so far.
@@ -49,7 +49,7 @@ pub fn until_written(command: &mut Command, folder: &Path, limit: u64) -> Result
         smallest = smallest.min(now);
         cost.extra_disk = cost.extra_disk.max(now - smallest);
         if has_ended {
-cost.processor_seconds = processor_seconds(id).unwrap_or(0.0);
+            cost.processor_seconds = processor_seconds(id).unwrap_or(0.0);
             break;
         } else if cost.written >= limit {
             child.kill()?;
@@ -90,6 +90,6 @@ impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [written, disk, memory] = [self.written, self.extra_disk, self.memory].map(format_size);
         write!(f, "{:.2} s, {:.1} s of processor, ", self.seconds, self.processor_seconds)?;
-write!(f, "wrote {written}, extra disk {disk}, memory {memory}")
+        write!(f, "wrote {written}, extra disk {disk}, memory {memory}")
     }
 }

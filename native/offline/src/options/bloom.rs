@@ -43,14 +43,20 @@ pub(super) fn policy(
     let alike = shapes.iter().filter(|shape| shape.kind == kind);
     Ok(alike.max_by_key(|shape| shape.keys).and_then(|shape| match kind {
         FilterKind::BlockBased => None,
-        // It takes 70% of the room of the Bloom filter whose size names it.
-        FilterKind::Ribbon => Some(format!("ribbonfilter:{}", (measured(shape) / 0.7).round())),
+        FilterKind::Ribbon => Some(format!("ribbonfilter:{}", bloom_equivalent(shape))),
         _ => Some(format!("bloomfilter:{}", bits_per_key(shape, has_prefixes))),
     }))
 }
 
 fn measured(shape: &FilterShape) -> f64 {
     shape.bytes.saturating_sub(5) as f64 * 8.0 / shape.keys.max(1) as f64
+}
+
+/// A Ribbon filter is named by the size of the Bloom filter that errs as rarely. This curve is
+/// fitted to RocksDB's from 10 to 20 bits.
+fn bloom_equivalent(shape: &FilterShape) -> f64 {
+    let bits = measured(shape);
+    (1.305 * bits + 0.018 * bits * bits).round()
 }
 
 /// The number of probes gives a range. The size narrows it, unless prefixes were added too.

@@ -118,8 +118,10 @@ final class Command {
     }
 
     private static final class Faults {
-        static final Path LIBRARY = Path.of("target/faults.so").toAbsolutePath();
-        static final Path COUNT = Path.of("target/faults.count").toAbsolutePath();
+        // Two JVMs run the tests.
+        static final String NAME = "target/faults." + System.getProperty("fork");
+        static final Path LIBRARY = Path.of(NAME + ".so").toAbsolutePath();
+        static final Path COUNT = Path.of(NAME + ".count").toAbsolutePath();
 
         static {
             String source = "src/test/c/faults.c";

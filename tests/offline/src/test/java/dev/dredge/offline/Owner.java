@@ -85,6 +85,8 @@ final class Owner implements AutoCloseable {
     DBOptions options() {
         DBOptions options =
                 new DBOptions().setCreateIfMissing(true).setCreateMissingColumnFamilies(true);
+        // Or each opening takes 70 MB for its WAL.
+        options.setAllowFAllocate(false);
         databaseOptions.accept(options);
         return options;
     }
