@@ -27,6 +27,7 @@
     <module>../tests/offline</module>
     <module>../tests/cluster/runtimes</module>
     <module>../tests/cluster</module>
+    <module>../tests/release</module>
   </modules>
 
   <properties>
@@ -132,6 +133,12 @@
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
+          <configuration>
+            <!-- For dependency:analyze-only. JUnit is declared through its aggregate. -->
+            <failOnWarning>true</failOnWarning>
+            <ignoredUsedUndeclaredDependencies>*</ignoredUsedUndeclaredDependencies>
+            <ignoredUnusedDeclaredDependencies>org.junit.jupiter,org.assertj</ignoredUnusedDeclaredDependencies>
+          </configuration>
         </plugin>
         <plugin>
           <artifactId>maven-checkstyle-plugin</artifactId>
