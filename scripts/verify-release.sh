@@ -25,7 +25,8 @@ step() {
 # consumer FLUSS_CLIENT_VERSION CLASS [ARGUMENT...]
 consumer() {
     local project=$work/consumer-$1
-    timeout 3m "${java[@]}" -cp "$project/target/classes:$(<"$project/classpath")" "example.$2" "${@:3}"
+    timeout 3m "${java[@]}" -cp "$project/target/classes:$(<"$project/classpath")" "example.$2" "${@:3}" ||
+        fail "With fluss-client $1, '${*:2}' failed or took over 3 minutes. Any servers' logs are in $work."
 }
 
 # on_database FOLDER STEP...
