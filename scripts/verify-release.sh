@@ -92,6 +92,17 @@ live_on_a_cluster() {
     stop tablet coordinator zookeeper
 }
 
+install_from_git() {
+    git clone --quiet --bare . "$work/dredge.git"
+    # RocksDB and other people's crates come from the cache, or this would take half an hour.
+    need_rocksdb
+    mkdir "$work/target"
+    cp -a "$CARGO_TARGET_DIR/release" "$work/target"
+    # Cargo would take the checkout's compiled crates for those of the commit.
+    rm -r "$work"/target/release/.fingerprint/dredge-*
+    (cd "$work" && cargo install --locked --git "file://$work/dredge.git" --root cargo --target-dir target dredge)
+}
+
 # compact_with COMMAND
 compact_with() {
     local folder
@@ -126,10 +137,7 @@ done
 
 step 'The dredge command, from dist/ and from cargo install of the last commit'
 compact_with "$work/dist/dredge"
-git clone --quiet --bare . "$work/dredge.git"
-# The cached RocksDB and compiled crates are reused, or this alone would take half an hour.
-need_rocksdb
-(cd "$work" && cargo install --locked --git "file://$work/dredge.git" --root "$work/cargo" dredge)
+install_from_git
 compact_with "$work/cargo/bin/dredge"
 
 rm -rf "$work"
