@@ -7,7 +7,7 @@ need_toolchains
 need cargo-deny 'cargo install --locked cargo-deny'
 need cargo-machete 'cargo install --locked cargo-machete'
 
-cargo-deny --locked check licenses sources
+cargo-deny --workspace --locked check licenses sources
 cargo-machete
 scripts/library.sh
 quiet_maven --projects embedded,server,client,flink test-compile dependency:analyze-only
