@@ -106,7 +106,7 @@ fn resume(bench: &Bench) -> Result {
 }
 
 fn memory(bench: &Bench) -> Result {
-    let large = dataset::churned(bench, 35_000_000, 64 * MB)?;
+    let large = dataset::churned(bench, 21_000_000, 64 * MB)?;
     for original in [standard(bench), large, many_files(bench)?] {
         let folder = copy(bench, &original)?;
         let size = format_size(disk_bytes(&folder));
