@@ -3,6 +3,7 @@
 #![cfg(test)]
 
 use dredge_core::ErrorCode;
+use dredge_core::auto::Memory;
 use dredge_core::protocol::format::{decode, encode};
 use dredge_core::protocol::{Active, Holder, Operation, Plan, Presence, Receipt, ResultFile, Slot};
 use serde::Serialize;
@@ -48,6 +49,13 @@ fn format_1_opens_whole() {
     opens_whole::<Slot>(sample!("slot-finished"));
     opens_whole::<Plan>(sample!("plan"));
     opens_whole::<ResultFile>(sample!("results"));
+    opens_whole::<Active>(sample!("active-steered"));
+    opens_whole::<Operation>(sample!("operation-automatic"));
+    opens_whole::<Presence>(sample!("presence-with-layout"));
+    opens_whole::<Slot>(sample!("slot-paused"));
+    opens_whole::<Plan>(sample!("plan-continued"));
+    opens_whole::<ResultFile>(sample!("results-saved"));
+    opens_whole::<Memory>(sample!("auto"));
 }
 
 #[test]

@@ -261,7 +261,7 @@ impl Work {
                 return Ok(Reply::Uploaded(Snapshot { id, log_offset: upload.log_offset }));
             }
         }
-        fluss.end_snapshot().map(|()| Reply::Interrupted)
+        Ok(Reply::Interrupted)
     }
 
     /// `None` if interrupted.

@@ -3,13 +3,13 @@
 //! A pause goes from the commit back to compacting, and releasing old snapshots back to the snapshot.
 
 use super::slot::{Context, Hold};
+use super::work::Work;
 use super::{Action, JobId, Order, Reply};
-use crate::planner::{Position, WaitKind};
+use crate::planner::WaitKind;
 use crate::protocol::{
-    Assignment, BucketResult, Control, Figures, Millis, Outcome, Phase, Progress, Reservation,
-    Saved, SlotId, Snapshot, Txn, Witnesses,
+    Assignment, BucketResult, Control, Millis, Outcome, Phase, Progress, Reservation, SlotId, Txn,
 };
-use crate::{Error, ErrorCode, Mode, quoted};
+use crate::{Error, ErrorCode, quoted};
 
 /// Fluss takes no snapshot of its own while ours waits for ZooKeeper, so that wait is short.
 const NOTE_LIMIT_MS: u64 = 60_000;
@@ -46,17 +46,7 @@ pub(super) struct Job {
     stage: Stage,
     stage_since: Millis,
     idle_since: Millis,
-    /// The result if the job ended now. It has a server once the bucket is dispatched.
-    result: BucketResult,
-    position: Option<Box<Position>>,
-    witnesses: Witnesses,
-    covered_offset: i64,
-    is_finished: bool,
-    /// How many of the steps a committed snapshot holds.
-    saved_steps: u64,
-    /// Committed snapshots of the finished work.
-    final_snapshots: u32,
-    uploaded: Option<Snapshot>,
+    work: Work,
     /// Since when snapshots have failed, and why the latest did.
     snapshot_trouble: Option<(Millis, Error)>,
     max_wait_ms: u64,
@@ -70,18 +60,11 @@ pub(super) struct Job {
 impl Job {
     pub fn new(slot: SlotId, assignment: Assignment, idle_since: Millis) -> Self {
         Self {
-            result: BucketResult::bare(assignment.target.index, Outcome::Cancelled, 0),
+            work: Work::new(assignment.target.index),
             hold: Hold { slot, assignment },
             stage: Stage::Opening,
             stage_since: idle_since,
             idle_since,
-            saved_steps: 0,
-            position: None,
-            witnesses: Witnesses::default(),
-            covered_offset: 0,
-            is_finished: false,
-            final_snapshots: 0,
-            uploaded: None,
             snapshot_trouble: None,
             max_wait_ms: 0,
             is_interrupted: false,
@@ -96,11 +79,11 @@ impl Job {
     }
 
     pub fn is_busy(&self) -> bool {
-        self.result.server.is_some() && self.progress.phase != Phase::Waiting
+        self.work.result.server.is_some() && self.progress.phase != Phase::Waiting
     }
 
     pub fn result(&self) -> &BucketResult {
-        &self.result
+        &self.work.result
     }
 
     pub fn progress(&self) -> &Progress {
@@ -117,7 +100,7 @@ impl Job {
         if progress.bytes_done >= self.steps.bytes_done
             && progress.bytes_read >= self.steps.bytes_read
         {
-            self.result.effort = self.hold.assignment.effort_in(&progress);
+            self.work.result.effort = self.hold.assignment.effort_in(&progress);
             self.steps = progress;
         }
     }
@@ -125,27 +108,21 @@ impl Job {
     pub fn take_reply(&mut self, reply: Reply, now: Millis) {
         let next = match reply {
             Reply::Opened { log_offset, holds_saved_work } => {
-                let resume = self.hold.assignment.resume.as_ref().filter(|_| holds_saved_work);
-                self.position = resume.map(|saved| Box::new(saved.position.clone()));
-                self.covered_offset = resume.map_or(log_offset, |saved| saved.covered_offset);
-                self.saved_steps = self.steps_taken();
+                let resume = self.hold.assignment.resume.as_deref();
+                self.work.begin(log_offset, resume.filter(|_| holds_saved_work));
                 Stage::Reserving
             }
             Reply::Compacted { position, witnesses, is_finished, work_ms } => {
-                self.witnesses = witnesses;
-                self.result.figures = Some(Figures::of(&position.report));
-                self.result.work_ms += work_ms;
-                (self.position, self.is_finished) = (Some(position), is_finished);
+                self.work.note_steps(position, witnesses, is_finished);
+                self.work.result.work_ms += work_ms;
                 Stage::Deciding
             }
             Reply::Uploaded(snapshot) => {
-                self.uploaded = Some(snapshot);
+                self.work.uploaded = Some(snapshot);
                 Stage::Noting
             }
             Reply::Committed => {
-                self.result = self.result_if_committed();
-                self.saved_steps = self.steps_taken();
-                self.final_snapshots += u32::from(self.is_finished);
+                self.work.note_commit();
                 self.snapshot_trouble = None;
                 Stage::Deciding
             }
@@ -156,7 +133,7 @@ impl Job {
                 Stage::Resting
             }
             Reply::Failed(error) if self.stage != Stage::Closing => {
-                self.note_failure(&error);
+                self.work.note_failure(&self.hold.assignment.target, &error);
                 // Only a lost leadership is declined. Any other cause would meet every retry too.
                 let is_to_report =
                     self.stage == Stage::Opening && error.code != ErrorCode::Interrupted;
@@ -203,10 +180,10 @@ impl Job {
             // An earlier try may yet apply, so the job stays until the offer is withdrawn.
             return self.hold.offer_version(context).is_none().then_some(Order::Close);
         };
-        self.result.server = Some(self.hold.slot.server);
-        self.result.start_time = Some(reservation.start_time);
+        self.work.result.server = Some(self.hold.slot.server);
+        self.work.result.start_time = Some(reservation.start_time);
         (self.published_at, self.progress) = (context.now, reservation.progress.clone());
-        let has_opened = self.result.outcome == Outcome::Cancelled;
+        let has_opened = self.work.result.outcome == Outcome::Cancelled;
         let Some((control, _)) = self.hold.control(context).filter(|_| has_opened) else {
             return Some(Order::Close);
         };
@@ -229,12 +206,9 @@ impl Job {
         let request = self.hold.control(context).map(|(control, _)| &control.request);
         let (is_paused, is_stopping) =
             (self.hold.is_paused(context), self.hold.is_stopping(context));
-        let needs_snapshot = match (self.is_finished, self.final_snapshots) {
-            (false, _) => (is_paused || is_stopping) && self.steps_taken() > self.saved_steps,
-            (true, 0) => true,
-
-            (true, taken) => taken < self.hold.assignment.final_snapshots,
-        };
+        let needs_snapshot = self
+            .work
+            .needs_snapshot(is_paused || is_stopping, self.hold.assignment.final_snapshots);
         if needs_snapshot && context.is_present {
             return Some(Order::Snapshot);
         }
@@ -246,14 +220,14 @@ impl Job {
             self.enter(Stage::Resting, context.now);
             return None;
         }
-        if self.is_finished || is_stopping {
+        if self.work.is_finished || is_stopping {
             return Some(Order::Close);
         }
         let request = request?;
         if is_paused {
             return Some(Order::Pause);
         }
-        context.is_present.then(|| Order::Compact(request.clone(), self.position.clone()))
+        context.is_present.then(|| Order::Compact(request.clone(), self.work.position.clone()))
     }
 
     /// A restart of Fluss's coordinator, or a hiccup of remote storage, fails every snapshot in the
@@ -288,39 +262,7 @@ impl Job {
     /// An earlier try leaves its own note.
     fn missing_note(&self, reservation: &Reservation) -> Option<BucketResult> {
         let noted = reservation.note.as_ref().map(|note| note.snapshot);
-        Some(self.result_if_committed()).filter(|note| noted != Some(note.snapshot))
-    }
-
-    fn result_if_committed(&self) -> BucketResult {
-        let (snapshot, covered_offset) = (self.uploaded, self.covered_offset);
-        let result = self.result.clone();
-        if self.final_snapshots > 0 {
-            return result;
-        }
-        if self.is_finished {
-            let is_purged = |Position { report, .. }: &Position| {
-                report.mode == Mode::Reclaim && report.pinned_bytes == 0
-            };
-            let covered_offset =
-                self.position.as_deref().is_some_and(is_purged).then_some(covered_offset);
-            return BucketResult {
-                outcome: Outcome::Succeeded,
-                snapshot,
-                covered_offset,
-                saved: None,
-                ..result
-            };
-        }
-        let saved = (self.position.clone().zip(snapshot)).and_then(|(position, snapshot)| {
-            Saved {
-                position: *position,
-                covered_offset,
-                snapshot,
-                witnesses: self.witnesses.clone(),
-            }
-            .bounded()
-        });
-        BucketResult { snapshot, saved, ..result }
+        Some(self.work.result_if_committed()).filter(|note| noted != Some(note.snapshot))
     }
 
     fn write(&mut self, context: &Context) -> Option<Txn> {
@@ -329,7 +271,7 @@ impl Job {
             Stage::Reserving => return self.hold.reserve(context),
             // The worker has exited, so an ended bucket holds nothing on its server.
             Stage::Publishing => {
-                let txn = self.hold.finish(&self.result, context);
+                let txn = self.hold.finish(&self.work.result, context);
                 if txn.is_none() && context.view.is_some() {
                     self.stage = Stage::Over;
                 }
@@ -351,7 +293,7 @@ impl Job {
             progress: self.progress.clone(),
             progress_time: context.now,
             note: note.or_else(|| old.note.clone()),
-            saved: self.result.saved.clone(),
+            saved: self.work.result.saved.clone(),
             ..old.clone()
         };
         Some(self.hold.update(reservation, version))
@@ -377,20 +319,9 @@ impl Job {
         self.progress = Progress { phase, phase_time, waiting_kind, waiting_reason, ..*steps };
     }
 
-    fn steps_taken(&self) -> u64 {
-        self.position.as_ref().map_or(0, |position| position.report.steps)
-    }
-
     fn fail(&mut self, code: ErrorCode, message: String) -> Option<Order> {
-        self.note_failure(&Error::new(code, message));
+        self.work.note_failure(&self.hold.assignment.target, &Error::new(code, message));
         Some(Order::Close)
-    }
-
-    /// Committed work stays a success. The report shows the old snapshots that were not released.
-    fn note_failure(&mut self, error: &Error) {
-        if self.final_snapshots == 0 {
-            self.result.outcome = Outcome::failed(&self.hold.assignment.target, error);
-        }
     }
 
     fn give(&mut self, id: JobId, order: Order, now: Millis) -> Action {
@@ -412,12 +343,12 @@ impl Job {
         match self.stage {
             Stage::Compacting | Stage::Paused | Stage::Resting => self.idle_since = now,
             Stage::Snapshotting | Stage::Committing => {
-                self.result.work_ms += spent;
+                self.work.result.work_ms += spent;
                 self.idle_since = now;
             }
-            _ => self.result.overhead_ms += spent,
+            _ => self.work.result.overhead_ms += spent,
         }
-        self.result.end_time = now;
+        self.work.result.end_time = now;
         (self.stage, self.stage_since) = (stage, now);
     }
 }

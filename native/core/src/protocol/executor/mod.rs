@@ -7,6 +7,7 @@
 mod job;
 mod meter;
 mod slot;
+mod work;
 
 use std::collections::{BTreeMap, VecDeque};
 

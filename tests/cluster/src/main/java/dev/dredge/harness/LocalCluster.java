@@ -170,8 +170,9 @@ public final class LocalCluster implements AutoCloseable {
             connection =
                     connect(
                             Map.of(
-                                    "client.writer.batch-timeout",
-                                    "5ms",
+                                    "client.writer.batch-timeout", "5ms",
+ // With more, a retry on a new leader can fail as out of order.
+ "client.writer.max-inflight-requests-per-bucket", "1",
                                     "client.lookup.batch-timeout",
                                     "2ms"));
         }

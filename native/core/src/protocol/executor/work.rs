@@ -1,0 +1,96 @@
+//! What a job's steps have done, how much of it is saved, and the result that follows from that.
+
+use crate::planner::Position;
+use crate::protocol::{BucketResult, Figures, Outcome, Saved, Snapshot, Target, Witnesses};
+use crate::{Error, Mode};
+
+pub(super) struct Work {
+    /// The result if the job ended now. It has a server once the bucket is dispatched.
+    pub result: BucketResult,
+    pub position: Option<Box<Position>>,
+    pub is_finished: bool,
+    /// The snapshot that is about to be committed.
+    pub uploaded: Option<Snapshot>,
+    witnesses: Witnesses,
+    covered_offset: i64,
+    /// How many of the steps a committed snapshot holds.
+    saved_steps: u64,
+    /// Committed snapshots of the finished work.
+    final_snapshots: u32,
+}
+
+impl Work {
+    pub fn new(index: u32) -> Self {
+        Self {
+            result: BucketResult::bare(index, Outcome::Cancelled, 0),
+            position: None,
+            is_finished: false,
+            uploaded: None,
+            witnesses: Witnesses::default(),
+            covered_offset: 0,
+            saved_steps: 0,
+            final_snapshots: 0,
+        }
+    }
+
+    pub fn begin(&mut self, log_offset: i64, resume: Option<&Saved>) {
+        self.position = resume.map(|saved| Box::new(saved.position.clone()));
+        self.covered_offset = resume.map_or(log_offset, |saved| saved.covered_offset);
+        self.saved_steps = self.steps();
+    }
+
+    pub fn note_steps(&mut self, position: Box<Position>, witnesses: Witnesses, is_finished: bool) {
+        self.result.figures = Some(Figures::of(&position.report));
+        (self.position, self.witnesses, self.is_finished) =
+            (Some(position), witnesses, is_finished);
+    }
+
+    pub fn note_commit(&mut self) {
+        self.result = self.result_if_committed();
+        self.saved_steps = self.steps();
+        self.final_snapshots += u32::from(self.is_finished);
+    }
+
+    /// Committed work stays a success. The report shows the old snapshots that were not released.
+    pub fn note_failure(&mut self, target: &Target, error: &Error) {
+        if self.final_snapshots == 0 {
+            self.result.outcome = Outcome::failed(target, error);
+        }
+    }
+
+    /// Unfinished work is saved only when it `is_halted`, as nothing else would end the job.
+    pub fn needs_snapshot(&self, is_halted: bool, final_snapshots: u32) -> bool {
+        match self.is_finished {
+            true => self.final_snapshots < final_snapshots.max(1),
+            false => is_halted && self.steps() > self.saved_steps,
+        }
+    }
+
+    pub fn result_if_committed(&self) -> BucketResult {
+        let (result, snapshot, covered_offset) =
+            (self.result.clone(), self.uploaded, self.covered_offset);
+        let Some(position) = self.position.as_deref().filter(|_| self.final_snapshots == 0) else {
+            return result;
+        };
+        if self.is_finished {
+            let is_purged =
+                position.report.mode == Mode::Reclaim && position.report.pinned_bytes == 0;
+            let covered_offset = is_purged.then_some(covered_offset);
+            return BucketResult {
+                outcome: Outcome::Succeeded,
+                snapshot,
+                covered_offset,
+                saved: None,
+                ..result
+            };
+        }
+        let (position, witnesses) = (position.clone(), self.witnesses.clone());
+        let saved = snapshot
+            .and_then(|snapshot| Saved { position, covered_offset, snapshot, witnesses }.bounded());
+        BucketResult { snapshot, saved, ..result }
+    }
+
+    fn steps(&self) -> u64 {
+        self.position.as_ref().map_or(0, |position| position.report.steps)
+    }
+}
