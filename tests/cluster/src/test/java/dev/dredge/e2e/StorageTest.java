@@ -8,6 +8,8 @@ import dev.dredge.BucketInfo;
 import dev.dredge.CompactionAdmin;
 import dev.dredge.CompactionException;
 import dev.dredge.CompactionRequest;
+import dev.dredge.OperationReport;
+import java.util.stream.IntStream;
 import dev.dredge.harness.FlussServer;
 import dev.dredge.harness.LocalCluster;
 import dev.dredge.harness.RemoteStorage;
@@ -50,7 +52,10 @@ class StorageTest {
             CompactionRequest request = CompactionRequest.table(table.path(), RECLAIM);
 
             String first = compact(request.withOptions("request-id=first"));
+            table.delete(IntStream.range(0, 100));
             String second = compact(request);
+            OperationReport report = admin.reportCompaction(second).get();
+            assertThat(report.getOldRemoteFiles()).as("%s", report).isEqualTo(2);
             damagedFilesAffectOnlyTheirOperation(first, second);
             oldOperationsAndOrphansGo(first, request);
 
