@@ -50,6 +50,7 @@ public final class LocalCluster implements AutoCloseable {
         set("zookeeper.address", zooKeeper.address());
         set("zookeeper.client.session-timeout", "6s");
         set("remote.data.dir", remoteFolder.toString());
+        set("tablet-server.controlled-shutdown.retry-interval", "100ms");
         set("server.buffer.memory-size", "64mb");
         set("netty.server.num-network-threads", "1");
         set("netty.server.num-worker-threads", "3");
@@ -170,9 +171,11 @@ public final class LocalCluster implements AutoCloseable {
             connection =
                     connect(
                             Map.of(
-                                    "client.writer.batch-timeout", "5ms",
- // With more, a retry on a new leader can fail as out of order.
- "client.writer.max-inflight-requests-per-bucket", "1",
+                                    "client.writer.batch-timeout",
+                                    "5ms",
+                                    // With more, a retry on a new leader can fail as out of order.
+                                    "client.writer.max-inflight-requests-per-bucket",
+                                    "1",
                                     "client.lookup.batch-timeout",
                                     "2ms"));
         }

@@ -33,7 +33,6 @@ final class FaultCluster {
                         .set("kv.snapshot.num-retained", "100")
                         .set("log.replica.fetch.backoff-interval", "100ms")
                         .set("log.replica.max-lag-time", "10s")
-                        .set("tablet-server.controlled-shutdown.retry-interval", "100ms")
                         .set("dredge.control-interval", "100ms");
         cluster.tabletServers().get(TWO_THREADS).set("dredge.task-threads", "2");
         cluster.tabletServers().get(THREAD_EACH).set("dredge.task-threads", "-1");
