@@ -10,9 +10,9 @@ declare -A classes=(
     [traffic]=TrafficBenchmark
     [leader]=LeaderChangeBenchmark
     [control]=ControlBenchmark
-    [restore]=RestoreBenchmark
+    [background]=BackgroundBenchmark
 )
-sections=(large small idle traffic leader control restore simulated)
+sections=(large small idle traffic leader control background simulated)
 for section in "$@"; do
     [[ " ${sections[*]} " == *" $section "* ]] || bad_usage "./dev bench cluster [${sections[*]}]"
 done

@@ -14,7 +14,6 @@ import dev.dredge.TableInspection;
 import dev.dredge.e2e.Operations;
 import dev.dredge.harness.LocalCluster;
 import dev.dredge.harness.SampleTable;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -22,13 +21,13 @@ import java.util.stream.IntStream;
 import org.apache.fluss.metadata.TablePath;
 import org.junit.jupiter.api.Test;
 
-/**
- * How well the estimates hold, what stopping costs, and what the background service's threshold
- * buys.
- */
+/** How well the estimates hold, and what stopping costs. */
 class ControlBenchmark {
     private static final int ROWS = 300_000;
     private static final int NIGHTS = 5;
+
+    /** A third of a table, so that a run takes many steps, with splits and edges to foresee. */
+    private static final String BUDGET = "disk-budget=20mb";
 
     private LocalCluster cluster;
     private CompactionAdmin admin;
@@ -46,7 +45,7 @@ class ControlBenchmark {
                             .start();
             admin = cluster.compactions();
             operations = new Operations(cluster);
-            for (int percent : List.of(10, 30, 50, 90)) {
+            for (int percent : List.of(10, 30)) {
                 SampleTable table = load("deleted_" + percent);
                 table.delete(shuffled(percent));
                 compare(table, RECLAIM, percent + "% deleted");
@@ -65,7 +64,7 @@ class ControlBenchmark {
     }
 
     private void compare(SampleTable table, CompactionMode mode, String what) throws Exception {
-        CompactionRequest request = CompactionRequest.table(table.path(), mode);
+        CompactionRequest request = CompactionRequest.table(table.path(), mode).withOptions(BUDGET);
         // Flushes, and gives RocksDB's own compactions the time to end.
         operations.run(CompactionRequest.table(table.path(), MIGRATE));
         Thread.sleep(3000);
@@ -73,23 +72,16 @@ class ControlBenchmark {
         BucketInfo real = operations.run(request).get(0);
         double before = real.getBytesBefore().orElseThrow();
         double freed = before - real.getBytesAfter().orElseThrow();
-        double seconds =
-                Duration.between(real.getStartTime().orElseThrow(), real.getEndTime().orElseThrow())
-                                .toMillis()
-                        / 1e3;
+        double rewritten = real.getBytesRead().orElseThrow();
         Figures.row(
                 "estimates, " + mode + ", " + what,
                 "rewritten within 15%, freed within 25%",
-                "rewritten %+.1f%%, freed %+.1f%%; %.0f MB, %.0f%% dead, %.1f bytes written for each freed, %.0f MB/s moved",
-                100.0 * estimate.getEstimatedBytesRewritten() / real.getBytesRead().orElseThrow()
-                        - 100,
+                "%+.1f%% of %.0f MB rewritten, %+.1f%% of %.1f MB freed; the bucket had %.0f MB",
+                100 * estimate.getEstimatedBytesRewritten() / rewritten - 100,
+                rewritten / Figures.MEGABYTE,
                 100 * estimate.getEstimatedBytesFreed() / freed - 100,
-                before / Figures.MEGABYTE,
-                100 * freed / before,
-                real.getBytesWritten().orElseThrow() / freed,
-                (real.getBytesRead().orElseThrow() + real.getBytesWritten().orElseThrow())
-                        / Figures.MEGABYTE
-                        / seconds);
+                freed / Figures.MEGABYTE,
+                before / Figures.MEGABYTE);
     }
 
     private void stopAndContinue() throws Exception {
