@@ -67,10 +67,15 @@ class ControlBenchmark {
         CompactionRequest request = CompactionRequest.table(table.path(), mode).withOptions(BUDGET);
         // Flushes, and gives RocksDB's own compactions the time to end.
         operations.run(CompactionRequest.table(table.path(), MIGRATE));
-        Thread.sleep(3000);
         TableInspection estimate = admin.inspect(request).get().get(0);
+        for (long before = -1; estimate.getBytes() != before; ) {
+            before = estimate.getBytes();
+            Thread.sleep(3000);
+            estimate = admin.inspect(request).get().get(0);
+        }
         BucketInfo real = operations.run(request).get(0);
-        double before = real.getBytesBefore().orElseThrow();
+        assertThat(real.getBytesBefore()).as("RocksDB was at rest").contains(estimate.getBytes());
+        double before = estimate.getBytes();
         double freed = before - real.getBytesAfter().orElseThrow();
         double rewritten = real.getBytesRead().orElseThrow();
         Figures.row(
