@@ -134,7 +134,7 @@ pub(crate) fn into_stage(
     supervision: Supervision,
 ) -> Result<Summary> {
     supervision.observer.begins("preparing the copy", 0);
-    let restart = stage.stand_in_for(&source.database, others, request.resume)?;
+    let restart = stage.stand_in_for(&source.database, others, request)?;
     restart.iter().for_each(|remark| supervision.observer.remarks(remark));
     let request = Request { wal_dir: Some(stage.folder()), ..request.clone() };
     let outcome = Preparation::of(&stage.folder(), &request)
@@ -168,7 +168,7 @@ pub fn dry_run(
     let preparation = Preparation::of(&folder, request)?;
     if let Some(output) = output {
         preparation.check_copyable()?;
-        stage::check_target(output.folder, &folder)?;
+        stage::check_target(output.folder, &preparation.database)?;
     }
     let (mut total, mut column_families) = (Survey::default(), Vec::new());
     for (family, lsm) in &preparation.picked {

@@ -53,20 +53,19 @@ impl Preparation {
         Ok(Self { database, options_changed, setup, picked, notes })
     }
 
-    /// A copy must not lack the writes in a WAL that lies elsewhere. Older versions note a WAL
-    /// path even if it is the database's own, so there it says nothing.
+    /// Older versions note a WAL path even if it is the database's own, so there it says nothing.
+    pub fn wal_outside(&self) -> Option<&Path> {
+        let Database { wal, options, .. } = &self.database;
+        wal.elsewhere.as_deref().filter(|_| options.version >= Version(6, 23))
+    }
+
     pub fn check_copyable(&self) -> Result<()> {
-        match &self.database.wal.elsewhere {
-            Some(path) if self.database.options.version >= Version(6, 23) => {
-                Err(Error::invalid(format!(
-                    "The OPTIONS file puts the WAL in {}, outside the database, and a copy would \
-                     lack its writes. Give that folder with --wal-dir, or the database's own if it \
-                     has no WAL.",
-                    shown(path)
-                )))
-            }
-            _ => Ok(()),
-        }
+        let Some(path) = self.wal_outside() else { return Ok(()) };
+        Err(Error::invalid(format!(
+            "The OPTIONS file puts the WAL in {}, outside the database, and a copy would lack its \
+             writes. Give that folder with --wal-dir, or the database's own if it has no WAL.",
+            shown(path)
+        )))
     }
 }
 

@@ -238,6 +238,9 @@ fn bytes_to_do(mode: Mode, lsm: &Lsm) -> u64 {
 
 /// Files that were being handed over or removed at the crash. The owner would remove them too.
 fn remove_orphans(database: &Database) -> Result<()> {
+    // The crash may have come before the change that made them orphans was durable.
+    disk::sync(&database.current.within(&database.folder))?;
+    disk::sync(&database.folder)?;
     let live = database.manifest.live_files();
     let is_orphan = |name: &Name| match name {
         Name::Table(_) => !live.contains(name),

@@ -11,6 +11,8 @@ use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::Request;
+use super::progress::Progress;
 use crate::errors::Doing;
 use crate::folder::disk::{self, Ownership};
 use crate::folder::{Database, Fingerprint, Name, WORK_FOLDER};
@@ -34,10 +36,8 @@ struct Origin {
 impl Stage {
     /// In `.NAME.dredge`, with what an earlier run left there.
     pub fn beside(target: &Path, source: &Database) -> Result<Self> {
-        let target = check_target(target, &source.folder)?;
-        let mut name = OsString::from(".");
-        name.extend([target.file_name().unwrap_or_default(), WORK_FOLDER.as_ref()]);
-        Self::at(&target.with_file_name(name), &target)
+        let target = check_target(target, source)?;
+        Self::at(&place_beside(&target), &target)
     }
 
     /// `place` must be on the file system of `target`.
@@ -56,7 +56,7 @@ impl Stage {
         &self,
         source: &Database,
         others: &[PathBuf],
-        resume: bool,
+        request: &Request,
     ) -> Result<Option<Remark>> {
         let note = self.place.join("origin.json");
         let folder = source.folder.to_string_lossy().into_owned();
@@ -66,8 +66,14 @@ impl Stage {
             options: xxh3_64(&source.options.text),
         };
         let problem = match record::read::<Origin>(&note) {
-            _ if !resume => None,
-            Ok(Some(noted)) if noted == origin && self.folder().exists() => return Ok(None),
+            _ if !request.resume => None,
+            Ok(Some(noted)) if noted == origin && self.folder().exists() => {
+                if !request.verify || self.has_progress_of(request) {
+                    return Ok(None);
+                }
+                // It could only be compared with itself.
+                Some("lacks the source's digests, which --verify needs".into())
+            }
             Ok(Some(_)) => Some("is of another database, state or options".into()),
             Ok(None) => None,
             Err(problem) => Some(format!("has a record that {problem}")),
@@ -88,6 +94,14 @@ impl Stage {
         Ok(problem.map(|problem: String| {
             Remark::new("STARTED_AGAIN", format!("The unfinished copy {problem}. Starting again."))
         }))
+    }
+
+    fn has_progress_of(&self, request: &Request) -> bool {
+        self.read().is_ok_and(|copy| matches!(Progress::load(request, &copy), Ok(Some(_))))
+    }
+
+    pub fn read(&self) -> Result<Database> {
+        Database::read(&self.folder(), Some(&self.folder()))
     }
 
     /// Empties it, and copies all of `source` but its numbered files, its lock and `others`.
@@ -134,16 +148,39 @@ impl Stage {
         Ok(true)
     }
 
+    /// Removes the copies of the source's WALs, archived ones too.
+    pub fn remove_wals(&self, source: &Database) -> Result<()> {
+        let root = self.folder();
+        let own = root.join(source.wal.folder.strip_prefix(&source.folder).unwrap_or("".as_ref()));
+        let places = [root.join("archive"), own.join("archive"), root.clone(), own];
+        // The walk follows no link, so it stays inside the stage.
+        for entry in WalkDir::new(&root) {
+            let entry = entry.doing("list", &root)?;
+            let name = entry.file_name().to_str().and_then(Name::parse);
+            let is_in_place = places.iter().any(|place| entry.path().parent() == Some(place));
+            if is_in_place && matches!(name, Some(Name::Wal(_))) {
+                disk::remove(entry.path())?;
+            }
+        }
+        Ok(())
+    }
+
     pub fn complete(self) -> Result<()> {
+        let copy = self.read()?;
+        if !Name::all_in(&copy.folder)?.iter().any(|name| matches!(name, Name::Wal(_))) {
+            // Some owners take a database without any WAL for damaged.
+            copy.ownership.create(&Name::Wal(copy.manifest.next_file).within(&copy.folder))?;
+        }
         disk::sync(&self.folder())?;
         fs::rename(self.folder(), &self.target).doing("create", &self.target)?;
         self.target.parent().map_or(Ok(()), disk::sync)?;
         disk::remove(&self.place)
     }
 
-    /// A damaged file is the source's, and no later run will get further with this copy.
+    /// Drops a copy with which no later run will get further. A damaged file is the source's.
     pub fn blame_source(&self, error: Error, source: &Database) -> Error {
-        if !matches!(error.code, ErrorCode::DamagedFile | ErrorCode::Unsupported) {
+        let final_codes = [ErrorCode::DamagedFile, ErrorCode::Unsupported, ErrorCode::RowsDiffer];
+        if !final_codes.contains(&error.code) {
             return error;
         }
         drop(disk::remove(&self.place));
@@ -151,6 +188,12 @@ impl Stage {
         let [own, theirs] = [&own, &theirs].map(|path| path.trim_end_matches('\''));
         Error::new(error.code, error.message.replace(own, theirs))
     }
+}
+
+fn place_beside(target: &Path) -> PathBuf {
+    let mut name = OsString::from(".");
+    name.extend([target.file_name().unwrap_or_default(), WORK_FOLDER.as_ref()]);
+    target.with_file_name(name)
 }
 
 fn is_rocksdbs(name: &str) -> bool {
@@ -171,12 +214,15 @@ pub(crate) fn claim(folder: &Path) -> Result<File> {
 }
 
 /// The real path of a place where a new database can appear.
-pub(super) fn check_target(target: &Path, source: &Path) -> Result<PathBuf> {
+pub(super) fn check_target(target: &Path, source: &Database) -> Result<PathBuf> {
     let real = disk::real_path(target)?;
+    let place = disk::real_path(&place_beside(&real))?;
     let device = |path: &Path| path.metadata().map(|metadata| metadata.dev()).ok();
     let is_empty = || fs::read_dir(&real).is_ok_and(|mut entries| entries.next().is_none());
-    let problem = if real.starts_with(source) {
+    let problem = if real.starts_with(&source.folder) || place.starts_with(&source.folder) {
         "lies inside the database. Name a folder outside it"
+    } else if source.folder.starts_with(&place) || source.wal.folder.starts_with(&place) {
+        "would be made in a temporary folder that holds the database. Name another folder"
     } else if real.exists() && !is_empty() {
         "exists already. Name a new folder, or remove this one"
     } else if real.exists() && real.parent().and_then(device) != device(&real) {

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use dredge_core::{Error, ErrorCode, Mode, Result, quoted};
 
-use super::chain::Link;
+use super::chain::{Link, OTHER_SOURCE};
 use super::delta::Delta;
 use super::difference::{Comparison, pieces};
 use super::lineage::{Amount, Distance, Lineage, Moment};
@@ -14,7 +14,7 @@ use super::{BaseReason, DefragRequest, Work};
 use crate::compact::stage::Stage;
 use crate::compact::{Preparation, into_stage};
 use crate::errors::{Doing, stopped};
-use crate::folder::{Database, Locks, Name, disk};
+use crate::folder::{Database, Locks};
 use crate::manifest::{Family, Manifest};
 use crate::workshop::rows::{Digest, KeyRange, Reading};
 use crate::workshop::{Publisher, Workshop};
@@ -48,7 +48,7 @@ struct Predecessor {
 #[derive(Default)]
 struct Staged {
     /// Of the input's rows, by column family.
-    digests: BTreeMap<u64, Digest>,
+    digests: BTreeMap<String, Digest>,
     puts: u64,
     deletes: u64,
     bytes: u64,
@@ -65,10 +65,7 @@ impl Builder<'_> {
         }
         let _locks = Locks::for_reading(&link.input)?;
         let stage = Stage::at(&self.scratch.join("stage"), &link.output)?;
-        let prepared = link.prepare()?;
-        let (database, setup) = (&prepared.database, &prepared.setup);
-        let workshop = Workshop::open(database, setup, &self.scratch.join("input"))?;
-        let input = Input { prepared, workshop };
+        let input = self.open(link)?;
 
         self.announce("comparing", link);
         let because = match self.predecessor(predecessor, &input)? {
@@ -86,6 +83,35 @@ impl Builder<'_> {
         let base = Amount { rows: staged.rows(), bytes: staged.bytes };
         let lineage = self.seal(link, &input, &stage, &staged, Distance::at(base))?;
         stage.complete().map(|()| (lineage, Work::Base { because, bytes: base.bytes }))
+    }
+
+    /// An input whose files have changed since its output was made must still have the same rows.
+    pub fn confirm(&self, link: &Link, lineage: &Lineage) -> Result<()> {
+        if Database::read(&link.input, None)?.fingerprint() == lineage.input {
+            return Ok(());
+        }
+        let _locks = Locks::for_reading(&link.input)?;
+        self.announce("reading the rows of", link);
+        fs::create_dir_all(self.scratch).doing("create", self.scratch)?;
+        match self.digests(&self.open(link)?)? == lineage.digests {
+            true => Ok(()),
+            false => Err(link.is_taken(OTHER_SOURCE)),
+        }
+    }
+
+    fn open(&self, link: &Link) -> Result<Input> {
+        let prepared = link.prepare()?;
+        let (database, setup) = (&prepared.database, &prepared.setup);
+        let workshop = Workshop::open(database, setup, &self.scratch.join("input"))?;
+        Ok(Input { prepared, workshop })
+    }
+
+    fn digests(&self, input: &Input) -> Result<BTreeMap<String, Digest>> {
+        let range = KeyRange::under(&self.request.prefix);
+        let digest = |(family, _): &(Family, _)| {
+            Ok((hex::encode(&family.name), self.reading().digest(&input.workshop, family, &range)?))
+        };
+        input.prepared.picked.iter().map(digest).collect()
     }
 
     fn build_on(
@@ -119,7 +145,7 @@ impl Builder<'_> {
         let lineage = Lineage {
             moment: Moment::of(&input.prepared.database, usize::MAX)?,
             prefix: self.request.prefix.clone(),
-            rows: staged.rows(),
+            digests: staged.digests.clone(),
             input: input.prepared.database.fingerprint(),
             output: output.fingerprint(),
             distance,
@@ -177,12 +203,11 @@ impl Builder<'_> {
         if !summary.finished {
             return Err(stopped());
         }
-        let mut staged = Staged { bytes: summary.bytes_after, ..Staged::default() };
-        for (family, _) in &input.prepared.picked {
-            let digest = self.reading().digest(&input.workshop, family, &KeyRange::default())?;
-            staged.digests.insert(family.id, digest);
-        }
-        Ok(staged)
+        Ok(Staged {
+            digests: self.digests(input)?,
+            bytes: summary.bytes_after,
+            ..Staged::default()
+        })
     }
 
     /// Adds what the predecessor lacks to its files. Without one, that is every row.
@@ -216,7 +241,7 @@ impl Builder<'_> {
                 })?;
             let Some(compared) = compared else { return Ok(Err(BaseReason::LargeDifference)) };
             delta.ingest(family)?;
-            staged.digests.insert(family.id, compared.digest);
+            staged.digests.insert(hex::encode(&family.name), compared.digest);
             staged.rows_skipped += compared.rows_skipped;
             (staged.puts, staged.deletes) =
                 (staged.puts + delta.puts, staged.deletes + delta.deletes);
@@ -237,22 +262,16 @@ impl Builder<'_> {
         &self,
         input: &Input,
         stage: &Stage,
-        wanted: &BTreeMap<u64, Digest>,
+        wanted: &BTreeMap<String, Digest>,
     ) -> Result<Database> {
-        let folder = stage.folder();
-        let mut wals =
-            Name::all_in(&folder)?.into_iter().filter(|name| matches!(name, Name::Wal(_)));
-        wals.try_for_each(|name| disk::remove(&name.within(&folder)))?;
-        let output = Database::read(&folder, Some(&folder))?;
-        // Some owners take a database without any WAL for damaged.
-        output.ownership.create(&Name::Wal(output.manifest.next_file).within(&folder))?;
-
+        stage.remove_wals(&input.prepared.database)?;
+        let output = stage.read()?;
         let Preparation { setup, picked, .. } = &input.prepared;
         let workshop = Workshop::open(&output, setup, &self.scratch.join("output"))?;
         for (expected, _) in picked {
             let own = output.manifest.families.get(&expected.id);
             let digest = own.map(|own| self.reading().digest(&workshop, own, &KeyRange::default()));
-            if digest.transpose()?.as_ref() != wanted.get(&expected.id) {
+            if digest.transpose()?.as_ref() != wanted.get(&hex::encode(&expected.name)) {
                 let message = format!(
                     "The output's rows in column family {} differ from the input's, so it was not \
                      kept. If the checkpoints are not of one line of history, give this one a \
@@ -281,7 +300,7 @@ fn start_from(old: Option<&Database>, new: &Database, stage: &Stage) -> Result<D
     let log = log.doing("read", old_path.as_deref().unwrap_or(&folder))?;
     // CURRENT has been copied, and names it so.
     ownership.replace(&new.current.within(&folder), &log, &folder)?;
-    let database = Database::read(&folder, Some(&folder))?;
+    let database = stage.read()?;
     for (name, old) in database.manifest.live_files().into_iter().zip(old.iter().cycle()) {
         let (from, to) = (name.within(&old.folder), name.within(&folder));
         fs::hard_link(&from, to).doing("make a hard link to", &from)?;

@@ -13,6 +13,8 @@ use crate::errors::unsupported;
 use crate::folder::{Database, Locks, WORK_FOLDER};
 use crate::{Request, record};
 
+pub(super) const OTHER_SOURCE: &str = "was made from another checkpoint of that name";
+
 pub(super) struct Link {
     pub name: String,
     pub input: PathBuf,
@@ -29,6 +31,15 @@ impl Link {
     /// Refuses what `dredge compact` refuses, and a WAL that cannot be read.
     pub fn prepare(&self) -> Result<Preparation> {
         let prepared = Preparation::of(&self.input, &Request::new(Mode::Reclaim, 1))?;
+        // A checkpoint has its own WALs, and gets an IDENTITY file only when it is opened.
+        if let Some(path) = prepared.wal_outside().filter(|_| self.input.join("IDENTITY").exists())
+        {
+            return Err(unsupported(format!(
+                "Its WAL lies outside it, in {}, and the output would lack those writes. Give a \
+                 checkpoint of it, or a copy made by dredge compact --output --wal-dir.",
+                shown(path)
+            )));
+        }
         match &prepared.setup.unread_wal {
             Some(reason) if prepared.database.wal.bytes > 0 => Err(unsupported(format!(
                 "It has writes in a WAL, which Dredge cannot replay because {reason}. Have its \
@@ -50,14 +61,18 @@ impl Link {
             Ok(Some(lineage)) if self.is_source_of(&lineage)? => {
                 return Ok(self.lineage.insert(lineage).moment.clone());
             }
-            Ok(Some(_)) => "was made from another checkpoint of that name".into(),
+            Ok(Some(_)) => OTHER_SOURCE.into(),
             Ok(None) => "was not made by dredge defrag".into(),
             Err(problem) => format!("has a record that {problem}"),
         };
-        Err(Error::invalid(format!(
+        Err(self.is_taken(&problem))
+    }
+
+    pub fn is_taken(&self, problem: &str) -> Error {
+        Error::invalid(format!(
             "{} exists, and {problem}. Remove it, or name another --output.",
             shown(&self.output)
-        )))
+        ))
     }
 
     fn is_source_of(&self, lineage: &Lineage) -> Result<bool> {

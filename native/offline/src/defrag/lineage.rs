@@ -1,6 +1,6 @@
 //! The record in each output: what it was made from, and how far it is from its base.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -10,13 +10,15 @@ use serde::{Deserialize, Serialize};
 
 use crate::errors::Doing;
 use crate::folder::{Database, Fingerprint, Name};
+use crate::workshop::rows::Digest;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Lineage {
     pub moment: Moment,
     #[serde(with = "hex")]
     pub prefix: Vec<u8>,
-    pub rows: u64,
+    /// Of the rows, by the name of their column family in hexadecimal.
+    pub digests: BTreeMap<String, Digest>,
     /// The input and the output as they were. Their owner may have changed either since.
     pub input: Fingerprint,
     pub output: Fingerprint,
@@ -49,6 +51,10 @@ pub(super) struct Moment {
 impl Lineage {
     pub fn path(output: &Path) -> PathBuf {
         output.join("dredge-defrag.json")
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.digests.values().map(|digest| digest.rows).sum()
     }
 }
 
@@ -101,10 +107,7 @@ mod tests {
     fn reads_format_1() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/defrag-1.json");
         let lineage: Lineage = crate::record::read(Path::new(path)).unwrap().unwrap();
-        assert_eq!(
-            (lineage.distance.base.rows, lineage.prefix.as_slice()),
-            (9302, b"100".as_slice())
-        );
+        assert_eq!((lineage.rows(), lineage.prefix.len()), (2971, 0));
         assert!(!lineage.distance.is_large() && !lineage.moment.database_ids.is_empty());
     }
 }

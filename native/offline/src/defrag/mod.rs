@@ -118,16 +118,22 @@ fn work_through(chain: &mut [Link], builder: &Builder) -> Result<(Vec<Defragment
     let mut predecessor: Option<&Link> = None;
     for link in chain {
         let mut work = Work::None;
-        if link.lineage.is_none() && allowed > 0 && !stopped {
-            allowed -= 1;
-            match builder.build(link, predecessor) {
-                Ok((lineage, done)) => (link.lineage, work) = (Some(lineage), done),
-                Err(error) if error.code == ErrorCode::Interrupted => stopped = true,
-                Err(error) => return Err(link.blame(&error)),
+        let outcome = match &link.lineage {
+            _ if stopped => Ok(()),
+            Some(lineage) => builder.confirm(link, lineage),
+            None if allowed == 0 => Ok(()),
+            None => {
+                allowed -= 1;
+                let built = builder.build(link, predecessor);
+                built.map(|(lineage, done)| (link.lineage, work) = (Some(lineage), done))
             }
+        };
+        match outcome {
+            Err(error) if error.code == ErrorCode::Interrupted => stopped = true,
+            other => other.map_err(|error| link.blame(&error))?,
         }
         if let Some(lineage) = &link.lineage {
-            results.push(Defragmented { name: link.name.clone(), rows: lineage.rows, work });
+            results.push(Defragmented { name: link.name.clone(), rows: lineage.rows(), work });
         }
         predecessor = Some(link);
     }

@@ -3,7 +3,8 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use dredge_core::Result;
+use dredge_core::{Error, Result};
+use dredge_engine::shown;
 
 use super::Name;
 use crate::errors::{Doing, damaged};
@@ -33,17 +34,37 @@ impl Wal {
         let inside = named.as_ref().filter(|path| path.is_absolute());
         let inside = inside.and_then(|path| fs::canonicalize(path).ok());
         let inside = inside.filter(|path| path.starts_with(folder));
-        let place = told.or(inside.as_deref()).unwrap_or(folder);
-
         let oldest = Self::oldest_needed(manifest, options)?;
-        let mut files = Name::all_in(place)?;
+        let own = Self::within(inside.as_deref().unwrap_or(folder), oldest)?;
+        let Some(told) = told.filter(|told| *told != own.folder) else {
+            let elsewhere =
+                named.filter(|_| told.is_none() && inside.is_none() && own.files.is_empty());
+            return Ok(Self { elsewhere, ..own });
+        };
+        // A flush of the wrong WALs would make the owner skip its own.
+        let problem = if own.bytes > 0 {
+            format!("the database has writes in a WAL in {}", shown(&own.folder))
+        } else if named.is_none() {
+            "the OPTIONS file names no separate WAL folder".into()
+        } else if told != folder && told.join("CURRENT").exists() {
+            "it holds another database".into()
+        } else {
+            return Self::within(told, oldest);
+        };
+        Err(Error::invalid(format!(
+            "{} is not this database's WAL folder: {problem}. Leave out --wal-dir.",
+            shown(told)
+        )))
+    }
+
+    fn within(folder: &Path, oldest: u64) -> Result<Self> {
+        let mut files = Name::all_in(folder)?;
         files.retain(|name| matches!(name, Name::Wal(number) if *number >= oldest));
         let mut bytes = 0;
-        for path in files.iter().map(|name| name.within(place)) {
+        for path in files.iter().map(|name| name.within(folder)) {
             bytes += fs::metadata(&path).doing("read", &path)?.len();
         }
-        let elsewhere = named.filter(|_| told.is_none() && inside.is_none() && files.is_empty());
-        Ok(Self { folder: place.to_owned(), files, bytes, elsewhere })
+        Ok(Self { folder: folder.to_owned(), files, bytes, elsewhere: None })
     }
 
     fn oldest_needed(manifest: &Manifest, options: &OptionsFile) -> Result<u64> {

@@ -80,15 +80,20 @@ impl Publisher {
     }
 
     fn try_publish(&mut self) -> Result<()> {
-        let mut records = Vec::new();
+        let (mut records, mut named, is_first) = (Vec::new(), BTreeSet::new(), self.copy.is_none());
         let path = self.name.within(&self.workshop);
         while let Some(change) = self.follower.advance().doing("read", &path)? {
             records.extend(change);
+            if !is_first {
+                // A crash can cut the append short after any of the changes.
+                named.extend(self.follower.manifest.live_files());
+            }
         }
-        let live = self.follower.manifest.live_files();
-        let new: Vec<Name> = live.difference(&self.present).copied().collect();
+        if is_first {
+            named = self.follower.manifest.live_files();
+        }
+        let new: Vec<Name> = named.difference(&self.present).copied().collect();
         self.has_leftovers = true;
-        let is_first = self.copy.is_none();
         let done = self.add_files(&new).and_then(|()| self.append(&records));
         if let Err(failure) = done.and_then(|()| if is_first { self.switch() } else { Ok(()) }) {
             self.has_leftovers = !self.undo(&new, is_first).unwrap_or(false);

@@ -25,7 +25,7 @@ static bool is_disk_full(void) {
     }
     if (call == at && (strcmp(fault, "interrupt") == 0 || strcmp(fault, "pause") == 0)) {
         // In several naps, since the signal may cut one short.
-        for (int nap = 0; nap < 4; nap++) {
+        for (int nap = 0; nap < 15; nap++) {
             usleep(100000);
         }
     }

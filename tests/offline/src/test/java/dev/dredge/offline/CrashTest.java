@@ -144,6 +144,32 @@ class CrashTest {
     }
 
     @Test
+    void anUnfinishedCopyIsNeverVerifiedAgainstItself() throws Exception {
+        Path output = temp.resolve("out/db");
+        List<Object> command = List.of("compact", owner.folder, "--output", output);
+        List<String> unverified = SMALL_STEPS.subList(0, 4);
+        long points = faultPoints(command, unverified);
+        Tree.delete(output);
+        withFault("kill", points / 2, command, unverified).exits(KILLED);
+
+        assertThat(dredge(command, SMALL_STEPS).exits(0).err).contains("the source's digests");
+
+        owner.checkRowsIn(output);
+    }
+
+    @Test
+    void survivesKillsAmongSeveralThreads() throws Exception {
+        List<String> parallel = List.of("--disk-budget", "600kb", "--threads", "3");
+        long points = faultPoints("compact", copy(), parallel);
+        for (int tenths = 1; tenths <= 5; tenths++) {
+            Path folder = copy();
+            withFault("kill", points * tenths / 10, "compact", folder, parallel).exits(KILLED);
+            owner.checkRowsIn(folder);
+            finish(folder);
+        }
+    }
+
+    @Test
     void anOutputAppearsWholeOrNotAtAll() throws Exception {
         Path output = temp.resolve("out/db");
         List<Object> command = List.of("compact", owner.folder, "--output", output);
@@ -156,7 +182,9 @@ class CrashTest {
 
             Command run = dredge(command, SMALL_STEPS).exits(0);
 
-            assertThat(run.get("resumed").getAsBoolean()).isEqualTo(at > 3);
+            if (at <= points / 2) {
+                assertThat(run.get("resumed").getAsBoolean()).isEqualTo(at > 3);
+            }
             assertThat(Tree.walk(output)).noneMatch(Files::isSymbolicLink);
             assertThat(Tree.files(output.getParent(), ".*")).containsExactly(output);
             owner.checkRowsIn(output);

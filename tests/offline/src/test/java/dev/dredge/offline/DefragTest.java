@@ -202,6 +202,24 @@ class DefragTest {
     }
 
     @Test
+    void anOutputDoesNotPassForThatOfAForkAtTheSameSequenceNumber() throws Exception {
+        take();
+        Path folder = chain.get(0).folder;
+        Path original = Tree.copy(folder, temp.resolve("original"));
+        for (String key : List.of("a", "b")) {
+            Tree.delete(folder);
+            Owner fork = chain.get(0).at(Tree.copy(original, folder)).open();
+            fork.db.put(Owner.bytes(key), Owner.bytes("value"));
+            fork.main().flush();
+            fork.close();
+
+            Command run = dredge(command()).exits(key.equals("a") ? 0 : 2);
+
+            assertThat(run.out.contains("another checkpoint")).isEqualTo(key.equals("b"));
+        }
+    }
+
+    @Test
     void aCrashOrAFullDiskLeavesNothingHalfMade() throws Exception {
         churnAndTake(3);
         int points = (int) faultPoints(command());

@@ -176,4 +176,16 @@ class RefusalTest {
         Files.delete(file);
         assertThat(dredge("compact", folder).exits(1).err).contains(file.toString(), "missing");
     }
+
+    @Test
+    void anOutputWhoseTemporaryFolderHoldsTheSource() throws Exception {
+        Path source = temp.resolve("place/.copy.dredge/database");
+        new Owner(source).filled();
+        Map<String, String> untouched = Tree.state(temp.resolve("place"));
+
+        Command run = dredge("compact", source, "--output", temp.resolve("place/copy")).exits(2);
+
+        assertThat(run.err).contains("a temporary folder that holds the database");
+        assertThat(Tree.state(temp.resolve("place"))).isEqualTo(untouched);
+    }
 }

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.reflect.Method;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
@@ -64,6 +65,8 @@ class WalTest {
         Path output = temp.resolve("copy");
         dredge("compact", owner.folder, "--output", output, "--dry-run")
                 .exits(Owner.VERSION == 6 ? 0 : 2);
+        dredge("defrag", owner.folder, "--output", temp.resolve("small"))
+                .exits(Owner.VERSION == 6 ? 0 : 2);
         compact(owner.folder, "--output", output, "--wal-dir", wal);
         Command told = compact(owner.folder, "--wal-dir", wal);
 
@@ -71,6 +74,58 @@ class WalTest {
         assertThat(Tree.state(wal)).isEqualTo(logs);
         owner.checkRowsByOpening(owner.folder);
         owner.with(options -> {}).checkRowsIn(output);
+    }
+
+    @Test
+    void refusesAWalFolderThatIsNotTheDatabases() throws Exception {
+        Path empty = Files.createDirectory(temp.resolve("empty"));
+        Owner plain = withUnflushedWrites(new Owner(temp.resolve("plain")));
+        Owner apart = new Owner(temp.resolve("apart"));
+        withUnflushedWrites(apart.with(o -> o.setWalDir(temp.resolve("wal").toString())));
+        Map<String, String> before = Tree.state(temp);
+
+        assertThat(dredge("compact", plain.folder, "--wal-dir", empty).exits(2).err)
+                .contains("has writes in a WAL");
+        assertThat(dredge("compact", apart.folder, "--wal-dir", plain.folder).exits(2).err)
+                .contains("holds another database");
+        assertThat(Tree.state(temp)).isEqualTo(before);
+
+        compact(plain.folder);
+        if (Owner.VERSION == 6) {
+            // It always names one.
+            Tree.edit(Tree.last(plain.folder, "OPTIONS.*"), "wal_dir=.*", "");
+        }
+        assertThat(dredge("compact", plain.folder, "--wal-dir", temp.resolve("wal")).exits(2).err)
+                .contains("names no separate WAL folder");
+        plain.checkRowsIn(plain.folder);
+    }
+
+    /** An owner that tracks its WALs takes a database without any for damaged. */
+    @Test
+    void aCopyAlwaysHasAWal() throws Exception {
+        Owner owner = withUnflushedWrites(new Owner(temp.resolve("db")));
+        Path output = temp.resolve("copy");
+
+        compact(owner.folder, "--output", output);
+
+        assertThat(Tree.last(output, ".*\\.log")).isEmptyFile();
+        owner.checkRowsIn(output);
+    }
+
+    @Test
+    void defragKeepsNoCopyOfAWal() throws Exception {
+        Path folder = temp.resolve("db");
+        Owner owner = new Owner(folder);
+        owner.with(o -> o.setWalDir(folder.resolve("wal").toString()).setWalTtlSeconds(3600));
+        withUnflushedWrites(owner);
+        assertThat(Tree.files(folder.resolve("wal/archive"), ".*\\.log")).isNotEmpty();
+
+        dredge("defrag", folder, "--output", temp.resolve("small")).exits(0);
+
+        assertThat(Tree.walk(temp.resolve("small")))
+                .filteredOn(path -> path.toString().endsWith(".log"))
+                .allSatisfy(log -> assertThat(log).isEmptyFile());
+        owner.with(options -> {}).checkRowsIn(temp.resolve("small/db"));
     }
 
     @Test
