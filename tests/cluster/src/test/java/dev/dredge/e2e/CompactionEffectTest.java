@@ -27,9 +27,10 @@ class CompactionEffectTest extends SharedClusterTest {
     @Test
     void reclaimLeavesOnlyTheLiveRowsAndReportsTheTrueSizes() throws Exception {
         SampleTable table = newTable("effect", "reclaim", 3);
-        table.loadAndDeleteHalf(45_000);
+        operations.loadDeep(table, 45_000);
         table.upsert(IntStream.range(0, 1000).map(id -> id * 2), 1);
-        List<Snapshot> before = snapshotsWithTombstones(table);
+        List<Snapshot> before = table.awaitSnapshots();
+        assertThat(before).allMatch(snapshot -> snapshot.tombstones() > 0);
 
         String id = admin.compact(CompactionRequest.table(table.path(), RECLAIM)).get();
         List<BucketInfo> buckets = operations.awaitSuccess(id);
