@@ -41,6 +41,7 @@ class StorageTest {
         try (LocalCluster started = new LocalCluster("storage-" + kind + "-" + setting, 1)) {
             cluster = kind.equals("s3") ? started.withS3() : started;
             cluster.set("dredge.storage", setting)
+                    .set("kv.snapshot.interval", "24h")
                     .set("dredge.retention.operations", "2")
                     .set("dredge.cleanup-interval", "1s")
                     .start();
