@@ -33,7 +33,8 @@ class MetricsTest {
         Operations operations = new Operations(quiet.cluster);
         SampleTable table =
                 new SampleTable(quiet.cluster, TablePath.of("metrics", "orders"), BUCKETS);
-        operations.loadDeep(table, BUCKETS * 2000);
+        // The rate lets one step through, which must not finish a bucket.
+        operations.loadDeep(table, BUCKETS * 5000);
         Map<String, Double> before =
                 await(
                         now ->
