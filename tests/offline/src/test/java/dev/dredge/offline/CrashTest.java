@@ -160,7 +160,8 @@ class CrashTest {
     @Test
     void survivesKillsAmongSeveralThreads() throws Exception {
         List<String> parallel = List.of("--disk-budget", "600kb", "--threads", "3");
-        long points = faultPoints("compact", copy(), parallel);
+        // Several threads pass more points than one, and how many more depends on their timing.
+        long points = faultPoints("compact", copy(), SMALL_STEPS);
         for (int tenths = 1; tenths <= 5; tenths++) {
             Path folder = copy();
             withFault("kill", points * tenths / 10, "compact", folder, parallel).exits(KILLED);
