@@ -12,6 +12,11 @@ need_rocksdb
 
 scripts/check-imports.sh
 cargo fmt --all --check
+# rustfmt cannot break a long string or comment, and leaves the code around it unformatted.
+if LC_ALL=C.UTF-8 grep -rnE --include '*.rs' --exclude-dir target '^.{101}' build.rs native tests; then
+    echo 'These lines are longer than 100 characters. Break them.' >&2
+    exit 1
+fi
 cargo clippy --workspace --all-targets --locked -- -D warnings
 find . -name target -prune -o -name '*.sh' -exec shellcheck -x dev .ci/run {} +
 quiet_maven spotless:check

@@ -89,7 +89,7 @@ fn write_out(text: &str) -> Result<()> {
 }
 
 fn unwritable(cause: &io::Error) -> Error {
-    Error::new(ErrorCode::Unavailable, format!("Cannot write to standard output: {cause}."))
+    Error::new(ErrorCode::IoFailed, format!("Cannot write to standard output: {cause}."))
 }
 
 #[cfg(test)]

@@ -150,7 +150,8 @@ impl CoordinatorDriver {
             {
                 Ok(false) if self.are_servers_ready => {
                     info!(
-                        "The background service is idle until Dredge is ready on every TabletServer."
+                        "The background service is idle until Dredge is ready on every \
+                         TabletServer."
                     );
                     self.are_servers_ready = false;
                 }

@@ -24,7 +24,7 @@ pub trait FileSystem {
     fn write(&self, uri: &str, bytes: &[u8]) -> Result<()>;
     fn read(&self, uri: &str) -> Result<Option<Vec<u8>>>;
     /// The names of the folders in a folder.
-    fn list(&self, uri: &str) -> Result<Vec<String>>;
+    fn folders(&self, uri: &str) -> Result<Vec<String>>;
     /// The files in a folder.
     fn files(&self, uri: &str) -> Result<Vec<RemoteFile>>;
     fn remove(&self, uri: &str) -> Result<()>;

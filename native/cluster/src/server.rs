@@ -5,13 +5,12 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use dredge_core::protocol::ServerId;
-use dredge_core::request::{Command, WIRE_VERSION};
+use dredge_core::request::{Command, reply};
 use dredge_core::settings::Settings;
 use dredge_core::{Error, ErrorCode, Result};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
-use serde_json::json;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{Notify, Semaphore};
 
@@ -121,11 +120,7 @@ impl Server {
 
     /// The reply to a client's request, in JSON.
     pub fn answer(&self, request: &str, queued: Duration, caller: &dyn Caller) -> String {
-        match self.respond(request, queued, caller) {
-            Ok(result) => json!({ "version": WIRE_VERSION, "result": result }),
-            Err(error) => json!({ "version": WIRE_VERSION, "error": error }),
-        }
-        .to_string()
+        reply(&self.respond(request, queued, caller))
     }
 
     fn respond(&self, request: &str, queued: Duration, caller: &dyn Caller) -> Result<Response> {

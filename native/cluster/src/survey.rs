@@ -22,6 +22,8 @@ const BUCKETS_PER_REQUEST: usize = 256;
 const REQUEST_WORK: Duration = Duration::from_secs(3);
 const REQUEST_PATIENCE: Duration = Duration::from_secs(8);
 
+type Take<'a> = dyn FnMut(Target, Result<Sighting>) + Send + 'a;
+
 /// Gives `take` every bucket of the plan once, with an error for those that were not seen.
 pub async fn survey(
     zookeeper: &Connection,
@@ -29,73 +31,100 @@ pub async fn survey(
     plan: &Plan,
     disk_budget: u64,
     deadline: Instant,
-    take: &mut (dyn FnMut(Target, Result<Sighting>) + Send),
+    take: &mut Take<'_>,
 ) -> Result<()> {
-    let servers = peers.all(zookeeper).await?.into_iter().filter_map(|peer| Some((peer.id?, peer)));
-    let mut servers: BTreeMap<ServerId, Result<Peer>> =
-        servers.map(|(id, peer)| (id, Ok(peer))).collect();
+    let servers = peers.all(zookeeper).await?.into_iter();
+    let leaders = servers.filter_map(|peer| Some((peer.id?, Leader::new(peer)))).collect();
+    let mut surveyor = Surveyor { peers, leaders, disk_budget, deadline };
     let mut targets = plan.targets().peekable();
     while targets.peek().is_some() && Instant::now() < deadline {
         let batch: Vec<Target> = targets.by_ref().take(LOOKUP_BATCH).collect();
-        let mut queues = BTreeMap::<ServerId, VecDeque<Target>>::new();
-        for ((_, location), target) in
-            Catalog(zookeeper).locate(&batch).await?.into_iter().zip(batch)
-        {
-            match location {
-                Location::Leader(id) if servers.contains_key(&id) => {
-                    queues.entry(id).or_default().push_back(target)
-                }
-                Location::Dropped => {}
-                _ => take(target, Err(unseen("It has no leader."))),
-            }
+        let locations = Catalog(zookeeper).locate(&batch).await?;
+        for (target, (_, location)) in batch.into_iter().zip(locations) {
+            surveyor.enqueue(target, location, take);
         }
-        loop {
-            queues.retain(|id, queue| {
-                if let Some(Err(error)) = servers.get(id) {
-                    queue.drain(..).for_each(|target| take(target, Err(error.clone())));
-                }
-                !queue.is_empty()
-            });
-            let time_left = deadline.saturating_duration_since(Instant::now());
-            if queues.is_empty() || time_left < REQUEST_WORK {
-                break;
-            }
-            let question = |(id, queue): (&ServerId, &VecDeque<Target>)| {
-                let buckets = queue.iter().take(BUCKETS_PER_REQUEST).map(Target::id).collect();
-                let patience_ms = millis(REQUEST_WORK.min(time_left / 2));
-                Some((
-                    servers.get(id)?.clone().ok()?,
-                    Command::Survey { buckets, disk_budget, patience_ms },
-                ))
-            };
-            let questions = queues.iter().filter_map(question).collect();
-            let answers = peers
-                .ask::<Vec<Result<Sighting>>>(questions, REQUEST_PATIENCE.min(time_left))
-                .await?;
-            for ((id, queue), answer) in queues.iter_mut().zip(answers) {
-                match answer
-                    .and_then(|answer| answer.ok_or_else(|| unseen("It does not run Dredge.")))
-                {
-                    Ok(sightings) => {
-                        let seen = queue.drain(..sightings.len().min(queue.len()));
-                        seen.zip(sightings).for_each(|(target, sighting)| take(target, sighting));
-                    }
-                    Err(error) => {
-                        drop(servers.insert(
-                            *id,
-                            Err(unseen(&format!("Its leader is server {id}. {error}"))),
-                        ))
-                    }
-                }
-            }
+        while surveyor.ask_each(take).await? {}
+        for leader in surveyor.leaders.values_mut() {
+            leader.give_up(&out_of_time(), take);
         }
-        queues.into_values().flatten().for_each(|target| take(target, Err(out_of_time())));
     }
     targets.for_each(|target| take(target, Err(out_of_time())));
     Ok(())
 }
 
-/// The leader's side. It gives the first of the buckets, as many as it has time for and at least one.
+struct Surveyor<'a> {
+    peers: &'a Peers,
+    leaders: BTreeMap<ServerId, Leader>,
+    disk_budget: u64,
+    deadline: Instant,
+}
+
+struct Leader {
+    peer: Peer,
+    queue: VecDeque<Target>,
+    /// Why it is asked no more.
+    failure: Option<Error>,
+}
+
+impl Surveyor<'_> {
+    fn enqueue(&mut self, target: Target, location: Location, take: &mut Take) {
+        let leader = match location {
+            Location::Leader(id) => self.leaders.get_mut(&id),
+            Location::NoLeader => None,
+            Location::Dropped => return,
+        };
+        match leader {
+            Some(Leader { failure: Some(error), .. }) => take(target, Err(error.clone())),
+            Some(leader) => leader.queue.push_back(target),
+            None => take(target, Err(unseen("It has no leader."))),
+        }
+    }
+
+    /// One request to every leader that has buckets queued. False if none has, or time is short.
+    async fn ask_each(&mut self, take: &mut Take<'_>) -> Result<bool> {
+        let time_left = self.deadline.saturating_duration_since(Instant::now());
+        let asked: Vec<_> = self.leaders.iter_mut().filter(|(_, l)| !l.queue.is_empty()).collect();
+        if asked.is_empty() || time_left < REQUEST_WORK {
+            return Ok(false);
+        }
+        let (disk_budget, patience_ms) =
+            (self.disk_budget, millis(REQUEST_WORK.min(time_left / 2)));
+        let mut questions = Vec::new();
+        for (_, Leader { peer, queue, .. }) in &asked {
+            let buckets = queue.iter().take(BUCKETS_PER_REQUEST).map(Target::id).collect();
+            questions.push((peer.clone(), Command::Survey { buckets, disk_budget, patience_ms }));
+        }
+        let answers = self.peers.ask(questions, REQUEST_PATIENCE.min(time_left)).await?;
+        for ((id, leader), answer) in asked.into_iter().zip(answers) {
+            match answer.transpose().unwrap_or_else(|| Err(unseen("It does not run Dredge."))) {
+                Ok(sightings) => leader.pass_on(sightings, take),
+                Err(error) => {
+                    let failure = unseen(&format!("Its leader is server {id}. {error}"));
+                    leader.give_up(&failure, take);
+                    leader.failure = Some(failure);
+                }
+            }
+        }
+        Ok(true)
+    }
+}
+
+impl Leader {
+    fn new(peer: Peer) -> Self {
+        Self { peer, queue: VecDeque::new(), failure: None }
+    }
+
+    fn pass_on(&mut self, sightings: Vec<Result<Sighting>>, take: &mut Take) {
+        let seen = self.queue.drain(..sightings.len().min(self.queue.len()));
+        seen.zip(sightings).for_each(|(target, sighting)| take(target, sighting));
+    }
+
+    fn give_up(&mut self, why: &Error, take: &mut Take) {
+        self.queue.drain(..).for_each(|target| take(target, Err(why.clone())));
+    }
+}
+
+/// The leader's side: the first of the buckets, as many as it has time for and at least one.
 pub fn look_at(
     fluss: &dyn Fluss,
     buckets: &[BucketId],

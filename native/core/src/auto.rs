@@ -164,7 +164,8 @@ impl Memory {
             let id = target.id();
             let resume = saved.remove(&id);
             self.tried.retain(|(bucket, _)| *bucket != id);
-            // Resumed work leaves out what was written since it began, which may be worth a run too.
+            // Resumed work leaves out what was written since it began, which may be worth a run
+            // too.
             self.tried.push((id, resume.map_or(log_offset, |saved| saved.covered_offset)));
             plan.push(target, resume.cloned());
         }

@@ -1,4 +1,5 @@
-//! Samples of what servers have stored. They must open whole in every later version: never edit one.
+//! Samples of what servers have stored. They must open whole in every later version: never edit
+//! one.
 
 #![cfg(test)]
 

@@ -255,8 +255,9 @@ proptest! {
 
     #[test]
     fn any_text_gives_safe_names_or_a_one_line_error(a in typed(), b in typed()) {
+        let parse = |database| Scope::parse(database, Some(&b), None);
         let errors = [
-            Scope::parse(Some(&a), Some(&b), None).or_else(|_| Scope::parse(None, Some(&b), None)).map(|scope| {
+            parse(Some(&a)).or_else(|_| parse(None)).map(|scope| {
                 let (database, table, _) = scope.names();
                 assert!(is_plain(database) && table.is_some_and(is_plain));
             }),

@@ -11,13 +11,6 @@ use dredge_core::{Error, ErrorCode, Result};
 use crate::bucket::{damaged, shown, unreadable};
 use crate::{Bucket, Control, LiveFile, blob, file_number, sst};
 
-/// The live files as the planner sees them. It changes nothing, and flushes nothing.
-pub fn look(bucket: &dyn Bucket) -> Result<Lsm> {
-    let mut inventory = Inventory::open(bucket)?;
-    inventory.measure_blobs()?;
-    inventory.list()
-}
-
 pub(crate) struct Inventory<'a> {
     bucket: &'a dyn Bucket,
     settings: Settings,

@@ -23,6 +23,11 @@ Examples:
   dredge cluster compact --all --mode migrate --stop-at '06:00 Europe/Berlin' --detach
   dredge cluster compact --continue ID --stop-at '06:00 Europe/Berlin'";
 
+const SET_EXAMPLES: &str = "\
+Examples:
+  dredge cluster set ID rate=10mb
+  dredge cluster set ID rate=unlimited";
+
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Cluster {
@@ -76,9 +81,7 @@ pub enum Action {
     /// Go on after a pause
     Resume { id: String },
     /// Change the rate of an active operation
-    #[command(
-        after_help = "Examples:\n  dredge cluster set ID rate=10mb\n  dredge cluster set ID rate=unlimited"
-    )]
+    #[command(after_help = SET_EXAMPLES)]
     Set { id: String, options: String },
     /// Ask an operation to stop
     Cancel {

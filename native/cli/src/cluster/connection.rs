@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
+use dredge_core::protocol::roster::HOW_TO_INSTALL;
 use dredge_core::request::{Command, open_reply};
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use fluss::client::FlussConnection;
@@ -98,8 +99,10 @@ impl Connection {
                 | FlussError::UnknownServerError,
             ) => Error::new(
                 ErrorCode::NotInstalled,
-                "Dredge is not running on the CoordinatorServer. On every server, put \
-                 dredge-fluss.jar in lib/, add 'dredge' to metrics.reporters in server.yaml, and restart.",
+                format!(
+                    "Dredge is not running on the CoordinatorServer. {HOW_TO_INSTALL} Do so on \
+                     every server."
+                ),
             ),
             Some(FlussError::AuthenticateException) => Error::new(
                 ErrorCode::NotAuthorized,
@@ -114,7 +117,8 @@ impl Connection {
         Error::new(
             ErrorCode::Unavailable,
             format!(
-                "Cannot reach Fluss's coordinator through {}. Check the address, and that the cluster is up. The cause: {}.",
+                "Cannot reach Fluss's coordinator through {}. Check the address, and that the \
+                 cluster is up. The cause: {}.",
                 quoted(&self.config.bootstrap_servers),
                 quoted(cause)
             ),

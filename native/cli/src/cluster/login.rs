@@ -52,7 +52,10 @@ fn parse(text: &str) -> std::result::Result<HashMap<String, String>, usize> {
 fn interpret(settings: &HashMap<String, String>) -> Result<Config> {
     let setting = |key: &str| settings.get(key).filter(|value| !value.is_empty()).cloned();
     let servers = setting("bootstrap.servers").ok_or_else(|| {
-        Error::invalid("No cluster was named. Give --bootstrap-server HOST:PORT, or set DREDGE_BOOTSTRAP_SERVER.")
+        Error::invalid(
+            "No cluster was named. Give --bootstrap-server HOST:PORT, or set \
+             DREDGE_BOOTSTRAP_SERVER.",
+        )
     })?;
     let servers: Vec<&str> =
         servers.split([',', ';']).map(str::trim).filter(|server| !server.is_empty()).collect();
@@ -123,10 +126,12 @@ mod tests {
 
     #[test]
     fn a_file_reads_as_people_save_it() {
-        let head = "\u{feff}bootstrap.servers = a:1; b:2 \r\n# ours\r\n\r\n  client.security.protocol: SASL\r\n";
+        let head = "\u{feff}bootstrap.servers = a:1; b:2 \r\n# ours\r\n\r\n  \
+                    client.security.protocol: SASL\r\n";
         for tail in [
             "client.security.sasl.username=ada \r\nclient.security.sasl.password = sé=cret #1\r\n",
-            "client.security.sasl.jaas.config=Plain required \\\r\n username = \"ada\" password=\"sé=cret #1\";",
+            "client.security.sasl.jaas.config=Plain required \\\r\n username = \"ada\" \
+             password=\"sé=cret #1\";",
         ] {
             assert_eq!(
                 login(&format!("{head}{tail}")),
@@ -142,7 +147,8 @@ mod tests {
             ("bootstrap.servers=hunter2", "HOST:PORT"),
             ("bootstrap.servers=a:1\nclient.security.protocol=hunter2", "PLAINTEXT or SASL"),
             (
-                "bootstrap.servers=a:1\nclient.security.protocol=sasl\nclient.security.sasl.password=hunter2",
+                "bootstrap.servers=a:1\nclient.security.protocol=sasl\n\
+                 client.security.sasl.password=hunter2",
                 "user name",
             ),
         ] {

@@ -29,9 +29,8 @@ mod tests {
     fn lists_and_text_are_joined_and_the_rest_is_carried_along() {
         let all = super::all(|offset, before| {
             let sum = before["sum"].as_u64().unwrap_or(0) + 1;
-            Ok(
-                json!({ "buckets": [offset], "text": "ab", "sum": sum, "next_offset": (offset == 0).then_some(7) }),
-            )
+            let next = (offset == 0).then_some(7);
+            Ok(json!({ "buckets": [offset], "text": "ab", "sum": sum, "next_offset": next }))
         });
         assert_eq!(
             all,

@@ -79,7 +79,8 @@ impl Session<'_> {
         self.show(&status, views::operation)?;
         if verdict(Fields(&status)).is_none() {
             self.terminal.note(&format!(
-                "The operation goes on.\n  To follow it: dredge cluster watch {id}\n  To stop it:   dredge cluster cancel {id}"
+                "The operation goes on.\n  To follow it: dredge cluster watch {id}\n  \
+                 To stop it:   dredge cluster cancel {id}"
             ));
         }
         Ok(exit)

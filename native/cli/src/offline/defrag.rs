@@ -19,9 +19,9 @@ use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
-Each output has exactly the rows of its checkpoint. The first is fully compacted, and each later one \
-is its predecessor's files, hard-linked, plus the difference. The checkpoints are only read. With a \
-longer chain, the same command does only the new ones.
+Each output has exactly the rows of its checkpoint. The first is fully compacted, and each later \
+one is its predecessor's files, hard-linked, plus the difference. The checkpoints are only read. \
+With a longer chain, the same command does only the new ones.
 
 Examples:
   dredge defrag snapshots/monday snapshots/tuesday --output small

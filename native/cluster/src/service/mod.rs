@@ -142,7 +142,7 @@ impl Service<'_> {
 
     async fn permitted(&self, right: Right, id: Option<String>) -> Result<Operation> {
         let id = OperationId::parse(&id.ok_or_else(|| {
-            Error::invalid("No operation id was given. Take an operation_id from list_compactions.")
+            Error::invalid("No operation id was given. Take one from list_compactions.")
         })?)?;
         let operation = self.operation(&id).await?;
         self.require(right, &operation.request.scope).map(|()| operation)

@@ -15,8 +15,8 @@ use crate::catalog::Catalog;
 use crate::clock::now;
 use crate::host::FileSystem;
 
-/// Each bucket takes a listing, and a read for each of its snapshots. A page ends with the batch that
-/// passes its time.
+/// Each bucket takes a listing, and a read for each of its snapshots. A page ends with the batch
+/// that passes its time.
 const BATCH: usize = 32;
 const PAGE_TIME: Duration = Duration::from_secs(5);
 const CHECK_LIMIT: Duration = Duration::from_secs(12);

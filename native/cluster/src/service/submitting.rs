@@ -119,7 +119,8 @@ impl Service<'_> {
                     if self.zookeeper.commit(&claim).await? {
                         let caller = self.caller_name();
                         info!(
-                            "Operation {id} by {caller}: {mode} of {scope}, {total} buckets, {options}."
+                            "Operation {id} by {caller}: {mode} of {scope}, {total} buckets, \
+                             {options}."
                         );
                     }
                 }

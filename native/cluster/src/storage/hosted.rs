@@ -35,7 +35,7 @@ impl Files for Hosted {
     }
 
     fn folders(&self) -> BoxFuture<'_, Result<Vec<String>>> {
-        self.call("", |files, uri| files.list(uri))
+        self.call("", |files, uri| files.folders(uri))
     }
 
     fn remove_folder(&self, name: String) -> BoxFuture<'_, Result<()>> {

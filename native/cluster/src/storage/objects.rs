@@ -44,7 +44,8 @@ impl Objects {
 
 impl Files for Objects {
     fn write(&self, path: String, bytes: Vec<u8>) -> BoxFuture<'_, Result<()>> {
-        async move { self.store.put(&self.at(&path), bytes.into()).await.map(drop).map_err(unavailable) }
+        let path = self.at(&path);
+        async move { self.store.put(&path, bytes.into()).await.map(drop).map_err(unavailable) }
             .boxed()
     }
 

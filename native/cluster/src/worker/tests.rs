@@ -1,16 +1,20 @@
 //! What a worker refuses to commit, against a Fluss that can be made to misbehave.
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
+use std::time::Duration;
 
+use dredge_core::Result;
 use dredge_core::guards::Guards;
 use dredge_core::lsm::Lsm;
+use dredge_core::planner::Position;
 use dredge_core::protocol::report::RemoteFile;
-use dredge_core::protocol::{BucketId, Group, OperationId, Target};
-use dredge_core::request::{Options, Scope};
-use dredge_engine::Outcome;
+use dredge_core::protocol::{BucketId, Group, OperationId, Snapshot, Target};
+use dredge_core::request::{Options, Request, Scope};
+use dredge_engine::{Job, Outcome};
 
 use super::*;
-use crate::host::{Answer, FileSystem, Gate, Question, Tablet, Task, Upload};
+use crate::host::{Answer, FileSystem, Fluss, Gate, LocalSnapshot, Question, Tablet, Task, Upload};
 
 /// Its steps replace file 7, and its latest snapshot is at offset 100.
 struct FakeFluss {
@@ -40,7 +44,7 @@ impl FileSystem for FakeFluss {
     fn read(&self, _: &str) -> Result<Option<Vec<u8>>> {
         unreachable!()
     }
-    fn list(&self, _: &str) -> Result<Vec<String>> {
+    fn folders(&self, _: &str) -> Result<Vec<String>> {
         unreachable!()
     }
     fn files(&self, _: &str) -> Result<Vec<RemoteFile>> {

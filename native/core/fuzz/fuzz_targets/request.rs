@@ -18,7 +18,9 @@ fn parse(json: &[u8]) -> Result<()> {
             partition.map_or(Ok(()), |text| PartitionFilter::parse(text, &keys).map(drop))
         }
         Command::Get { id } => OperationId::parse(&id.unwrap_or_default()).map(drop),
-        Command::Set { options, .. } => Options::parse_change(&options.unwrap_or_default()).map(drop),
+        Command::Set { options, .. } => {
+            Options::parse_change(&options.unwrap_or_default()).map(drop)
+        }
         _ => Ok(()),
     }
 }

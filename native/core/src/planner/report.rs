@@ -1,4 +1,4 @@
-//! What a run on one column family tells while it goes on, and when it has ended.
+//! What a run on one column family tells when it has ended.
 
 use std::fmt;
 
@@ -8,48 +8,6 @@ use super::Sweep;
 use crate::Mode;
 use crate::lsm::Lsm;
 use crate::units::format_size;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Progress {
-    pub phase: Phase,
-    /// Set while the phase is WAITING.
-    pub waiting: Option<Wait>,
-    /// Input dealt with, each byte counted once.
-    pub bytes_done: u64,
-    pub bytes_total: u64,
-    pub bytes_read: u64,
-    pub bytes_written: u64,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Phase {
-    #[default]
-    Inspecting,
-    Waiting,
-    Compacting,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Wait {
-    pub kind: WaitKind,
-    /// A clause that can follow "waiting, because".
-    pub reason: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum WaitKind {
-    Rate,
-    Disk,
-    Writers,
-    /// RocksDB is compacting the files that come next.
-    Conflict,
-    Host,
-    /// These two occur only in a cluster: a snapshot has failed, or an operator has paused the work.
-    Snapshot,
-    Paused,
-}
 
 /// All that a later run needs to go on where this one stopped.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -55,7 +55,8 @@ impl Submission {
                         Stop::Preempted,
                     ))),
                     Some(_) => Err(busy(format!(
-                        "The automatic operation {} is making way, and stops at its next step. Try again in a moment.",
+                        "The automatic operation {} is making way, and stops at its next step. Try \
+                         again in a moment.",
                         control.id
                     ))),
                 }
@@ -126,8 +127,8 @@ impl Submission {
         match time {
             Some(time) if time <= now || time - now > MAX_DURATION_MS => {
                 Err(Error::invalid(format!(
-                    "stop-at is {}, which is {}: it is {} now. Give a time within the next 30 days, or a \
-                 time of day such as 06:00 UTC.",
+                    "stop-at is {}, which is {}: it is {} now. Give a time within the next 30 \
+                 days, or a time of day such as 06:00 UTC.",
                     format_time(time),
                     if time <= now { "in the past" } else { "too far ahead" },
                     format_time(now)
@@ -186,8 +187,8 @@ pub fn steer(
             Ok(None)
         } else {
             Err(Error::invalid(format!(
-                "Operation {id} has ended, or is stopping. To go on with its unfinished buckets, start \
-             another with the option 'continue={id}'."
+                "Operation {id} has ended, or is stopping. To go on with its unfinished buckets, \
+             start another with the option 'continue={id}'."
             )))
         };
     };

@@ -1,4 +1,5 @@
-//! Figures for Fluss's metric registry. Every name and label is a constant, so their number is fixed.
+//! Figures for Fluss's metric registry. Every name and label is a constant, so their number is
+//! fixed.
 
 use serde::Serialize;
 

@@ -10,6 +10,7 @@ pub mod coordinator;
 pub mod executor;
 mod forecast;
 pub mod format;
+mod id;
 pub mod inspection;
 pub mod metrics;
 mod plan;
@@ -17,18 +18,18 @@ mod records;
 pub mod report;
 mod results;
 pub mod roster;
+mod saved;
+mod slot;
 pub mod status;
 mod store;
 
 pub use forecast::Mark;
+pub use id::OperationId;
 pub use plan::{BucketId, Group, Plan, Target};
-pub use records::{
-    Active, Assignment, Control, End, Holder, Operation, OperationId, Phase, Presence, Progress,
-    Receipt, Reservation, Slot, Stop,
-};
-pub use results::{
-    BucketResult, Effort, Figures, Outcome, ResultFile, Saved, Snapshot, Tally, Witnesses,
-};
+pub use records::{Active, Control, End, Holder, Operation, Presence, Receipt, Stop};
+pub use results::{BucketResult, Effort, Figures, Outcome, ResultFile, Snapshot, Tally};
+pub use saved::{Saved, Witnesses};
+pub use slot::{Assignment, Phase, Progress, Reservation, Slot};
 pub use store::{Node, SlotId, Stored, Txn, View, Write};
 
 /// Milliseconds since 1970.

@@ -8,6 +8,10 @@ use serde::{Deserialize, Serialize};
 use super::{Presence, ServerId, Target};
 use crate::{Error, ErrorCode, Result, quoted};
 
+const NOT_CONNECTED: &str = "Dredge waits for ZooKeeper. See the server's log.";
+pub const HOW_TO_INSTALL: &str =
+    "Put dredge-fluss.jar in lib/, add 'dredge' to metrics.reporters in server.yaml, and restart.";
+
 /// A server's answer to `Hello`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Greeting {
@@ -48,13 +52,14 @@ impl ServerStatus {
     ) -> Self {
         let (server_status, reason) = match &answer {
             Ok(Some(greeting)) if greeting.is_ready => (Readiness::Ready, None),
-            Ok(Some(_)) => (Readiness::Disabled, Some("Dredge waits for ZooKeeper. See the server's log.".to_owned())),
-            Ok(None) => (Readiness::Missing, Some(
-                "Put dredge-fluss.jar in lib/, add 'dredge' to metrics.reporters in server.yaml, and restart.".to_owned(),
-            )),
-            Err(error) if error.code == ErrorCode::NotInstalled => (Readiness::Disabled, Some(error.message.clone())),
-            Err(error) => (Readiness::Missing, Some(error.message.clone())),
+            Ok(Some(_)) => (Readiness::Disabled, Some(NOT_CONNECTED)),
+            Ok(None) => (Readiness::Missing, Some(HOW_TO_INSTALL)),
+            Err(error) if error.code == ErrorCode::NotInstalled => {
+                (Readiness::Disabled, Some(error.message.as_str()))
+            }
+            Err(error) => (Readiness::Missing, Some(error.message.as_str())),
         };
+        let reason = reason.map(str::to_owned);
         let greeting = answer.ok().flatten();
         // The coordinator writes no files.
         let layout = greeting

@@ -5,6 +5,7 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::Arguments;
 use crate::protocol::BucketId;
@@ -13,7 +14,7 @@ use crate::{Error, ErrorCode, Result, quoted};
 
 /// Refused above this size, before any parsing.
 const MAX_REQUEST_BYTES: usize = 64 * 1024;
-pub const WIRE_VERSION: u32 = 1;
+const WIRE_VERSION: u32 = 1;
 const REQUEST_PREFIX: &str = "$dredge:";
 /// Begins a request that asks no further server. These have threads of their own, so that two
 /// servers never wait for each other.
@@ -113,6 +114,15 @@ impl Command {
     fn is_for_peer(&self) -> bool {
         matches!(self, Self::Hello | Self::Survey { .. })
     }
+}
+
+/// What a server sends back: JSON that [`open_reply`] reads.
+pub fn reply<T: Serialize>(outcome: &Result<T>) -> String {
+    match outcome {
+        Ok(result) => json!({ "version": WIRE_VERSION, "result": result }),
+        Err(error) => json!({ "version": WIRE_VERSION, "error": error }),
+    }
+    .to_string()
 }
 
 /// The result in a server's reply, or its error.

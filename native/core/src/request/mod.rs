@@ -7,7 +7,7 @@ mod scope;
 
 use serde::{Deserialize, Serialize};
 
-pub use command::{Command, WIRE_VERSION, open_reply};
+pub use command::{Command, open_reply, reply};
 pub(crate) use options::MAX_DURATION_MS;
 pub use options::{OPTION_NAMES, Options};
 pub use partition::PartitionFilter;

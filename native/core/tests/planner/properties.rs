@@ -64,11 +64,16 @@ proptest! {
     })]
 
     #[test]
-    fn any_shape_can_be_surveyed(runs in runs(), live_rows in any::<Option<u16>>(), disk in 1..1500u64) {
+    fn any_shape_can_be_surveyed(
+        runs in runs(),
+        live_rows in any::<Option<u16>>(),
+        disk in 1..1500u64,
+    ) {
         let lsm = build(&runs).lsm();
         let survey = Survey::of(&lsm, live_rows.map(u64::from), disk * KB).unwrap();
         for estimate in [survey.optimize, survey.reclaim, survey.migrate] {
-            prop_assert!(estimate.bytes_freed + estimate.bytes_new <= lsm.bytes() + KB, "{survey:?}");
+            let bytes = estimate.bytes_freed + estimate.bytes_new;
+            prop_assert!(bytes <= lsm.bytes() + KB, "{survey:?}");
             prop_assert!(estimate.bytes_rewritten <= 20 * lsm.bytes(), "{survey:?}");
         }
         prop_assert!(survey.migrate.bytes_rewritten + KB >= survey.stale_bytes, "{survey:?}");

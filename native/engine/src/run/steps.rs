@@ -59,7 +59,8 @@ impl<'scope, 'a> Steps<'scope, 'a> {
         let (busy, changes) = channel();
         if let Some(watcher) = WriteBehind::watch(folder, context.threads()) {
             let thread = Builder::new().name("dredge-write".into());
-            // Not scoped: the kernel takes milliseconds to close a watch, and the run need not wait.
+            // Not scoped: the kernel takes milliseconds to close a watch, and the run need not
+            // wait.
             drop(thread.spawn(move || watcher.run(&changes)));
         }
         Self { scope, context, running: Vec::new(), started: 0, sender, receiver, busy }

@@ -59,7 +59,7 @@ impl FileSystem for JavaFluss<'_> {
         base64.map(|text| STANDARD.decode(text).map_err(internal)).transpose()
     }
 
-    fn list(&self, uri: &str) -> Result<Vec<String>> {
+    fn folders(&self, uri: &str) -> Result<Vec<String>> {
         self.0.ask(&Call::ListFolders { uri })
     }
 

@@ -1,7 +1,7 @@
 //! A database in the making, beside the place where it will appear in one step.
 
 use std::ffi::OsString;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ use super::Request;
 use super::progress::Progress;
 use crate::errors::Doing;
 use crate::folder::disk::{self, Ownership};
-use crate::folder::{Database, Fingerprint, Name, WORK_FOLDER};
+use crate::folder::{Database, Fingerprint, Name, WORK_FOLDER, claim};
 use crate::{Remark, record};
 
 pub(crate) struct Stage {
@@ -120,7 +120,8 @@ impl Stage {
             let entry = entry.doing("list", root)?;
             let (from, kind) = (entry.path(), entry.file_type());
             let to = copy.join(from.strip_prefix(root).unwrap_or(from));
-            // RocksDB's own files must not stay links: the copy would follow the original's changes.
+            // RocksDB's own files must not stay links: the copy would follow the original's
+            // changes.
             let is_own = entry.depth() == 1 && is_rocksdbs(&entry.file_name().to_string_lossy());
             if kind.is_dir() {
                 fs::create_dir(&to).doing("create", &to)?;
@@ -198,19 +199,6 @@ fn place_beside(target: &Path) -> PathBuf {
 
 fn is_rocksdbs(name: &str) -> bool {
     ["CURRENT", "IDENTITY"].contains(&name) || name.starts_with("OPTIONS-")
-}
-
-/// Keeps other runs of Dredge out of `folder` while the result is open.
-pub(crate) fn claim(folder: &Path) -> Result<File> {
-    let handle = File::open(folder).doing("open", folder)?;
-    match handle.try_lock() {
-        Ok(()) => Ok(handle),
-        Err(TryLockError::Error(e)) => Err(e).doing("lock", folder),
-        Err(TryLockError::WouldBlock) => Err(Error::new(
-            ErrorCode::OperationActive,
-            format!("Another dredge is at work in {}. Wait until it ends.", shown(folder)),
-        )),
-    }
 }
 
 /// The real path of a place where a new database can appear.

@@ -126,7 +126,8 @@ impl Comparison<'_> {
     }
 }
 
-/// Deals with the first key of the two cursors, and says how the old one's compares to the new one's.
+/// Deals with the first key of the two cursors, and says how the old one's compares to the new
+/// one's.
 fn next_change(
     old: &Cursor,
     new: &Cursor,

@@ -18,9 +18,8 @@ use serde::Serialize;
 use walkdir::WalkDir;
 
 use crate::Supervision;
-use crate::compact::stage::claim;
 use crate::errors::Doing;
-use crate::folder::disk;
+use crate::folder::{claim, disk};
 
 /// In the output folder. It holds all that is temporary.
 const SCRATCH: &str = ".defrag.dredge";

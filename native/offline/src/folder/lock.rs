@@ -1,6 +1,6 @@
-//! The locks by which programs claim a database: RocksDB's own, and those of Kafka Streams.
+//! The locks by which programs claim a database: RocksDB's, Kafka Streams' and our own.
 
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -72,6 +72,19 @@ impl Drop for Locks {
         if let Some(path) = &self.created {
             drop(disk::remove(path));
         }
+    }
+}
+
+/// Keeps other runs of Dredge out of `folder` while the result is open.
+pub(crate) fn claim(folder: &Path) -> Result<File> {
+    let handle = File::open(folder).doing("open", folder)?;
+    match handle.try_lock() {
+        Ok(()) => Ok(handle),
+        Err(TryLockError::Error(e)) => Err(e).doing("lock", folder),
+        Err(TryLockError::WouldBlock) => Err(Error::new(
+            ErrorCode::OperationActive,
+            format!("Another dredge is at work in {}. Wait until it ends.", shown(folder)),
+        )),
     }
 }
 

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use disk::Ownership;
 use dredge_core::Result;
 pub use find::databases_under;
-pub(crate) use lock::Locks;
+pub(crate) use lock::{Locks, claim};
 pub(crate) use name::Name;
 use serde::{Deserialize, Serialize};
 pub(crate) use wal::Wal;

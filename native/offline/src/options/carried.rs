@@ -182,8 +182,8 @@ impl Carried {
         let policy = bloom::policy(value, family, folder, own.is_set("prefix_extractor"))?;
         Ok(policy.unwrap_or_else(|| {
             self.obstacle = Some(unsupported(format!(
-                "Its files have block-based Bloom filters, which RocksDB has not written since 7.0. \
-                 Accept full filters, which its owner reads too, with --set \
+                "Its files have block-based Bloom filters, which RocksDB has not written since \
+                 7.0. Accept full filters, which its owner reads too, with --set \
                  filter_policy=bloomfilter:10. Or: {EMBED}"
             )));
             "nullptr".into()

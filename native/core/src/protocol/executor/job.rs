@@ -1,8 +1,9 @@
 //! One bucket on one server: open, reserve, compact, snapshot, note, commit, close, publish.
 //!
-//! A pause goes from the commit back to compacting, and releasing old snapshots back to the snapshot.
+//! A pause goes from the commit back to compacting, and releasing old snapshots back to the
+//! snapshot.
 
-use super::slot::{Context, Hold};
+use super::hold::{Context, Hold};
 use super::work::Work;
 use super::{Action, JobId, Order, Reply};
 use crate::planner::WaitKind;
@@ -193,7 +194,8 @@ impl Job {
                 ErrorCode::LayoutsDiffer,
                 format!(
                     "Server {server} writes files as {layout}, which is not the operation's \
-                     target_layout. Give all servers the same kv.rocksdb.* settings, and run MIGRATE again."
+                     target_layout. Give all servers the same kv.rocksdb.* settings, and run \
+                     MIGRATE again."
                 ),
             );
         }
@@ -251,8 +253,8 @@ impl Job {
     /// The commit waits for a durable note, from which the coordinator can finish our record.
     fn commit_if_noted(&mut self, context: &Context) -> Option<Order> {
         if context.now.saturating_sub(self.stage_since) > NOTE_LIMIT_MS {
-            let message = "The server lost ZooKeeper before it could commit its snapshot. Start a new \
-                           operation when ZooKeeper is back.";
+            let message = "The server lost ZooKeeper before it could commit its snapshot. Start a \
+                           new operation when ZooKeeper is back.";
             return self.fail(ErrorCode::Interrupted, message.to_owned());
         }
         let (reservation, _) = self.hold.reservation(context).filter(|_| context.is_present)?;

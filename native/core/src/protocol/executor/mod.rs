@@ -4,9 +4,9 @@
 //! reads again the nodes that a commit named. Each job has a worker thread, which obeys
 //! [`Order`]s one at a time and answers each with a [`Reply`].
 
+mod hold;
 mod job;
 mod meter;
-mod slot;
 mod work;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -20,9 +20,9 @@ use crate::Error;
 use crate::planner::Position;
 use crate::request::{Options, Request};
 
+use hold::Context;
 use job::Job;
 use meter::Meter;
-use slot::Context;
 
 pub type JobId = u64;
 

@@ -12,11 +12,15 @@ use super::status::{BucketStatus, OperationStatus, State};
 use crate::{Mode, Result};
 
 const NOT_COVERED: [&str; 6] = [
-    "The changelog keeps deleted rows until its own retention time (table.log.ttl) has passed, on every replica and in remote storage.",
-    "RocksDB's MANIFEST, locally and in snapshots, keeps the first and last key of earlier files until it is written anew.",
-    "Dredge's own records keep up to three keys of each bucket that was paused or stopped, until the operation expires.",
+    "The changelog keeps deleted rows until its own retention time (table.log.ttl) has passed, on \
+     every replica and in remote storage.",
+    "RocksDB's MANIFEST, locally and in snapshots, keeps the first and last key of earlier files \
+     until it is written anew.",
+    "Dredge's own records keep up to three keys of each bucket that was paused or stopped, until \
+     the operation expires.",
     "Lake copies of the table are not touched.",
-    "Object versions, trash folders and backups of remote storage can keep files that Fluss has deleted.",
+    "Object versions, trash folders and backups of remote storage can keep files that Fluss has \
+     deleted.",
     "Changes at or above a bucket's covered log offset came after its work began.",
 ];
 
@@ -105,8 +109,8 @@ fn warnings(operation: &Operation, totals: &Totals) -> Vec<String> {
         ),
         (
             totals.old_remote_files > 0,
-            "Old files go when Fluss drops the snapshots that hold them: after further snapshots, or \
-             at once with release-snapshots=true. A reader's lease keeps a snapshot longer.",
+            "Old files go when Fluss drops the snapshots that hold them: after further snapshots, \
+             or at once with release-snapshots=true. A reader's lease keeps a snapshot longer.",
         ),
     ];
     let earlier = operation.request.options.continues.iter().map(|id| {

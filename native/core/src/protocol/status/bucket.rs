@@ -76,7 +76,7 @@ impl BucketStatus {
             ErrorCode::DamagedRecord,
             format!(
                 "Some bucket results of operation {} were never saved, because remote storage \
-                 could not be written. get_compaction still has their counts.",
+                 could not be written. The operation's own status still has their counts.",
                 operation.id
             ),
         )

@@ -34,7 +34,7 @@ final class ZooKeeperSettings {
             ZKClientConfig client = file == null ? new ZKClientConfig() : new ZKClientConfig(file);
             settings.add("login", login(client));
             if (client.getBoolean(ZKClientConfig.SECURE_CLIENT)) {
-                settings.add("tls", tls(client, names));
+                settings.add("tls", new ZooKeeperTls(client, names).settings());
             }
         } catch (QuorumPeerConfig.ConfigException | IOException | GeneralSecurityException e) {
             throw unsupported("its settings or key stores cannot be read (" + e + ")");
@@ -73,75 +73,7 @@ final class ZooKeeperSettings {
         }
     }
 
-    private static JsonObject tls(ZKClientConfig client, X509Util names)
-            throws IOException, GeneralSecurityException {
-        if (client.getProperty(names.getSslContextSupplierClassProperty()) != null) {
-            throw unsupported("its TLS context comes from a Java class");
-        }
-        JsonObject tls = new JsonObject();
-        tls.addProperty("trusted", trusted(client, names));
-        tls.add("identity", identity(client, names));
-        return tls;
-    }
-
-    private static String trusted(ZKClientConfig client, X509Util names)
-            throws IOException, GeneralSecurityException {
-        String location = client.getProperty(names.getSslTruststoreLocationProperty(), "");
-        String password =
-                names.getPasswordFromConfigPropertyOrFile(
-                        client,
-                        names.getSslTruststorePasswdProperty(),
-                        names.getSslTruststorePasswdPathProperty());
-        String type = client.getProperty(names.getSslTruststoreTypeProperty());
-        TrustManagerFactory trust = TrustManagerFactory.getInstance("PKIX");
-        // Null stands for the JVM's own trust store.
-        trust.init(location.isEmpty() ? null : X509Util.loadTrustStore(location, password, type));
-        return pem(((X509TrustManager) trust.getTrustManagers()[0]).getAcceptedIssuers());
-    }
-
-    /** Null if Fluss shows no certificate. */
-    private static JsonObject identity(ZKClientConfig client, X509Util names)
-            throws IOException, GeneralSecurityException {
-        String location = client.getProperty(names.getSslKeystoreLocationProperty(), "");
-        if (location.isEmpty()) {
-            return null;
-        }
-        String password =
-                names.getPasswordFromConfigPropertyOrFile(
-                        client,
-                        names.getSslKeystorePasswdProperty(),
-                        names.getSslKeystorePasswdPathProperty());
-        String type = client.getProperty(names.getSslKeystoreTypeProperty());
-        KeyStore store = X509Util.loadKeyStore(location, password, type);
-        for (String alias : Collections.list(store.aliases())) {
-            byte[] key =
-                    store.isKeyEntry(alias)
-                            ? store.getKey(alias, password.toCharArray()).getEncoded()
-                            : null;
-            if (key != null) {
-                JsonObject identity = new JsonObject();
-                identity.addProperty("certificates", pem(store.getCertificateChain(alias)));
-                identity.addProperty("key", pem("PRIVATE KEY", key));
-                return identity;
-            }
-        }
-        throw unsupported("its key store has no private key that can be exported");
-    }
-
-    private static String pem(Certificate[] certificates) throws GeneralSecurityException {
-        StringBuilder text = new StringBuilder();
-        for (Certificate certificate : certificates) {
-            text.append(pem("CERTIFICATE", certificate.getEncoded()));
-        }
-        return text.toString();
-    }
-
-    private static String pem(String label, byte[] bytes) {
-        String base64 = Base64.getMimeEncoder().encodeToString(bytes);
-        return "-----BEGIN " + label + "-----\n" + base64 + "\n-----END " + label + "-----\n";
-    }
-
-    private static Failure unsupported(String why) {
+    static Failure unsupported(String why) {
         return new Failure(
                 "UNSUPPORTED",
                 "Dredge cannot reach ZooKeeper as Fluss does: "

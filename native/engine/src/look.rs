@@ -1,9 +1,17 @@
-//! What a live database's files will be once its memtables are among them.
+//! Looking at a database without a run.
 
 use dredge_core::Result;
 use dredge_core::lsm::Lsm;
 
-use crate::{Bucket, look};
+use crate::Bucket;
+use crate::inventory::Inventory;
+
+/// The live files as the planner sees them. It changes nothing, and flushes nothing.
+pub fn look(bucket: &dyn Bucket) -> Result<Lsm> {
+    let mut inventory = Inventory::open(bucket)?;
+    inventory.measure_blobs()?;
+    inventory.list()
+}
 
 /// As [`look`], with a guess at the file that a flush would add.
 pub fn look_ahead_of_flush(bucket: &dyn Bucket) -> Result<Lsm> {
