@@ -6,6 +6,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 need_toolchains
 
 scripts/library.sh
+echo "Building the jars. The first time, Maven downloads Fluss and Flink for some minutes." >&2
 quiet_maven -Dmaven.test.skip package
 
 # install makes new files, so a running JVM keeps reading the old ones.

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sourced by the scripts that build the dredge command, in place of common.sh.
-# Cargo would repeat RocksDB's 15-minute C++ build for every profile, so it is built once and linked.
+# Cargo would repeat RocksDB's long C++ build for every profile, so it is built once and linked.
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
@@ -12,16 +12,35 @@ need_libclang() {
     fi
 }
 
+# copy_crate FOLDER: librocksdb-sys, with its C++ files joined into a few large ones. Each header is then
+# parsed once for many files, as in RocksDB's own unity build, and the build takes half the time.
+copy_crate() {
+    local manifest list
+    manifest=$(cargo metadata --locked --format-version 1 --filter-platform host-tuple |
+        grep -o '"[^"]*/librocksdb-sys-[^"/]*/Cargo.toml"' | tr -d '"')
+    cp -R "$(dirname "$manifest")" "$1"
+    # So that it is compiled against the codecs' versions that the command links.
+    cp Cargo.lock "$1"
+    printf '\n[workspace]\n' >>"$1/Cargo.toml"
+    list=$1/rocksdb_lib_sources.txt
+    sed '/build_version/d; /^$/d; s/.*/#include "&"/' "$list" |
+        split --lines 16 --additional-suffix .cc - "$1/rocksdb/joined_"
+    basename --multiple "$1"/rocksdb/joined_*.cc >"$list"
+}
+
 # build_rocksdb FOLDER
 build_rocksdb() {
-    local flags=-O2 work=$1.build
+    local flags=-O2 work=$1.build features
     # Without these, CRC32C runs in software. Every x86-64 processor since 2011 has them.
     [[ $(uname -m) != x86_64 ]] || flags+=' -msse4.2 -mpclmul'
-    echo 'Building RocksDB, once. It takes about 15 minutes on 2 cores.' >&2
-    CXXFLAGS=$flags CARGO_TARGET_DIR=$work cargo build --quiet --release --locked \
-        --manifest-path native/offline/Cargo.toml --package librocksdb-sys
+    echo 'Building RocksDB, once. It takes about 10 minutes on 2 cores.' >&2
+    rm -rf "$work"
     mkdir -p "$1"
-    mv "$work"/release/build/librocksdb-sys-*/out/lib{snappy,rocksdb}.a "$1"
+    copy_crate "$work"
+    features=$(cargo tree --locked --package dredge-offline --invert librocksdb-sys --depth 0 --format '{f}')
+    CXXFLAGS=$flags CARGO_TARGET_DIR=$work/target cargo build --quiet --release \
+        --manifest-path "$work/Cargo.toml" --no-default-features --features "$features"
+    mv "$work"/target/release/build/librocksdb-sys-*/out/lib{snappy,rocksdb}.a "$1"
     rm -rf "$work"
 }
 
