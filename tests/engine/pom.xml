@@ -88,6 +88,7 @@
             <exclude>com.ververica:frocksdbjni</exclude>
           </classpathDependencyExcludes>
           <systemPropertyVariables>
+            <dredge.checkout>${project.basedir}/../..</dredge.checkout>
             <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>
         </configuration>
