@@ -94,12 +94,16 @@ impl<'a> Closure<'a> {
 
     /// The extra disk that compacting these files may take: the output, before the input goes.
     pub fn disk_bytes(&self) -> u64 {
+        self.disk_bytes_in_files_of(self.lsm.file_bytes(self.output_level()))
+    }
+
+    pub fn disk_bytes_in_files_of(&self, file_bytes: u64) -> u64 {
         const MARGIN: f64 = 1.03;
         let layout = self.lsm.layout_for(self.output_level());
         let output: f64 = self.files().map(|file| file.bytes_in(layout) as f64).sum();
         let blobs = output * (self.lsm.blob_growth() - 1.0);
         // RocksDB allocates each output file in full, and a tenth more, before it writes to it.
-        let file = (self.lsm.file_bytes(self.output_level()) as f64).min(output * MARGIN).max(1.0);
+        let file = (file_bytes as f64).min(output * MARGIN).max(1.0);
         (((output * MARGIN / file).ceil() + 0.1) * file + blobs * MARGIN) as u64
     }
 }

@@ -1,6 +1,11 @@
 //! User keys, in bytewise order.
 
+use std::ops::RangeInclusive;
+
 use serde::{Deserialize, Serialize};
+
+/// How many bytes of a key say where it lies in a span.
+const PLACES: usize = 6;
 
 /// Hexadecimal in JSON.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -19,9 +24,14 @@ impl Key {
         Self([self.0.as_slice(), &[0]].concat())
     }
 
-    fn number_at(&self, offset: usize) -> f64 {
-        let digits = self.0.iter().skip(offset).chain(std::iter::repeat(&0)).take(6);
-        digits.fold(0.0, |number, digit| number * 256.0 + f64::from(*digit))
+    /// The bytes from `offset` on as a number, in which each of `digits` is one higher than the last.
+    fn number_at(&self, offset: usize, digits: &RangeInclusive<u8>) -> f64 {
+        let (zero, highest) = (*digits.start(), *digits.end());
+        let bytes = self.0.iter().skip(offset).chain(std::iter::repeat(&0)).take(PLACES);
+        let base = f64::from(highest - zero) + 1.0;
+        bytes.fold(0.0, |number, byte| {
+            number * base + f64::from(*byte.clamp(&zero, &highest) - zero)
+        })
     }
 }
 
@@ -39,7 +49,14 @@ impl Span {
             return 0.0;
         }
         let common = self.first.0.iter().zip(&self.last.0).take_while(|(a, b)| a == b).count();
-        let [first, key, last] = [&self.first, key, &self.last].map(|key| key.number_at(common));
-        (last - key) / (last - first).max(1.0)
+        let is_decimal = |key: &Key| key.0.iter().skip(common).take(PLACES).all(u8::is_ascii_digit);
+        let digits = if is_decimal(&self.first) && is_decimal(&self.last) {
+            b'0'..=b'9'
+        } else {
+            0..=u8::MAX
+        };
+        let [first, key, last] =
+            [&self.first, key, &self.last].map(|key| key.number_at(common, &digits));
+        ((last - key) / (last - first).max(1.0)).clamp(0.0, 1.0)
     }
 }

@@ -7,6 +7,7 @@ mod pace;
 mod pressure;
 mod progress;
 mod report;
+mod seam;
 mod slice;
 mod split;
 mod step;
@@ -22,12 +23,13 @@ pub use pace::Pace;
 pub use pressure::{Pressure, Yield};
 pub use progress::{Phase, Progress, Wait, WaitKind};
 pub use report::{Census, Note, Position, Report};
+use seam::Survival;
 pub use step::{Bounds, Plan, Step, StepKind};
 pub use survey::Survey;
 pub use sweep::Sweep;
 use view::View;
 
-use crate::lsm::{File, Lsm, Span};
+use crate::lsm::{File, Key, Lsm, Span};
 use crate::{Mode, Result};
 
 pub const DEFAULT_DISK_BUDGET: u64 = 1 << 30;
@@ -48,6 +50,8 @@ struct History {
     indivisible: BTreeSet<u64>,
     /// Splits in each level since data last moved down.
     splits: BTreeMap<usize, u32>,
+    /// By the cursor of their lane.
+    survivals: BTreeMap<Key, Survival>,
 }
 
 impl Planner {
@@ -87,8 +91,8 @@ impl Planner {
         }
     }
 
-    /// Records that `step` replaced its inputs with the files numbered `outputs`.
-    pub fn completed(&mut self, step: &Step, outputs: &[u64]) {
+    /// Records that `step` replaced its inputs with the files numbered `outputs`, of `bytes` in all.
+    pub fn completed(&mut self, step: &Step, outputs: &[u64], bytes: u64) {
         let history = &mut self.history;
         if step.kind == StepKind::Split {
             *history.splits.entry(step.output_level).or_default() += 1;
@@ -102,6 +106,10 @@ impl Planner {
             history.finished.extend(outputs);
         }
         if let Some(swept) = &step.swept {
+            let [input, output] =
+                [step.input_bytes, bytes].map(|b| b.saturating_sub(step.settled_bytes));
+            let earlier = history.survivals.remove(&swept.from);
+            history.survivals.insert(swept.to.clone(), Survival::new(input, output, earlier));
             self.sweep.advance(swept);
         }
     }
@@ -116,7 +124,7 @@ impl Planner {
         let mut ahead = Self::new(self.sweep.clone());
         let mut taken = BTreeSet::new();
         for step in running {
-            ahead.completed(step, &step.inputs);
+            ahead.completed(step, &step.inputs, step.input_bytes);
             taken.extend(&step.inputs);
         }
         ahead.view(lsm, bounds, &[]).upcoming(&taken)

@@ -12,11 +12,12 @@ pub struct Pace {
     step_bytes: u64,
     /// Keeps the peak of extra disk from following the machine's best moment in a long run.
     ceiling: u64,
+    is_measured: bool,
 }
 
 impl Pace {
-    /// Short enough that a step a quarter slower than the last still ends within two seconds.
-    const AIM: Duration = Duration::from_millis(1600);
+    /// A step may be an eighth larger, and a quarter slower than the last, and still end in 2 s.
+    const AIM: Duration = Duration::from_millis(1400);
     /// What one fast core compacts in that time, before compression.
     const MAX_RAW_BYTES: f64 = (320 << 20) as f64;
 
@@ -24,7 +25,8 @@ impl Pace {
         let raw_bytes: f64 = lsm.files().map(|file| file.contents.raw_bytes as f64).sum();
         let compression = (lsm.bytes() as f64 / raw_bytes.max(1.0)).clamp(0.02, 0.6);
         let ceiling = (Self::MAX_RAW_BYTES * compression) as u64;
-        Self { step_bytes: ceiling / 4 * 3, ceiling }
+        // The first step must be short on a slow core too.
+        Self { step_bytes: ceiling / 3, ceiling, is_measured: false }
     }
 
     /// For one of `threads` steps that share the `rate` and `disk_bytes`, in one lane each.
@@ -73,7 +75,9 @@ impl Pace {
         if scale < 1.0 {
             self.step_bytes = self.step_bytes.min(fitting);
         } else if is_typical {
-            self.step_bytes = self.step_bytes.midpoint(fitting).min(self.ceiling);
+            // One quick step counts by half, unless all that came before it is a guess.
+            let known = if self.is_measured { self.step_bytes } else { fitting };
+            (self.step_bytes, self.is_measured) = (known.midpoint(fitting).min(self.ceiling), true);
         }
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::seam::Seam;
 use super::sweep::Lane;
 use super::{Bounds, Plan, StepKind, View, split};
 use crate::lsm::{Closure, Key};
@@ -13,7 +14,8 @@ struct Candidate<'a> {
     closure: Closure<'a>,
     /// Where the lane goes on.
     edge: &'a Key,
-    /// Output that the next slice will write again, because upper files still lie over it.
+    /// `None` for a clean cut.
+    seam: Option<Seam>,
     waste_bytes: u64,
 }
 
@@ -54,6 +56,12 @@ pub(super) fn plan<'a>(view: &View<'a>, lane: &'a Lane) -> Plan {
     let mut plan = view.offer(StepKind::Slice, &closure, view.lsm.file_bytes(view.target()));
     if let Plan::Step(step) = &mut plan {
         step.swept = Some(Lane { from: lane.from.clone(), to: best.edge.clone() });
+        if let Some(file_bytes) = best.seam.and_then(|seam| seam.file_bytes(view, &closure))
+            && let disk_bytes = closure.disk_bytes_in_files_of(file_bytes)
+            && disk_bytes <= view.bounds.disk_bytes
+        {
+            (step.file_bytes, step.disk_bytes) = (file_bytes, step.disk_bytes.max(disk_bytes));
+        }
     }
     plan
 }
@@ -129,20 +137,17 @@ impl<'v, 'a> Candidates<'v, 'a> {
         self.skip_to_due(level);
     }
 
-    fn waste_bytes(&self, closure: &Closure) -> u64 {
+    fn seam(&self, closure: &Closure) -> Option<Seam> {
         let (view, target) = (self.view, self.view.target());
         let first_left_out = |level: usize| {
             let from = self.ahead[level].start.max(closure.runs()[level].end);
             let index = (from..self.ahead[level].end).find(|index| view.is_due(level, *index))?;
             Some(&view.lsm.level(level)[index].span.first)
         };
-        match (1..target).filter_map(first_left_out).min() {
-            // On average, half of the output file that holds `key` lies in front of it.
-            Some(key) if key <= closure.last => {
-                closure.bytes_from(key) + view.lsm.file_bytes(target) / 2
-            }
-            _ => 0,
-        }
+        let key =
+            (1..target).filter_map(first_left_out).min().filter(|key| *key <= closure.last)?;
+        let survival = view.history.survivals.get(&self.lane.from).copied();
+        Some(Seam { overhang_bytes: closure.bytes_from(key), survival })
     }
 
     /// Whether going on to `edge` would take in a good bottom file for no reason.
@@ -168,6 +173,8 @@ impl<'a> Iterator for Candidates<'_, 'a> {
         let closure = Closure::of(self.view.lsm, self.taken.clone())?;
         let edge = self.peek().map_or(&self.lane.to, |(first, _)| first);
         self.ended = self.has_gap_before(&closure, edge);
-        Some(Candidate { waste_bytes: self.waste_bytes(&closure), closure, edge })
+        let seam = self.seam(&closure);
+        let waste_bytes = seam.map_or(0, |seam| seam.waste_bytes(self.view, &closure));
+        Some(Candidate { closure, edge, seam, waste_bytes })
     }
 }

@@ -86,8 +86,14 @@ impl View<'_> {
             span: Span { first: closure.first.clone(), last: closure.last.clone() },
             input_bytes: closure.bytes(),
             disk_bytes,
+            settled_bytes: self.settled_bytes(closure),
             swept: None,
         })
+    }
+
+    pub fn settled_bytes(&self, closure: &Closure) -> u64 {
+        let settled = closure.files().filter(|file| self.history.finished.contains(&file.number));
+        settled.map(|file| file.bytes).sum()
     }
 
     pub fn bytes_to_do(&self) -> u64 {

@@ -102,7 +102,7 @@ fn run(Case { mut simulation, mode, bounds, churned_level }: Case) -> String {
             }
             _ if !running.is_empty() => {
                 let step = running.remove(0);
-                planner.completed(&step, &simulation.apply(&step));
+                simulation.complete(&step, &mut planner);
                 if step.kind == StepKind::Split && Some(step.output_level) == churned_level {
                     simulation.merge_level(step.output_level);
                 }

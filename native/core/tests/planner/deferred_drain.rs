@@ -26,8 +26,7 @@ fn what_rocksdb_drains_behind_the_cursor_is_swept_too() {
 
     let mut steps = 0;
     while let Some(step) = next(&mut planner, &simulation, 200 * KB) {
-        let outputs = simulation.apply(&step);
-        planner.completed(&step, &outputs);
+        simulation.complete(&step, &mut planner);
         steps += 1;
         if steps == 3 {
             // RocksDB's own compaction knows no budget.

@@ -29,7 +29,7 @@ fn run(simulation: &mut Simulation, mode: Mode) -> Estimate {
             return Estimate { bytes_freed: before.bytes() - lsm.bytes(), ..actual };
         };
         actual.bytes_rewritten += step.input_bytes;
-        planner.completed(&step, &simulation.apply(&step));
+        simulation.complete(&step, &mut planner);
     }
 }
 

@@ -7,5 +7,6 @@ mod deferred_drain;
 mod estimates;
 mod pace;
 mod properties;
+mod seams;
 mod simulation;
 mod witnesses;

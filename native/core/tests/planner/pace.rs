@@ -24,7 +24,7 @@ fn start() -> (Pace, Step) {
 #[test]
 fn steps_settle_below_two_seconds_or_at_their_ceiling() {
     // The ceiling of this data is 192 MB.
-    for (megabytes_per_second, expected) in [(5, 1.4..1.9), (100, 1.4..1.9), (500, 0.38..0.39)] {
+    for (megabytes_per_second, expected) in [(5, 1.3..1.6), (100, 1.3..1.6), (500, 0.38..0.39)] {
         let (mut pace, mut slice) = start();
         let mut seconds = 0.0;
         for _ in 0..12 {

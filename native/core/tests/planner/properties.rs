@@ -39,7 +39,7 @@ fn complete(simulation: &mut Simulation, mode: Mode, bounds: Bounds, resume_ever
                 assert!(
                     step.input_bytes <= step.disk_bytes && step.disk_bytes <= bounds.disk_bytes
                 );
-                planner.completed(&step, &simulation.apply(&step));
+                simulation.complete(&step, &mut planner);
             }
             Plan::TooLarge { disk_bytes } => {
                 assert!(disk_bytes > bounds.disk_bytes);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use dredge_core::lsm::{Compression, Contents, File, Key, Layout, Lsm, Settings, Span};
-use dredge_core::planner::Step;
+use dredge_core::planner::{Planner, Step};
 
 pub const KB: u64 = 1024;
 const ENTRIES_PER_BLOCK: u64 = 4;
@@ -91,6 +91,15 @@ impl Simulation {
     pub fn rows(&self) -> Vec<u32> {
         let newest = merged(self.levels.iter().flatten());
         newest.into_iter().filter(|(_, (_, deleted))| !deleted).map(|(key, _)| key).collect()
+    }
+
+    /// Carries out the step, and tells the planner. Returns the bytes written.
+    pub fn complete(&mut self, step: &Step, planner: &mut Planner) -> u64 {
+        let outputs = self.apply(step);
+        let written = self.levels.iter().flatten().filter(|table| outputs.contains(&table.number));
+        let bytes = written.map(|table| table.entries.len() as u64 * KB).sum();
+        planner.completed(step, &outputs, bytes);
+        bytes
     }
 
     /// Returns the output files. Panics if RocksDB would have to add a file to the step.

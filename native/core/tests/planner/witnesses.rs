@@ -19,7 +19,7 @@ fn only_the_database_after_the_last_step_has_its_witnesses() {
             panic!()
         };
         newest_input = step.inputs.iter().copied().fold(newest_input, u64::max);
-        planner.completed(&step, &simulation.apply(&step));
+        simulation.complete(&step, &mut planner);
     }
     let witnesses = Witnesses::of(&simulation.lsm(), newest_input);
 

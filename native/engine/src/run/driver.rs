@@ -276,7 +276,7 @@ impl Driver<'_, '_> {
         self.admission.settle(&step, step.input_bytes + output.bytes);
         self.admission.note_completed(took);
         self.pace.observe(&step, took, output.l0_growth, self.inventory.settings());
-        self.planner.completed(&step, &output.numbers);
+        self.planner.completed(&step, &output.numbers, output.bytes);
         self.listing.note_completed(&step);
         self.ledger.note_completed(&step, inputs, &output, took);
         self.has_moved = true;

@@ -38,7 +38,7 @@ impl Estimate {
             match planner.next(&now, bounds, &[])? {
                 Plan::Step(step) => {
                     let (outputs, bytes) = model.apply(&step, &now);
-                    planner.completed(&step, &outputs);
+                    planner.completed(&step, &outputs, bytes);
                     estimate.bytes_rewritten += step.input_bytes;
                     estimate.bytes_written += bytes;
                     estimate.peak_disk_bytes = estimate.peak_disk_bytes.max(step.disk_bytes);

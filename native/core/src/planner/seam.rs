@@ -1,0 +1,66 @@
+//! Keeps short the output that two neighbouring slices both write.
+//!
+//! Where an upper file begins inside a slice's keys, the next slice takes this one's last output
+//! file again. `CompactFiles` cannot cut at a key, only at a size. So the output's size is foreseen
+//! from the slice before, and the file size is chosen to leave a small last file.
+
+use super::View;
+use crate::lsm::Closure;
+
+/// The share of its input that a lane's last slice kept.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Survival {
+    share: f64,
+    /// How far that was from the share before it.
+    drift: f64,
+}
+
+impl Survival {
+    const FIRST_DRIFT: f64 = 0.01;
+    const LEAST_ERROR: f64 = 0.01;
+
+    pub fn new(input_bytes: u64, output_bytes: u64, earlier: Option<Self>) -> Self {
+        let share = output_bytes as f64 / input_bytes.max(1) as f64;
+        let drift = earlier.map_or(Self::FIRST_DRIFT, |earlier| (share - earlier.share).abs());
+        Self { share, drift }
+    }
+}
+
+/// The end of a slice over which upper files still lie.
+#[derive(Clone, Copy)]
+pub(super) struct Seam {
+    /// The bytes under those files.
+    pub overhang_bytes: u64,
+    pub survival: Option<Survival>,
+}
+
+impl Seam {
+    /// Output that the next slice will write again.
+    pub fn waste_bytes(self, view: &View, slice: &Closure) -> u64 {
+        self.overhang_bytes + self.margin_bytes(view, slice).unwrap_or(half_a_file(view))
+    }
+
+    /// The file size at which a file should end just before the overhang. `None` if the output is
+    /// too uncertain or too small for that.
+    pub fn file_bytes(self, view: &View, slice: &Closure) -> Option<u64> {
+        let settled = view.settled_bytes(slice);
+        let output = settled + ((slice.bytes() - settled) as f64 * self.survival?.share) as u64;
+        let body = output.checked_sub(self.overhang_bytes + self.margin_bytes(view, slice)?)?;
+        // RocksDB compares the limit with a file's data blocks alone.
+        let data: f64 = slice.files().map(|file| file.contents.data_bytes as f64).sum();
+        let body = (body as f64 * (data / slice.bytes().max(1) as f64).min(1.0)) as u64;
+        let files = body.div_ceil(view.lsm.file_bytes(view.target()));
+        (body > half_a_file(view)).then(|| body / files)
+    }
+
+    /// A cut that comes too late wastes a whole file, so it is aimed this much early.
+    fn margin_bytes(self, view: &View, slice: &Closure) -> Option<u64> {
+        let error = Survival::LEAST_ERROR + self.survival?.drift;
+        Some((slice.bytes() as f64 * error) as u64).filter(|margin| *margin < half_a_file(view))
+    }
+}
+
+/// What lies in front of the overhang, on average, in a file that was cut anywhere.
+fn half_a_file(view: &View) -> u64 {
+    view.lsm.file_bytes(view.target()) / 2
+}
