@@ -8,7 +8,7 @@ use crate::time::Window;
 use crate::units::{millis, parse_duration, parse_rate_limit, parse_size};
 use crate::{Error, Result, quoted};
 
-pub const MAX_TASK_THREADS: u32 = 64;
+const MAX_TASK_THREADS: u32 = 64;
 
 pub const NAMES: [&str; 16] = [
     "dredge.task-threads",

@@ -103,7 +103,7 @@ impl Window {
     }
 
     /// When the window closes, if it is open `now`.
-    pub fn open_until(&self, now: Millis) -> Option<Millis> {
+    pub(crate) fn open_until(&self, now: Millis) -> Option<Millis> {
         Some(self.closes.next_after(now)).filter(|closes| *closes < self.opens.next_after(now))
     }
 }

@@ -61,7 +61,7 @@ impl File {
     }
 
     /// The most that this file's rows are expected to take once rewritten in `layout`.
-    pub fn bytes_in(&self, layout: Layout) -> u64 {
+    pub(crate) fn bytes_in(&self, layout: Layout) -> u64 {
         let own = &self.contents;
         let mut bytes = self.bytes;
         if ![layout.compression, Compression::None].contains(&own.layout.compression) {

@@ -24,7 +24,7 @@ impl Key {
         Self([self.0.as_slice(), &[0]].concat())
     }
 
-    /// The bytes from `offset` on as a number, in which each of `digits` is one higher than the last.
+    /// The bytes from `offset` on as a number that is written with these `digits`.
     fn number_at(&self, offset: usize, digits: &RangeInclusive<u8>) -> f64 {
         let (zero, highest) = (*digits.start(), *digits.end());
         let bytes = self.0.iter().skip(offset).chain(std::iter::repeat(&0)).take(PLACES);
@@ -36,7 +36,7 @@ impl Key {
 }
 
 impl Span {
-    pub fn touches(&self, first: &Key, last: &Key) -> bool {
+    pub(crate) fn touches(&self, first: &Key, last: &Key) -> bool {
         self.first <= *last && *first <= self.last
     }
 

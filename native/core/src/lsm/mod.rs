@@ -8,7 +8,7 @@ mod settings;
 
 use std::ops::Range;
 
-pub use closure::Closure;
+pub(crate) use closure::Closure;
 pub use file::{Contents, File};
 pub use key::{Key, Span};
 pub use layout::{Compression, Filter, Index, Layout};
@@ -126,12 +126,12 @@ impl Lsm {
         self.offsets.iter().filter_map(|offsets| offsets.last()).sum()
     }
 
-    pub fn bytes_of(&self, level: usize, files: &Range<usize>) -> u64 {
+    pub(crate) fn bytes_of(&self, level: usize, files: &Range<usize>) -> u64 {
         self.offsets[level][files.end] - self.offsets[level][files.start]
     }
 
     /// The files of a level below L0 that touch `first..=last`.
-    pub fn overlapping(&self, level: usize, first: &Key, last: &Key) -> Range<usize> {
+    pub(crate) fn overlapping(&self, level: usize, first: &Key, last: &Key) -> Range<usize> {
         let files = self.level(level);
         let start = files.partition_point(|file| file.span.last < *first);
         start..start + files[start..].partition_point(|file| file.span.first <= *last)
@@ -147,13 +147,13 @@ impl Lsm {
     }
 
     /// A tiny file by itself would come out of a compaction the same.
-    pub fn is_in_tiny_run(&self, level: usize, index: usize) -> bool {
+    pub(crate) fn is_in_tiny_run(&self, level: usize, index: usize) -> bool {
         let tiny = |index| self.level(level).get(index).is_some_and(|file| self.is_tiny(file));
         tiny(index) && (tiny(index + 1) || index.checked_sub(1).is_some_and(tiny))
     }
 
     /// The layout that a compaction into `level` writes now.
-    pub fn layout_for(&self, level: usize) -> Layout {
+    pub(crate) fn layout_for(&self, level: usize) -> Layout {
         self.settings.layout(level, self.base_level, level >= self.deepest_level())
     }
 
@@ -163,7 +163,7 @@ impl Lsm {
     }
 
     /// For a file just written. A prefix filter is left out if no key has a prefix.
-    pub fn is_wrongly_written(&self, file: &File) -> bool {
+    pub(crate) fn is_wrongly_written(&self, file: &File) -> bool {
         self.differs(file, self.settings.filters_only_prefixes)
     }
 

@@ -63,7 +63,7 @@ impl Default for Settings {
 
 impl Settings {
     /// The first level that holds `bytes` without RocksDB moving some of them further down.
-    pub fn level_holding(&self, bytes: u64) -> usize {
+    pub(crate) fn level_holding(&self, bytes: u64) -> usize {
         let last = self.levels.saturating_sub(1);
         let capacity = |level: usize| {
             self.level_base_bytes as f64 * self.level_multiplier.powi(level as i32 - 1)

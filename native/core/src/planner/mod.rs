@@ -91,7 +91,7 @@ impl Planner {
         }
     }
 
-    /// Records that `step` replaced its inputs with the files numbered `outputs`, of `bytes` in all.
+    /// Records that `step` replaced its inputs with the files numbered `outputs`, of `bytes`.
     pub fn completed(&mut self, step: &Step, outputs: &[u64], bytes: u64) {
         let history = &mut self.history;
         if step.kind == StepKind::Split {

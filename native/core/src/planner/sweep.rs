@@ -55,7 +55,7 @@ impl Sweep {
         self.mode
     }
 
-    pub fn target_level(&self) -> usize {
+    pub(crate) fn target_level(&self) -> usize {
         self.target_level
     }
 

@@ -38,7 +38,7 @@ impl Target {
         BucketId(self.group.table_id, self.group.partition_id, self.bucket)
     }
 
-    pub fn is_same_bucket(&self, other: &Self) -> bool {
+    pub(crate) fn is_same_bucket(&self, other: &Self) -> bool {
         self.id() == other.id()
     }
 }

@@ -45,7 +45,7 @@ impl Control {
         timeout.min(self.stop_time.unwrap_or(Millis::MAX))
     }
 
-    pub fn allows_steps(&self, now: Millis) -> bool {
+    pub(crate) fn allows_steps(&self, now: Millis) -> bool {
         !self.is_paused && self.stop_at(now).is_none()
     }
 

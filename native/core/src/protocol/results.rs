@@ -174,7 +174,7 @@ impl Tally {
     }
 
     /// The share of the buckets' time that went into their own work.
-    pub fn efficiency(&self) -> Option<f64> {
+    pub(crate) fn efficiency(&self) -> Option<f64> {
         efficiency(self.work_ms, self.overhead_ms)
     }
 

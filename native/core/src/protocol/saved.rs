@@ -22,7 +22,7 @@ impl Saved {
     const MAX_BYTES: usize = 4096;
 
     /// `None` if it is too large for ZooKeeper. A continuation then starts the bucket again.
-    pub fn bounded(self) -> Option<Box<Self>> {
+    pub(crate) fn bounded(self) -> Option<Box<Self>> {
         (encode(&self).len() <= Self::MAX_BYTES).then(|| Box::new(self))
     }
 }

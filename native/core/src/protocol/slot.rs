@@ -27,7 +27,7 @@ impl Slot {
         }
     }
 
-    pub fn belongs_to(&self, operation: &OperationId) -> bool {
+    pub(crate) fn belongs_to(&self, operation: &OperationId) -> bool {
         self.assignment().is_some_and(|assignment| assignment.operation == *operation)
     }
 }
@@ -47,7 +47,7 @@ pub struct Assignment {
 
 impl Assignment {
     /// `progress` also counts what the earlier operation did.
-    pub fn effort_in(&self, progress: &Progress) -> Effort {
+    pub(crate) fn effort_in(&self, progress: &Progress) -> Effort {
         let earlier = self.resume.as_ref().map(|saved| saved.position.clone()).unwrap_or_default();
         Effort {
             bytes_done: progress.bytes_done.saturating_sub(earlier.bytes_done),

@@ -60,7 +60,7 @@ impl RequestKey {
         Ok(Self(request_id.bytes().map(escape).collect()))
     }
 
-    pub fn from_node_name(name: String) -> Self {
+    pub(crate) fn from_node_name(name: String) -> Self {
         Self(name)
     }
 

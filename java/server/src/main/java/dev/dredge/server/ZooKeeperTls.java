@@ -1,7 +1,6 @@
 package dev.dredge.server;
 
 import com.google.gson.JsonObject;
-import dev.dredge.internal.Failure;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
@@ -10,13 +9,8 @@ import java.util.Base64;
 import java.util.Collections;
 import javax.net.ssl.TrustManagerFactory;
 import javax.net.ssl.X509TrustManager;
-import javax.security.auth.login.AppConfigurationEntry;
-import org.apache.fluss.config.ConfigOptions;
-import org.apache.fluss.config.Configuration;
 import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.client.ZKClientConfig;
-import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.common.ClientX509Util;
 import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.common.X509Util;
-import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.server.quorum.QuorumPeerConfig;
 
 /** The key stores of Fluss's ZooKeeper client, as PEM. Holds secrets. */
 final class ZooKeeperTls {
@@ -38,8 +32,7 @@ final class ZooKeeperTls {
         return tls;
     }
 
-    private String trusted()
-            throws IOException, GeneralSecurityException {
+    private String trusted() throws IOException, GeneralSecurityException {
         String location = client.getProperty(names.getSslTruststoreLocationProperty(), "");
         String password =
                 password(
@@ -53,8 +46,7 @@ final class ZooKeeperTls {
     }
 
     /** Null if Fluss shows no certificate. */
-    private JsonObject identity()
-            throws IOException, GeneralSecurityException {
+    private JsonObject identity() throws IOException, GeneralSecurityException {
         String location = client.getProperty(names.getSslKeystoreLocationProperty(), "");
         if (location.isEmpty()) {
             return null;
@@ -77,7 +69,8 @@ final class ZooKeeperTls {
                 return identity;
             }
         }
-        throw ZooKeeperSettings.unsupported("its key store has no private key that can be exported");
+        throw ZooKeeperSettings.unsupported(
+                "its key store has no private key that can be exported");
     }
 
     private String password(String property, String fileProperty) {

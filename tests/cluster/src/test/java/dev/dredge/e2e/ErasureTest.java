@@ -51,6 +51,10 @@ class ErasureTest {
                 .contains((long) ROWS + ROWS / 50);
         assertThat(report.getOldRemoteFiles()).isEqualTo(old.files.size());
         assertThat(report.getOldRemoteBytes()).isEqualTo(old.bytes());
+        assertThat(report.getOperation().getOperationId()).isEqualTo(id);
+        assertThat(report.getUncheckedBuckets()).isZero();
+        assertThat(report.getWarnings()).singleElement().asString().startsWith("Old files go");
+        assertThat(report.getNotCovered()).anyMatch(gap -> gap.contains("changelog"));
         assertThat(report.toString())
                 .contains(
                         "held by snapshot " + old.id,
