@@ -12,6 +12,8 @@ public final class Checkout {
     public static final Path ROOT =
             Path.of(System.getProperty("dredge.checkout", "")).toAbsolutePath().normalize();
 
+    static final String FLUSS_SERVER = "fluss-server";
+
     private static final Path MODULE = ROOT.resolve("tests/cluster");
 
     private Checkout() {}
@@ -30,21 +32,26 @@ public final class Checkout {
         return built(MODULE.resolve("target/classes")) + File.pathSeparator + jar;
     }
 
-    /** The harness's own classes, then the given jars, then those of one module in runtimes/. */
+    /** The runtime's jars come first, as a {@link ClassArchive} needs them to. */
     static String classPath(String runtime, List<Path> jars) throws IOException {
-        List<String> entries = new ArrayList<>();
-        entries.add(built(MODULE.resolve("target/classes")).toString());
+        List<String> entries = new ArrayList<>(List.of(runtimeJars(runtime)));
         jars.forEach(jar -> entries.add(jar.toString()));
-        entries.add(
-                Files.readString(
-                        built(MODULE.resolve("runtimes/" + runtime + "/target/classpath"))));
+        entries.add(built(MODULE.resolve("target/classes")).toString());
         return String.join(File.pathSeparator, entries);
+    }
+
+    /** The class path of one module in runtimes/. */
+    static String runtimeJars(String runtime) throws IOException {
+        return Files.readString(built(MODULE.resolve("runtimes/" + runtime + "/target/classpath")));
+    }
+
+    static Path buildFolder(String name) throws IOException {
+        return Files.createDirectories(MODULE.resolve("target").resolve(name));
     }
 
     /** A new folder for one cluster's files. */
     static Path newWorkFolder(String name) throws IOException {
-        Path parent = Files.createDirectories(MODULE.resolve("target/clusters"));
-        return Files.createTempDirectory(parent, name + "-");
+        return Files.createTempDirectory(buildFolder("clusters"), name + "-");
     }
 
     private static Path built(Path path) {

@@ -26,6 +26,7 @@ public final class FlussServer extends Server {
     private FlussServer(String name, String mainClass, WorkFolder work) throws IOException {
         super(name, work);
         this.mainClass = mainClass;
+        addJvmFlag(ClassArchive.flagFor(name));
     }
 
     static FlussServer coordinator(WorkFolder work) throws IOException {
@@ -78,7 +79,7 @@ public final class FlussServer extends Server {
         Files.write(folder().resolve("server.yaml"), lines);
         return Jvm.command(
                 flags,
-                Checkout.classPath("fluss-server", jars),
+                Checkout.classPath(Checkout.FLUSS_SERVER, jars),
                 mainClass,
                 "--configDir",
                 folder().toString());

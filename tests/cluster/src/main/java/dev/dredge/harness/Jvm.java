@@ -6,6 +6,8 @@ import java.util.List;
 
 /** Builds the command line of a child JVM. */
 final class Jvm {
+    static final String JAVA = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+
     /**
      * Several JVMs share a small machine and live for seconds: start-up matters, peak speed not.
      */
@@ -28,7 +30,7 @@ final class Jvm {
     static List<String> command(
             List<String> flags, String classPath, String mainClass, String... arguments) {
         List<String> command = new ArrayList<>();
-        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.add(JAVA);
         command.addAll(FLAGS);
         command.addAll(flags);
         command.addAll(List.of("-cp", classPath, Tether.class.getName()));

@@ -40,6 +40,7 @@ public final class LocalCluster implements AutoCloseable {
 
     /** Logs go to tests/cluster/target/clusters/NAME-*, and stay there. */
     public LocalCluster(String name, int tabletServerCount) throws IOException {
+        ClassArchive.makeIfListed();
         work = new WorkFolder(name);
         remoteFolder = work.dataFolder("remote");
         zooKeeper = new ZooKeeperServer(work);

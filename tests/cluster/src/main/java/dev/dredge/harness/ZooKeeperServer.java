@@ -16,6 +16,7 @@ final class ZooKeeperServer extends Server {
 
     ZooKeeperServer(WorkFolder work) throws IOException {
         super("zookeeper", work);
+        addJvmFlag(ClassArchive.flagFor("zookeeper"));
     }
 
     void acceptOnlyTls() {
@@ -37,6 +38,9 @@ final class ZooKeeperServer extends Server {
             settings.store(out, null);
         }
         return Jvm.command(
-                flags, Checkout.classPath("fluss-server", List.of()), MAIN_CLASS, file.toString());
+                flags,
+                Checkout.classPath(Checkout.FLUSS_SERVER, List.of()),
+                MAIN_CLASS,
+                file.toString());
     }
 }
