@@ -82,6 +82,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <forkCount>2</forkCount>
           <classpathDependencyExcludes>
             <exclude>dev.dredge:dredge-embedded</exclude>
             <exclude>com.google.code.gson:gson</exclude>

@@ -18,10 +18,25 @@ mod stories;
 mod world;
 mod zookeeper;
 
+use std::collections::BTreeMap;
+
 use world::{Sabotage, World};
 
 fn number(variable: &str) -> Option<u64> {
     std::env::var(variable).ok().map(|text| text.parse().expect("a number"))
+}
+
+/// In how many of the seeds each event happened. Panics at a broken promise.
+fn events_in(seeds: impl Iterator<Item = u64>) -> BTreeMap<&'static str, u64> {
+    let mut seen = BTreeMap::new();
+    for seed in seeds {
+        let checks = World::random(seed, None).run();
+        if let Some((promise, why)) = checks.violation {
+            panic!("promise {promise} is broken: {why}\nreplay with DREDGE_SEED={seed}");
+        }
+        checks.seen.into_iter().for_each(|event| *seen.entry(event).or_default() += 1);
+    }
+    seen
 }
 
 #[test]
@@ -34,14 +49,15 @@ fn promises_hold_under_faults() {
         }
     };
     let count = seeds.end - seeds.start;
-    let mut seen = std::collections::BTreeMap::<&str, u64>::new();
-    for seed in seeds {
-        let checks = World::random(seed, None).run();
-        if let Some((promise, why)) = checks.violation {
-            panic!("promise {promise} is broken: {why}\nreplay with DREDGE_SEED={seed}");
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let share = |thread| events_in(seeds.clone().skip(thread).step_by(threads));
+    let mut seen = BTreeMap::<&str, u64>::new();
+    std::thread::scope(|scope| {
+        let running: Vec<_> = (0..threads).map(|n| scope.spawn(move || share(n))).collect();
+        for (event, seeds) in running.into_iter().flat_map(|thread| thread.join().unwrap()) {
+            *seen.entry(event).or_default() += seeds;
         }
-        checks.seen.into_iter().for_each(|event| *seen.entry(event).or_default() += 1);
-    }
+    });
     println!("{count} seeds; in how many each event happened: {seen:#?}");
     if count >= 2000 {
         let missed: Vec<_> = checks::EVENTS.iter().filter(|e| !seen.contains_key(*e)).collect();
