@@ -49,7 +49,7 @@ fn unclear_scopes_are_refused() {
         (Some("*"), Some("shop.orders"), None, "contradicts"),
         (Some("other"), Some("shop.orders"), None, "contradicts"),
         (None, Some("fluss.shop.orders"), None, "without the catalog"),
-        (None, Some("shop.*"), None, "give only `database`"),
+        (None, Some("shop.*"), None, "give only the database"),
         (Some("shop"), Some(" "), None, "table is empty"),
         (None, Some("shop.orders"), Some(""), "partition is empty"),
         (Some("../.."), None, None, "not a Fluss name"),

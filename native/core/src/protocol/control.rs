@@ -187,7 +187,7 @@ pub fn steer(
             Ok(None)
         } else {
             Err(Error::invalid(format!(
-                "Operation {id} has ended, or is stopping. To go on with its unfinished buckets, \
+                "Operation {id} has ended, or is stopping. If it leaves buckets unfinished, \
              start another with the option 'continue={id}'."
             )))
         };

@@ -26,7 +26,7 @@ impl Scope {
         let partition = given("partition", partition)?;
         match (database, given("table", table)?, partition) {
             (_, None, Some(_)) => {
-                Err(Error::invalid("partition needs a table. Add `table` => 'database.table'."))
+                Err(Error::invalid("partition needs a table. Give table too, as 'database.table'."))
             }
             (None, None, None) => Err(Error::invalid(
                 "No scope was given. Name a `table`, or a `database`, or the whole cluster with \
@@ -90,7 +90,7 @@ fn table_path(database: Option<&str>, text: &str) -> Result<(String, String)> {
     let (database, table) = match (database, parts.as_slice()) {
         (_, [.., "*"]) => {
             return Err(Error::invalid(
-                "table cannot be '*'. For all tables of a database, give only `database`.",
+                "table cannot be '*'. For all tables of a database, give only the database.",
             ));
         }
         (Some(database), [table]) => (database, *table),
@@ -104,7 +104,7 @@ fn table_path(database: Option<&str>, text: &str) -> Result<(String, String)> {
         (_, [database, table]) => (*database, *table),
         (None, [_]) => {
             return Err(Error::invalid(format!(
-                "table {} has no database. Write 'database.table', or add `database`.",
+                "table {} has no database. Write 'database.table', or give the database too.",
                 quoted(text)
             )));
         }

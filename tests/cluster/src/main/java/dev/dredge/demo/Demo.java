@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
 import org.apache.fluss.metadata.TablePath;
 
 /** {@code ./dev demo}: deletes half of a table on stock Fluss, and gets the space back from SQL. */
@@ -76,6 +77,8 @@ public final class Demo {
         say("%nLooked up every key: %,d rows are intact, and %,d stay deleted.", live, ROWS - live);
 
         if (shell) {
+            say("Deleting the upper half of the keys, to leave you something to compact.");
+            table.delete(IntStream.range(ROWS / 2, ROWS).filter(id -> id % 2 == 0));
             Shell.attach(cluster);
         }
     }

@@ -10,11 +10,12 @@ final class Shell {
         Demo.say(
                 "%nThe cluster is at %s. Leaving the SQL client stops it. Try:",
                 cluster.bootstrapServers());
-        Demo.say("  CALL sys.list_compactions();");
-        Demo.say(
-                "  CALL sys.compact_kv(`database` => 'shop', `mode` => 'optimize', `wait` => true);");
+        Demo.say("  CALL sys.inspect_kv(`database` => '*');");
+        Demo.say("  CALL sys.compact_kv(`database` => 'shop', `wait` => true);");
         Demo.say("  SELECT * FROM shop.orders WHERE id = 42;");
-        Demo.say("  QUIT;%n");
+        Demo.say("  QUIT;");
+        Demo.say("For dist/dredge, in another terminal:");
+        Demo.say("  export DREDGE_BOOTSTRAP_SERVER=%s%n", cluster.bootstrapServers());
 
         String setUp =
                 cluster.createCatalogSql()
