@@ -146,7 +146,9 @@ impl<'v, 'a> Candidates<'v, 'a> {
         };
         let key =
             (1..target).filter_map(first_left_out).min().filter(|key| *key <= closure.last)?;
-        let survival = view.history.survivals.get(&self.lane.from).copied();
+        // A missed aim wastes a whole file, so with large files a clean cut is the better buy.
+        let is_small = view.lsm.file_bytes(target) / 2 <= split::CLEAN_CUT_COST_BYTES;
+        let survival = view.history.survivals.get(&self.lane.from).copied().filter(|_| is_small);
         Some(Seam { overhang_bytes: closure.bytes_from(key), survival })
     }
 
