@@ -5,6 +5,8 @@
 //! from the slice before, and the file size is chosen to leave a small last file.
 
 use super::View;
+use super::split::CLEAN_CUT_COST_BYTES;
+use super::sweep::Lane;
 use crate::lsm::Closure;
 
 /// The share of its input that a lane's last slice kept.
@@ -30,20 +32,27 @@ impl Survival {
 #[derive(Clone, Copy)]
 pub(super) struct Seam {
     /// The bytes under those files.
-    pub overhang_bytes: u64,
-    pub survival: Option<Survival>,
+    overhang_bytes: u64,
+    /// `None` where no cut is aimed.
+    survival: Option<Survival>,
 }
 
 impl Seam {
+    pub fn new(view: &View, lane: &Lane, overhang_bytes: u64) -> Self {
+        // A missed aim wastes a whole file, so with large files a clean cut is the better buy.
+        let is_worth_aiming = half_a_file(view) <= CLEAN_CUT_COST_BYTES;
+        let survival = view.history.survivals.get(&lane.from).copied().filter(|_| is_worth_aiming);
+        Self { overhang_bytes, survival }
+    }
+
     /// Output that the next slice will write again.
     pub fn waste_bytes(self, view: &View, slice: &Closure) -> u64 {
         self.overhang_bytes + self.margin_bytes(view, slice).unwrap_or(half_a_file(view))
     }
 
     /// The file size at which a file should end just before the overhang. `None` if the output is
-    /// too uncertain or too small for that.
-    pub fn file_bytes(self, view: &View, slice: &Closure) -> Option<u64> {
-        let settled = view.settled_bytes(slice);
+    /// too uncertain or too small for that. The slice's `settled` bytes will not shrink again.
+    pub fn file_bytes(self, view: &View, slice: &Closure, settled: u64) -> Option<u64> {
         let output = settled + ((slice.bytes() - settled) as f64 * self.survival?.share) as u64;
         let body = output.checked_sub(self.overhang_bytes + self.margin_bytes(view, slice)?)?;
         // RocksDB compares the limit with a file's data blocks alone.

@@ -56,7 +56,8 @@ pub(super) fn plan<'a>(view: &View<'a>, lane: &'a Lane) -> Plan {
     let mut plan = view.offer(StepKind::Slice, &closure, view.lsm.file_bytes(view.target()));
     if let Plan::Step(step) = &mut plan {
         step.swept = Some(Lane { from: lane.from.clone(), to: best.edge.clone() });
-        if let Some(file_bytes) = best.seam.and_then(|seam| seam.file_bytes(view, &closure))
+        if let Some(seam) = best.seam
+            && let Some(file_bytes) = seam.file_bytes(view, &closure, step.settled_bytes)
             && let disk_bytes = closure.disk_bytes_in_files_of(file_bytes)
             && disk_bytes <= view.bounds.disk_bytes
         {
@@ -146,10 +147,7 @@ impl<'v, 'a> Candidates<'v, 'a> {
         };
         let key =
             (1..target).filter_map(first_left_out).min().filter(|key| *key <= closure.last)?;
-        // A missed aim wastes a whole file, so with large files a clean cut is the better buy.
-        let is_small = view.lsm.file_bytes(target) / 2 <= split::CLEAN_CUT_COST_BYTES;
-        let survival = view.history.survivals.get(&self.lane.from).copied().filter(|_| is_small);
-        Some(Seam { overhang_bytes: closure.bytes_from(key), survival })
+        Some(Seam::new(view, self.lane, closure.bytes_from(key)))
     }
 
     /// Whether going on to `edge` would take in a good bottom file for no reason.

@@ -91,7 +91,7 @@ impl View<'_> {
         })
     }
 
-    pub fn settled_bytes(&self, closure: &Closure) -> u64 {
+    fn settled_bytes(&self, closure: &Closure) -> u64 {
         let settled = closure.files().filter(|file| self.history.finished.contains(&file.number));
         settled.map(|file| file.bytes).sum()
     }
