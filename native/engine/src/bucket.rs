@@ -36,6 +36,9 @@ pub trait Bucket: Sync {
     /// Calls `CompactFiles` with the column family's own compression. Returns the output files.
     fn compact(&self, step: &Step, subcompactions: usize) -> Result<Vec<PathBuf>>;
 
+    /// Asks that the calls from now on leave the processors to the host's own work.
+    fn lower_priority(&self) {}
+
     /// The host's reason, if it has one, why a step that needs this much extra disk must wait.
     /// It is a clause that can follow "because".
     fn guard(&self, _disk_bytes: u64) -> Result<Option<String>> {

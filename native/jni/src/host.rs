@@ -3,6 +3,7 @@
 //! Threads that Rust starts never attach to the JVM: an attached thread would block its exit. They
 //! hand their questions to daemon threads that Java lends.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 use std::sync::{Mutex, PoisonError};
 
@@ -16,6 +17,10 @@ use crate::bridge::{decode, encode, internal};
 use crate::handles::Handles;
 
 static QUEUES: Handles<Mutex<Receiver<Question>>> = Handles::new();
+
+/// A third of an ordinary thread's share of a busy core. Less would help the host little more, and
+/// a starved step would keep RocksDB's own compactions waiting.
+const LOW_PRIORITY_NICENESS: i32 = 5;
 
 /// Every message in either direction is answered in this form.
 #[derive(Serialize, Deserialize)]
@@ -41,10 +46,12 @@ pub struct Host<'a> {
 pub struct SharedHost {
     questions: Sender<Question>,
     queue: u64,
+    has_low_priority: AtomicBool,
 }
 
 struct Question {
     request: Vec<u8>,
+    has_low_priority: bool,
     reply: SyncSender<Result<Vec<u8>>>,
 }
 
@@ -61,7 +68,8 @@ impl<'a> Host<'a> {
     /// be open at once, so the Java object must be thread-safe.
     pub fn share(&self, threads: usize) -> Result<SharedHost> {
         let (questions, receiver) = channel();
-        let shared = SharedHost { questions, queue: QUEUES.insert(Mutex::new(receiver)) };
+        let queue = QUEUES.insert(Mutex::new(receiver));
+        let shared = SharedHost { questions, queue, has_low_priority: AtomicBool::new(false) };
         let queue = JValue::Long(shared.queue.cast_signed());
         for _ in 0..threads {
             self.in_frame(|env| {
@@ -95,9 +103,16 @@ impl<'a> Host<'a> {
 impl SharedHost {
     pub fn ask<T: DeserializeOwned>(&self, request: &impl Serialize) -> Result<T> {
         let (reply, replies) = sync_channel(1);
-        let sent = self.questions.send(Question { request: encode(request)?, reply });
+        let (request, has_low_priority) =
+            (encode(request)?, self.has_low_priority.load(Ordering::Relaxed));
+        let sent = self.questions.send(Question { request, has_low_priority, reply });
         let reply = sent.ok().and_then(|()| replies.recv().ok());
         open(&reply.ok_or_else(|| internal("A thread lent by Java ended early"))??)
+    }
+
+    /// For as long as the threads are lent: raising a priority again takes privileges.
+    pub fn lower_priority(&self) {
+        self.has_low_priority.store(true, Ordering::Relaxed);
     }
 }
 
@@ -111,7 +126,13 @@ impl Drop for SharedHost {
 pub fn serve(queue: u64, host: &Host) -> Result<()> {
     let Ok(queue) = QUEUES.get(queue) else { return Ok(()) };
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv();
-    while let Ok(Question { request, reply }) = next() {
+    let mut is_lowered = false;
+    while let Ok(Question { request, has_low_priority, reply }) = next() {
+        if has_low_priority && !is_lowered {
+            // On Linux this changes the calling thread alone. If it is refused, work goes on.
+            let _ = rustix::process::nice(LOW_PRIORITY_NICENESS);
+            is_lowered = true;
+        }
         drop(reply.send(host.exchange(&request)));
     }
     Ok(())

@@ -63,6 +63,10 @@ impl Bucket for LiveBucket<'_> {
         self.host.ask(&Call::Compact { files, output_level, file_bytes, subcompactions })
     }
 
+    fn lower_priority(&self) {
+        self.host.lower_priority();
+    }
+
     fn guard(&self, disk_bytes: u64) -> Result<Option<String>> {
         self.guard.map_or(Ok(None), |guard| guard(&self.host, disk_bytes))
     }

@@ -161,6 +161,10 @@ impl Driver<'_, '_> {
         if let Some(wait) = self.obstacle(&step)? {
             return Ok(Attempt::Wait(wait));
         }
+        // A rate only spaces the steps. Each would still take a whole core from the host.
+        if self.context.limits.rate().is_some() {
+            self.context.bucket.lower_priority();
+        }
         // Verifying takes time, in which the files may change: plan again afterwards.
         if self.verify(&step)? {
             return Ok(Attempt::Again);

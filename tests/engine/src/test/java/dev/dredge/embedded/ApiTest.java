@@ -4,7 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -71,6 +76,50 @@ class ApiTest extends StoreTest {
             assertThat(run.await().toString()).startsWith("RECLAIM: 2.").contains("7045 -> 0");
         }
         store.checkReclaimed();
+    }
+
+    @Test
+    void onlyARateLowersThePriorityAndOnlyOfDredgesThreads() throws Exception {
+        open();
+        store.fillLevels();
+        int usual = niceness(Path.of("/proc/thread-self"));
+        try (Compaction run = store.dredge().rate("1b").reclaim()) {
+            awaitWaiting(run);
+            assertThat(nicenessOfThreads("dredge-host")).contains(Math.min(usual + 5, 19));
+            assertThat(nicenessOfThreads("(?!dredge-host).*")).containsOnly(usual);
+        }
+        while (!nicenessOfThreads("dredge-host").isEmpty()) {
+            Thread.sleep(2);
+        }
+
+        Set<Integer> seen = new HashSet<>();
+        try (Compaction run = inSmallSteps().reclaim()) {
+            while (!run.isDone()) {
+                seen.addAll(nicenessOfThreads("dredge-host"));
+            }
+        }
+        assertThat(seen).containsOnly(usual);
+    }
+
+    private static Set<Integer> nicenessOfThreads(String namePattern) {
+        Set<Integer> found = new HashSet<>();
+        for (File thread : new File("/proc/self/task").listFiles()) {
+            try {
+                if (Files.readString(thread.toPath().resolve("comm"))
+                        .strip()
+                        .matches(namePattern)) {
+                    found.add(niceness(thread.toPath()));
+                }
+            } catch (IOException hasExited) {
+                continue;
+            }
+        }
+        return found;
+    }
+
+    private static int niceness(Path thread) throws IOException {
+        String stat = Files.readString(thread.resolve("stat"));
+        return Integer.parseInt(stat.substring(stat.lastIndexOf(')')).split(" ")[17]);
     }
 
     @Test
