@@ -73,6 +73,8 @@ final class Benchmark {
         Map<String, Section> sections = new LinkedHashMap<>();
         sections.put("one-thread", () -> reclaim(Dataset.STANDARD, 1));
         sections.put("two-threads", () -> reclaim(Dataset.STANDARD, 2));
+        sections.put("one-thread-l0", () -> reclaim(Dataset.WITH_L0, 1));
+        sections.put("two-threads-l0", () -> reclaim(Dataset.WITH_L0, 2));
         sections.put("budget", this::budget);
         sections.put("migrate", this::migrate);
         sections.put("again", this::again);
@@ -90,15 +92,15 @@ final class Benchmark {
         contestants.put("compactRange", compactRange(false));
         contestants.put("compactRange, kForce", compactRange(true));
         List<Sample> medians = compare(data, threads, contestants);
-        if (data == Dataset.STANDARD) {
+        if (data == Dataset.STANDARD || data == Dataset.WITH_L0) {
             Sample ours = medians.get(0);
-            String name = threads + " thread(s), speed against compactRange";
+            String name = data + ", " + threads + " thread(s), speed against compactRange";
             atLeast(name, medians.get(1).seconds / ours.seconds, 1.4);
             atLeast(name + " with kForce", medians.get(2).seconds / ours.seconds, 2.0);
             if (threads == 1) {
-                atMost("longest step, s", ours.report.figure("longest_step_ms") / 1e3, 2);
+                atMost(data + ", longest step, s", ours.report.figure("longest_step_ms") / 1e3, 2);
                 atMost(
-                        "bytes written / result",
+                        data + ", bytes written / result",
                         ours.writtenBytes / (double) ours.resultBytes,
                         1.1);
             }

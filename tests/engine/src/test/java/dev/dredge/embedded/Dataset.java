@@ -26,6 +26,8 @@ import org.rocksdb.WriteOptions;
 /** The benchmark's databases. Each is built once, and copied for every measurement. */
 enum Dataset {
     STANDARD(7_000_000, 8),
+    /** The standard database as it is most of the time under writes: with a file in L0. */
+    WITH_L0(7_000_000, 8),
     RANDOM_ORDER(7_000_000, 8),
     /** One file in ten is in Snappy, where the options say LZ4. */
     TENTH_STALE(7_000_000, 8),
@@ -36,6 +38,7 @@ enum Dataset {
 
     private static final int KEY_BYTES = 16;
     private static final int VALUE_BYTES = 184;
+    private static final int CHANGES_PER_FLUSH = 40_000;
 
     private final long rows;
     private final long fileBytes;
@@ -75,7 +78,7 @@ enum Dataset {
         }
         System.err.println("Building the dataset " + this + " in " + folder);
         Path unfinished = cache.resolve(name() + ".unfinished");
-        boolean derived = this == TENTH_STALE || this == MANY_FILES;
+        boolean derived = this == WITH_L0 || this == TENTH_STALE || this == MANY_FILES;
         if (derived) {
             Folders.copy(STANDARD.folderIn(cache), unfinished);
         } else {
@@ -88,20 +91,32 @@ enum Dataset {
                 makeTenthStale(db);
             } else if (this == MANY_FILES) {
                 shatter(db);
-            } else {
-                load(db);
+            } else if (!derived) {
+                write(db, 0, rows + rows / 5);
             }
-            Store.settle(db);
+            settle(db, this == WITH_L0 || this == FULL_SIZE_OPTIONS);
         }
         return Files.move(unfinished, folder);
     }
 
-    private void load(RocksDB db) throws RocksDBException {
-        SplittableRandom random = new SplittableRandom(1);
+    /** A file in L0 costs compactRange a tenth more bytes or above, so it is not left to chance. */
+    private void settle(RocksDB db, boolean withL0) throws Exception {
+        Store.settle(db);
+        long next = rows + rows / 5;
+        while (db.getProperty("rocksdb.num-files-at-level0").equals("0") == withL0) {
+            write(db, next, next + CHANGES_PER_FLUSH);
+            next += CHANGES_PER_FLUSH;
+            Store.settle(db);
+        }
+    }
+
+    /** The first {@code rows} writes load the rows, and all later ones change them at random. */
+    private void write(RocksDB db, long from, long to) throws RocksDBException {
+        SplittableRandom random = new SplittableRandom(from + 1);
         try (WriteOptions noLog = new WriteOptions().setDisableWAL(true);
                 WriteBatch batch = new WriteBatch();
                 FlushOptions flush = new FlushOptions()) {
-            for (long i = 0; i < rows + rows / 5; i++) {
+            for (long i = from; i < to; i++) {
                 byte[] key = key(i < rows ? i : random.nextLong(rows));
                 if (i < rows || random.nextBoolean()) {
                     batch.put(key, value(random));
