@@ -20,10 +20,31 @@ if [[ $# -eq 1 ]]; then
     exit
 fi
 
+rust_tests() {
+    nice cargo test --workspace --exclude dredge --exclude dredge-offline --locked
+    # In the profile of dist/, so that their many dependencies are compiled once.
+    nice cargo test --release --package dredge --package dredge-offline --locked
+}
+
 scripts/lint.sh
 need_rocksdb
-cargo test --workspace --exclude dredge --exclude dredge-offline --locked
-# In the profile of the build below, so that their many dependencies are compiled once.
-cargo test --release --package dredge --package dredge-offline --locked
 build_for_tests
-maven test
+
+# The Java tests often wait for servers, so the Rust tests run beside them. Job control gives them
+# a process group of their own, which can be ended as one.
+log=$(mktemp)
+set -m
+rust_tests </dev/null >"$log" 2>&1 &
+rust=$!
+set +m
+trap 'kill -- "-$rust" 2>/dev/null || true; rm -f "$log"' EXIT
+
+failed=()
+maven test || failed+=(Java)
+wait "$rust" || failed+=(Rust)
+cat "$log"
+if [[ ${#failed[@]} -gt 0 ]]; then
+    printf '%s tests failed. Their output is above.\n' "${failed[@]}" >&2
+    exit 1
+fi
+echo 'All linters and tests passed.'
