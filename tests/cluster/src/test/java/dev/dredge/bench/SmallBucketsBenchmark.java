@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 
 /** The cost of the protocol, on buckets that are next to no work. */
 class SmallBucketsBenchmark {
+    private static final int ROUNDS = 3;
     private static final int ROWS_PER_BUCKET = 30;
 
     @Test
@@ -27,15 +28,19 @@ class SmallBucketsBenchmark {
             SampleTable hundred = new SampleTable(cluster, TablePath.of("bench", "hundred"), 100);
             SampleTable thousand =
                     new SampleTable(cluster, TablePath.of("bench", "thousand"), 1000);
-            // Warms the JVMs up, which would otherwise favour the larger table.
+            // Warms the JVMs up, and takes each bucket's first snapshot, which costs more.
             seconds(cluster, hundred, 100);
+            seconds(cluster, thousand, 1000);
 
-            List<Double> small = new ArrayList<>(List.of(seconds(cluster, hundred, 100)));
-            faults.reset();
-            double large = seconds(cluster, thousand, 1000);
-            List<Double> gaps = gaps(faults);
-            small.add(seconds(cluster, hundred, 100));
-            small.add(seconds(cluster, hundred, 100));
+            List<Double> small = new ArrayList<>();
+            List<Double> large = new ArrayList<>();
+            List<Double> gaps = new ArrayList<>();
+            for (int round = 0; round < ROUNDS; round++) {
+                small.add(seconds(cluster, hundred, 100));
+                faults.reset();
+                large.add(seconds(cluster, thousand, 1000));
+                gaps.addAll(gaps(faults));
+            }
 
             Figures.row(
                     "a server's idle time between two buckets, median",
@@ -46,10 +51,11 @@ class SmallBucketsBenchmark {
             Figures.row(
                     "1,000 small buckets against 100",
                     "at most 11 times",
-                    "%.1f times: %.1f s against %.2f s (rounds: %s)",
-                    large / Figures.median(small),
-                    large,
+                    "%.1f times: %.1f s against %.2f s (rounds: %s against %s)",
+                    Figures.median(large) / Figures.median(small),
+                    Figures.median(large),
                     Figures.median(small),
+                    Figures.all(large, "%.1f"),
                     Figures.all(small, "%.2f"));
         }
     }
