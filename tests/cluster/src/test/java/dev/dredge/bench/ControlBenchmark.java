@@ -82,16 +82,11 @@ class ControlBenchmark {
                 "estimates, " + mode + ", " + what,
                 "rewritten within 15%, freed within 25%",
                 "%+.1f%% of %.0f MB rewritten, %+.1f%% of %.1f MB freed; the bucket had %.0f MB",
-                percentOff(estimate.getEstimatedBytesRewritten(), rewritten),
+                Figures.percentAbove(estimate.getEstimatedBytesRewritten(), rewritten),
                 rewritten / Figures.MEGABYTE,
-                percentOff(estimate.getEstimatedBytesFreed(), freed),
+                Figures.percentAbove(estimate.getEstimatedBytesFreed(), freed),
                 freed / Figures.MEGABYTE,
                 before / Figures.MEGABYTE);
-    }
-
-    /** Both are zero where RocksDB's own compactions have left nothing to do. */
-    private static double percentOff(double estimate, double real) {
-        return estimate == real ? 0 : 100 * estimate / real - 100;
     }
 
     private void stopAndContinue() throws Exception {

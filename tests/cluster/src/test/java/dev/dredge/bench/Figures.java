@@ -19,6 +19,11 @@ final class Figures {
         return sorted[(int) Math.round(share * (sorted.length - 1))];
     }
 
+    /** Zero when both are zero, as an estimate and a run are where there is nothing to do. */
+    static double percentAbove(double value, double base) {
+        return value == base ? 0 : 100 * (value / base - 1);
+    }
+
     static double millis(long nanos) {
         return nanos / 1e6;
     }

@@ -121,7 +121,7 @@ class TrafficBenchmark {
                 what + " during a RECLAIM, against none",
                 "within 20%",
                 "%+.0f%%: %.1f against %.1f %s (rounds: %s against %s)",
-                100 * (Figures.median(with) / Figures.median(without) - 1),
+                Figures.percentAbove(Figures.median(with), Figures.median(without)),
                 Figures.median(with),
                 Figures.median(without),
                 unit,
