@@ -35,6 +35,16 @@ need_rust_component() {
     fi
 }
 
+# pip_install REQUIREMENTS FOLDER
+pip_install() {
+    if ! python3 -m pip --version >/dev/null 2>&1; then
+        printf 'pip is not installed. On Debian or Ubuntu, run:\n  sudo apt-get install python3-pip\n' >&2
+        exit 1
+    fi
+    PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-compile --no-user \
+        --no-warn-script-location --require-hashes --requirement "$1" --target "$2" >&2
+}
+
 maven() {
     # Maven runs for seconds, too short for the optimising compiler to pay off.
     MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djansi.noreset=true ${MAVEN_OPTS:-}" \

@@ -5,7 +5,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/rocksdb.sh"
 
 [[ $# -eq 0 ]] || bad_usage './dev lint'
 need_toolchains
-need shellcheck 'sudo apt-get install shellcheck'
+shellcheck=$(scripts/tools/fetch.sh shellcheck=0.11.0)/bin/shellcheck
 need_rust_component fmt rustfmt
 need_rust_component clippy clippy
 need_rocksdb
@@ -18,6 +18,6 @@ if LC_ALL=C.UTF-8 grep -rnE --include '*.rs' --exclude-dir target '^.{101}' buil
     exit 1
 fi
 cargo clippy --workspace --all-targets --locked -- -D warnings
-find . -name target -prune -o -name '*.sh' -exec shellcheck -x dev .ci/run {} +
+find . -name target -prune -o -name '*.sh' -exec "$shellcheck" -x dev .ci/run {} +
 quiet_maven spotless:check
 quiet_maven --non-recursive checkstyle:check

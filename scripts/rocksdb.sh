@@ -4,12 +4,14 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
+# For RocksDB's Rust bindings, which are generated in each build.
 need_libclang() {
-    if [[ -z ${LIBCLANG_PATH:-} ]] && ! ldconfig -p | grep 'libclang[-.][0-9s]' >/dev/null; then
-        printf 'libclang is not installed. On Debian or Ubuntu, run:\n  %s\n' \
-            'sudo apt-get install libclang-dev' >&2
-        exit 1
-    fi
+    local folder
+    folder=$(scripts/tools/fetch.sh libclang13=18.1.8)
+    export LIBCLANG_PATH=$folder/lib/libclang.so.13
+    # The library comes without stddef.h and its like, and the C compiler has them.
+    BINDGEN_EXTRA_CLANG_ARGS="-isystem '$(cc -print-file-name=include)'"
+    export BINDGEN_EXTRA_CLANG_ARGS
 }
 
 # copy_crate FOLDER: librocksdb-sys, with its C++ files joined into a few large ones. Each header is then

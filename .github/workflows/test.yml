@@ -24,10 +24,8 @@ jobs:
           distribution: temurin
           java-version: 17
           cache: maven
-      - name: Install the tools
+      - name: Install Rust
         run: |
-          sudo apt-get update
-          sudo apt-get install --yes libclang-dev shellcheck
           rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
           rustup toolchain install "$rust" --profile minimal --component clippy,rustfmt
           rustup default "$rust"
