@@ -4,6 +4,7 @@ pub mod blob;
 mod bucket;
 pub mod coding;
 mod control;
+mod flush;
 mod inventory;
 mod limits;
 mod look;
@@ -13,6 +14,7 @@ pub mod sst;
 
 pub use bucket::{Bucket, Identity, LiveFile, file_number, shown};
 pub use control::Control;
+pub use flush::wait_before_flush;
 pub use limits::Limits;
 pub use look::{look, look_ahead_of_flush};
 pub use run::{Job, Outcome, run};

@@ -82,6 +82,18 @@ fn a_missing_family_or_a_bad_value_is_named() {
 }
 
 #[test]
+fn options_read_the_same_in_every_locale() {
+    for text in OPTIONS {
+        let text = text.replace("multiplier=10.000000", "multiplier=7.500000");
+        let read = |text: &str| options::parse(text.as_bytes(), b"default").unwrap();
+        for sign in [",", "\u{66b}"] {
+            let local = text.replace("7.500000", &format!("7{sign}500000"));
+            assert_eq!(read(&local).level_multiplier, 7.5);
+        }
+    }
+}
+
+#[test]
 fn the_newest_finished_options_file_counts() {
     let folder = tempfile::tempdir().unwrap();
     for (name, levels) in [("999999", 3), ("1000000", 4), ("1000001.dbtmp", 5)] {

@@ -40,8 +40,23 @@ impl<'a> Section<'a> {
     }
 
     pub fn value<T: FromStr>(&self, name: &str) -> Result<T> {
+        let text = self.in_c_locale(name);
+        text.parse().map_err(|_| unusable(&format!("has {name}={}", quoted(&text))))
+    }
+
+    /// As [`Self::text`], with a point in a decimal number. RocksDB writes the decimal sign of its
+    /// program's locale, and every locale has a point, a comma or the Arabic sign.
+    pub fn in_c_locale(&self, name: &str) -> String {
         let text = self.text(name);
-        text.parse().map_err(|_| unusable(&format!("has {name}={}", quoted(text))))
+        let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|b| b.is_ascii_digit());
+        match text.split_once([',', '\u{66b}']) {
+            Some((whole, fraction))
+                if is_digits(whole.trim_start_matches('-')) && is_digits(fraction) =>
+            {
+                format!("{whole}.{fraction}")
+            }
+            _ => text.to_owned(),
+        }
     }
 
     /// The whole file, with one option of this section set and every other byte as it was.

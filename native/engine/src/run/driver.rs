@@ -13,6 +13,7 @@ use super::ledger::Ledger;
 use super::listing::Listing;
 use super::steps::{Ended, Running, Steps};
 use super::{Context, Outcome};
+use crate::flush::{flush_bytes, wait_before_flush};
 use crate::inventory::Inventory;
 
 /// How often an idle thread looks for work while other steps run.
@@ -91,7 +92,7 @@ pub(super) fn run<'a>(context: &'a Context<'a>) -> Result<Outcome> {
     })
 }
 
-/// A flush adds a file to L0 and cannot be stopped, so it too waits for the writers.
+/// A flush adds a file to L0 and cannot be stopped, so it waits as a step does.
 fn flush(
     context: &Context,
     inventory: &Inventory,
@@ -99,10 +100,16 @@ fn flush(
     ledger: &mut Ledger,
 ) -> Result<()> {
     while !context.control.is_stopped() {
-        let wait = admission.writers(inventory.settings())?.or(admission.host(0)?);
+        let bytes = flush_bytes(context.bucket)?;
+        let wait = (admission.writers(inventory.settings())?)
+            .or(admission.host(bytes)?)
+            .or(wait_before_flush(context.bucket, context.limits)?);
         let Some(wait) = wait else {
             ledger.enter(Phase::Inspecting, None);
-            return context.bucket.flush();
+            admission.occupy(0, bytes);
+            let flushed = context.bucket.flush();
+            admission.occupy(0, 0);
+            return flushed;
         };
         ledger.enter(Phase::Waiting, Some(wait.clone()));
         admission.sleep(&wait)?;
@@ -311,7 +318,9 @@ impl Driver<'_, '_> {
         let Ledger { mut report, bytes_done, inputs, .. } = self.ledger;
         let lsm = &self.listing.lsm;
         report.after = Census::of(lsm);
-        report.pinned_bytes = self.planner.pinned(lsm).map(|file| file.bytes).sum();
+        // What an earlier run left pinned lies behind the cursor, and still holds its dead rows.
+        let pinned_bytes: u64 = self.planner.pinned(lsm).map(|file| file.bytes).sum();
+        report.pinned_bytes = (report.pinned_bytes + pinned_bytes).min(report.after.live_bytes);
         report.blob_garbage_bytes = blob_garbage.unwrap_or(0);
         let blobs_unexplained = self.inventory.has_blobs() && blob_garbage != Some(0);
         report.explain(finished, lsm.settings().has_compaction_filter, blobs_unexplained);

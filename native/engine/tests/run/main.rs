@@ -7,7 +7,7 @@ mod mock;
 use std::thread;
 use std::time::Duration;
 
-use dredge_core::planner::{Wait, WaitKind};
+use dredge_core::planner::{Note, Wait, WaitKind};
 use dredge_core::{ErrorCode, Mode, Result};
 use dredge_engine::{Control, Job, Limits, Outcome, run};
 use mock::{Fault, MB, Mock};
@@ -162,4 +162,37 @@ fn many_files_are_not_listed_for_every_step() {
     assert_eq!(mock.dirty_files(), 0);
     let listings = mock.state().listings as u64;
     assert!(steps > 20 && listings <= 3, "{listings} listings for {steps} steps");
+}
+
+#[test]
+fn a_flush_waits_for_room() {
+    let mock = Mock::new(3);
+    mock.state().memtable_bytes = 16 * MB;
+    mock.state().free_disk = Some(8 * MB);
+
+    let impatient = Job { max_wait: Duration::from_millis(10), ..job() };
+    let error = run(&mock, &impatient, &Limits::default(), &Control::default()).unwrap_err();
+    assert_eq!(error.code, ErrorCode::WaitExceeded);
+
+    let outcome = when_waiting(&mock, &Limits::new(None, 10 * MB), WaitKind::Disk, |_, wait| {
+        assert_eq!(wait.reason, "flushing the memtables needs 32.0 MB of free disk");
+        mock.state().free_disk = Some(33 * MB);
+    });
+    assert!(outcome.finished && mock.state().memtable_bytes == 0);
+}
+
+#[test]
+fn what_was_pinned_before_a_stop_is_remembered() {
+    let mock = Mock::new(30);
+    mock.state().has_snapshot = true;
+    let slow = Limits::new(Some(1), 100 * MB);
+    let stopped = when_waiting(&mock, &slow, WaitKind::Rate, |control, _| control.stop());
+    mock.state().has_snapshot = false;
+
+    let resumed = Job { resume: Some(stopped.position), ..job() };
+    let outcome = run(&mock, &resumed, &Limits::default(), &Control::default()).unwrap();
+
+    assert_eq!(mock.dirty_files(), 3);
+    assert_eq!(outcome.report().pinned_bytes, 3 * MB);
+    assert!(outcome.report().notes.contains(&Note::PinnedBySnapshot));
 }

@@ -36,6 +36,9 @@ pub struct State {
     pub faults: VecDeque<Fault>,
     pub free_disk: Option<u64>,
     pub guard: Option<String>,
+    pub memtable_bytes: u64,
+    /// While it lasts, outputs keep their sequence numbers, and so their dead rows.
+    pub has_snapshot: bool,
     pub calls: usize,
     pub listings: usize,
 }
@@ -93,11 +96,23 @@ impl Bucket for Mock {
     }
 
     fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {
-        let version = self.state().version;
-        Ok(names.iter().map(|name| name.ends_with("version-number").then_some(version)).collect())
+        let State { version, memtable_bytes, .. } = *self.state();
+        let value = |name: &&str| match *name {
+            "rocksdb.current-super-version-number" => Some(version),
+            "rocksdb.cur-size-all-mem-tables" => Some(memtable_bytes + 2048),
+            "rocksdb.num-entries-active-mem-table" => Some(memtable_bytes / 100),
+            _ => None,
+        };
+        Ok(names.iter().map(value).collect())
     }
 
     fn flush(&self) -> Result<()> {
+        let mut state = self.state();
+        assert!(
+            state.free_disk.is_none_or(|free| free >= state.memtable_bytes),
+            "the disk is full"
+        );
+        state.memtable_bytes = 0;
         Ok(())
     }
 
@@ -121,7 +136,8 @@ impl Bucket for Mock {
         state.version += 1;
         let [first, last] = [&step.span.first, &step.span.last]
             .map(|key| u32::from_be_bytes(key.0[..].try_into().unwrap()));
-        Ok((first..=last).map(|key| self.write(&mut state, key, 0)).collect())
+        let seqno = u64::from(state.has_snapshot);
+        Ok((first..=last).map(|key| self.write(&mut state, key, seqno)).collect())
     }
 
     fn guard(&self, _: u64) -> Result<Option<String>> {

@@ -228,7 +228,7 @@ fn check_openable(own: &Section, family: &Family) -> Result<()> {
 
 fn assignments(section: &Section, names: &[&str]) -> String {
     let present = names.iter().filter(|name| !section.text(name).is_empty());
-    present.map(|name| format!("{name}={};", section.text(name))).collect()
+    present.map(|name| format!("{name}={};", section.in_c_locale(name))).collect()
 }
 
 /// Code is named alone, or as `{id=Name;parameter=value;}`.
