@@ -10,12 +10,23 @@ groups:
         annotations:
           summary: Dredge is off on {{ $labels.instance }}. 'dredge cluster servers' says why.
 
-      - alert: DredgeBucketsFailed
-        expr: increase(fluss_tabletserver_dredge_result_buckets{result="failed"}[1h]) > 0
+      - alert: DredgeMissing
+        expr: >-
+          (fluss_tabletserver_leaderCount unless on (instance) fluss_tabletserver_dredge_ready)
+          or (fluss_coordinator_activeTabletServerCount unless on (instance) fluss_coordinator_dredge_ready)
+        for: 10m
         labels:
           severity: warning
         annotations:
-          summary: Buckets failed on {{ $labels.instance }}. 'dredge cluster buckets ID' has their errors.
+          summary: Fluss runs without Dredge on {{ $labels.instance }}. 'dredge cluster servers' says what to do.
+
+      # The coordinator counts them, because a bucket often fails when its own server stops.
+      - alert: DredgeBucketsFailed
+        expr: increase(fluss_coordinator_dredge_failedBuckets[1h]) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: Buckets have failed. The coordinator's log and 'dredge cluster buckets ID' have their errors.
 
       - alert: DredgeOperationFailed
         expr: fluss_coordinator_dredge_state_operation{state="failed"} == 1

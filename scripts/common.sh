@@ -46,10 +46,13 @@ pip_install() {
 }
 
 maven() {
+    # Maven reads this variable itself only from version 3.9 on.
+    local more
+    read -ra more <<<"${MAVEN_ARGS:-}"
     # Maven runs for seconds, too short for the optimising compiler to pay off.
     MAVEN_OPTS="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djansi.noreset=true ${MAVEN_OPTS:-}" \
         mvn --batch-mode --no-transfer-progress --file java/pom.xml \
-        "-Ddredge.library=$DREDGE_LIBRARY" "$@"
+        "-Ddredge.library=$DREDGE_LIBRARY" "${more[@]}" "$@"
 }
 
 # Unlike --quiet, this keeps the compiler's warnings, which fail the build.

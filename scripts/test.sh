@@ -9,6 +9,8 @@ build_for_tests() {
     # The cluster tests run what is in dist/, as users do.
     scripts/build.sh
     cargo build --release --locked --example faulty
+    DREDGE_PROMETHEUS=$(scripts/tools/fetch.sh prometheus=2.34.0)/bin/prometheus
+    export DREDGE_PROMETHEUS
 }
 
 if [[ $# -eq 1 ]]; then

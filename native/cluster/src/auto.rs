@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use dredge_core::auto::{AutoSettings, Memory};
 use dredge_core::protocol::control::{Admission, Submission};
-use dredge_core::protocol::{Active, BucketResult, Node, Operation, Plan, Txn};
+use dredge_core::protocol::{Active, BucketResult, Node, Operation, Plan, Revision, Stored, Txn};
 use dredge_core::request::{Request, RequestKey};
 use dredge_core::{ErrorCode, Result};
 use tracing::{info, warn};
@@ -35,13 +35,16 @@ impl Auto {
         let stored = self.zookeeper.read::<Memory>(&Node::Auto).await?;
         let version = stored.as_ref().map(|stored| stored.version);
         let mut memory = match stored.map(|stored| stored.value) {
-            Some(Err(error)) if error.code == ErrorCode::UnknownFormat => return Err(error),
+            Some(Err(error)) if error.is_from_newer_version() => return Err(error),
             found => found.and_then(Result::ok).unwrap_or_default(),
         };
         let last = match &memory.operation {
             Some(id) => self.zookeeper.read::<Operation>(&Node::Operation(id.clone())).await?,
             None => None,
         };
+        if let Some(error) = last.as_ref().and_then(Stored::newer) {
+            return Err(error.clone());
+        }
         let last = last.and_then(|stored| stored.value.ok());
         let remember = |txn: Txn, memory: &Memory| {
             txn.then(self.fence.clone()).put(Node::Auto, memory, version)
@@ -54,7 +57,8 @@ impl Auto {
         }
         let last_end = last.as_ref().and_then(|last| last.end.as_ref());
         let Some(request) = self.settings.due(&memory, last_end, now()) else { return Ok(true) };
-        if !Catalog(&self.zookeeper).roster().await?.understands_automatic_operations() {
+        let roster = Catalog(&self.zookeeper).roster().await?;
+        if !roster.all_understand(Revision::AUTOMATIC_OPERATIONS) {
             return Ok(false);
         }
 
@@ -121,7 +125,7 @@ impl Auto {
         let (plan, results) =
             (self.storage.read_plan(&operation.id), self.storage.results(operation, |_| true));
         match tokio::try_join!(plan, results) {
-            Err(error) if error.code != ErrorCode::Unavailable => {
+            Err(error) if error.code == ErrorCode::DamagedRecord => {
                 warn!("The background service goes on without its last results. {error}");
                 Ok(Default::default())
             }

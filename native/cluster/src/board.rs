@@ -2,8 +2,10 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use dredge_core::protocol::View;
 use dredge_core::protocol::metrics::Metric;
 use serde::Serialize;
+use tracing::warn;
 
 #[derive(Clone, Default)]
 pub struct Board(Arc<Mutex<Notice>>);
@@ -12,11 +14,26 @@ pub struct Board(Arc<Mutex<Notice>>);
 pub struct Notice {
     pub is_ready: bool,
     pub metrics: Vec<Metric>,
+    /// What keeps a connected server from working.
+    #[serde(skip)]
+    pub obstacle: Option<String>,
 }
 
 impl Board {
-    pub fn post(&self, is_ready: bool, metrics: Vec<Metric>) {
-        *self.notice() = Notice { is_ready, metrics };
+    pub fn post(&self, is_connected: bool, metrics: Vec<Metric>) {
+        let mut notice = self.notice();
+        notice.is_ready = is_connected && notice.obstacle.is_none();
+        notice.metrics = metrics;
+    }
+
+    /// A server is not ready while it follows a record that a newer one wrote.
+    pub fn check(&self, view: &View) {
+        let obstacle = view.check_understood().err().map(|error| error.message);
+        let mut notice = self.notice();
+        if let Some(new) = obstacle.as_ref().filter(|_| notice.obstacle != obstacle) {
+            warn!("{new}");
+        }
+        notice.obstacle = obstacle;
     }
 
     pub fn read(&self) -> Notice {

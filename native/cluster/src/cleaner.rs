@@ -1,10 +1,11 @@
 //! Removes old operations: the record first, so that no reader meets one without its files.
+//! What a newer server wrote is left for that server to remove.
 
 use std::collections::BTreeSet;
 
 use dredge_core::Result;
 use dredge_core::protocol::cleanup::{Retention, expired_receipts, is_abandoned};
-use dredge_core::protocol::{Node, Receipt, Stored, Txn, View};
+use dredge_core::protocol::{Node, Operation, Receipt, Stored, Txn, View};
 
 use crate::clock::now;
 use crate::storage::Storage;
@@ -29,18 +30,21 @@ pub async fn sweep(
     let mut versions = std::collections::BTreeMap::new();
     let mut times = Vec::new();
     for (node, entry) in records {
+        let is_newer = Stored::<Operation>::decode(&node, &entry.bytes, 0).newer().is_some();
         if let Node::Operation(id) = node {
             versions.insert(id.clone(), entry.version);
-            times.push((id, entry.modified));
+            if !is_newer {
+                times.push((id, entry.modified));
+            }
         }
     }
     let active = view.control().map(|(control, _)| &control.id);
     let expired = retention.expired(times, active, now());
     let kept: BTreeSet<_> = versions.keys().filter(|id| !expired.contains(id)).cloned().collect();
 
-    let receipts = receipts.into_iter().map(|(node, entry)| {
-        let receipt = Stored::<Receipt>::decode(&node, &entry.bytes, entry.version).value.ok();
-        ((node, entry.version), receipt)
+    let receipts = receipts.into_iter().filter_map(|(node, entry)| {
+        let receipt = Stored::<Receipt>::decode(&node, &entry.bytes, entry.version);
+        receipt.newer().is_none().then(|| ((node, entry.version), receipt.value.ok()))
     });
     for (node, version) in expired_receipts(receipts.collect(), &kept) {
         zookeeper.commit(&fence.clone().delete(node, version)).await?;

@@ -3,19 +3,25 @@
 use std::time::Duration;
 
 use dredge_core::protocol::coordinator::{Action, Answer, Coordinator};
+use dredge_core::protocol::status::OperationStatus;
 use dredge_core::protocol::{Incarnation, Millis, OperationId, View, metrics};
 use dredge_core::settings::Settings;
 use dredge_core::units::millis;
 use dredge_core::{Error, ErrorCode, Result};
+use serde::Deserialize;
 use tokio::task::JoinSet;
 use tracing::{info, warn};
 
 use crate::auto::Auto;
 use crate::board::Board;
 use crate::catalog::Catalog;
+use crate::chore::Chore;
 use crate::cleaner;
 use crate::clock::now;
+use crate::lender::Lender;
 use crate::peers::Peers;
+use crate::service::Facilities;
+use crate::snapshots::SnapshotCleaner;
 use crate::storage::Storage;
 use crate::zookeeper::{Interest, Mirror, ZooKeeper};
 
@@ -28,13 +34,27 @@ const AUTO_POLL_MS: u64 = 30_000;
 /// A failed run may have inspected the whole cluster.
 const AUTO_RETRY_MS: u64 = 600_000;
 
+const MIN_CLEANUP_RETRY_MS: u64 = 1000;
+/// A dropped table can fail a million buckets.
+const MAX_FAILURES_LOGGED_AT_ONCE: usize = 20;
+
+/// Fluss's `kv.snapshot.num-retained` and `kv.snapshot.interval`.
+#[derive(Clone, Copy, Deserialize)]
+pub struct SnapshotSettings {
+    retained: u32,
+    interval_ms: u64,
+}
+
 pub struct CoordinatorDriver {
     rules: Coordinator,
     settings: Settings,
     storage: Storage,
     active: Option<OperationId>,
-    sweep: JoinSet<()>,
-    sweep_due: Millis,
+    /// In all operations since this server started.
+    failed_buckets: u64,
+    operation_cleanup: Chore,
+    snapshot_cleanup: Chore,
+    snapshot_cleaner: SnapshotCleaner,
     peers: Peers,
     /// Each gives whether all servers were ready.
     auto: JoinSet<Result<bool>>,
@@ -48,18 +68,27 @@ impl CoordinatorDriver {
     pub fn new(
         incarnation: Incarnation,
         settings: Settings,
-        storage: Storage,
-        peers: Peers,
-        board: Board,
+        snapshots: SnapshotSettings,
+        lender: Lender,
+        facilities: &Facilities,
     ) -> Self {
-        board.post(false, metrics::of_operation(&View::default(), now()));
+        let Facilities { storage, uploads, peers, board, .. } = facilities.clone();
+        board.post(false, metrics::of_operation(&View::default(), 0, now()));
+        let cleanup_ms = settings.cleanup_interval_ms;
+        // Often enough to be there before each of Fluss's periodic snapshots.
+        let retry_ms = match snapshots.interval_ms {
+            0 => cleanup_ms,
+            interval_ms => (interval_ms / 2).max(MIN_CLEANUP_RETRY_MS),
+        };
         Self {
-            rules: Coordinator::new(incarnation, settings.retained_snapshots),
+            rules: Coordinator::new(incarnation, snapshots.retained),
             settings,
             storage,
             active: None,
-            sweep: JoinSet::new(),
-            sweep_due: 0,
+            failed_buckets: 0,
+            operation_cleanup: Chore::new("The clean-up of operations", cleanup_ms, cleanup_ms),
+            snapshot_cleanup: Chore::new("The clean-up of snapshots", cleanup_ms, retry_ms),
+            snapshot_cleaner: SnapshotCleaner { uploads, lender, peers: peers.clone() },
             peers,
             auto: JoinSet::new(),
             auto_due: 0,
@@ -90,7 +119,7 @@ impl CoordinatorDriver {
         loop {
             mirror.refresh().await?;
             self.note_end(&mirror);
-            self.sweep_if_due(&mirror);
+            self.clean_up_if_due(&mirror);
             self.poll_auto(&mirror);
             if now().abs_diff(self.posted_at) >= millis(TICK) {
                 self.post(&mirror);
@@ -108,10 +137,15 @@ impl CoordinatorDriver {
         }
     }
 
-    async fn perform(&self, action: Action, mirror: &mut Mirror) -> Result<Option<Answer>> {
+    async fn perform(&mut self, action: Action, mirror: &mut Mirror) -> Result<Option<Answer>> {
         let catalog = Catalog(mirror.connection());
         Ok(Some(match action {
-            Action::Commit(txn) => return mirror.commit(txn).await.map(|()| None),
+            Action::Commit(txn) => {
+                if mirror.commit(txn).await? {
+                    self.note_failures();
+                }
+                return Ok(None);
+            }
             Action::Reread => return mirror.reread().await.map(|()| None),
             Action::ReadPlan(id) => Answer::Plan(logged(self.storage.read_plan(&id).await)),
             Action::ReadResults(id, name) => {
@@ -127,18 +161,38 @@ impl CoordinatorDriver {
         }))
     }
 
+    /// A bucket's own server may be gone, or may never have had the bucket.
+    fn note_failures(&mut self) {
+        let Some(id) = &self.active else { return };
+        let failures = self.rules.failures_in_commit();
+        self.failed_buckets += failures.len() as u64;
+        for error in failures.iter().take(MAX_FAILURES_LOGGED_AT_ONCE) {
+            warn!("Operation {id}: a bucket has failed as {}. {error}", error.code);
+        }
+        if let more @ 1.. = failures.len().saturating_sub(MAX_FAILURES_LOGGED_AT_ONCE) {
+            warn!("Operation {id}: {more} more have failed. See 'dredge cluster buckets {id}'.");
+        }
+    }
+
     fn note_end(&mut self, mirror: &Mirror) {
-        let active = mirror.view().control().map(|(control, _)| control.id.clone());
+        let view = mirror.view();
+        if view.check_understood().is_err() {
+            return;
+        }
+        let active = view.control().map(|(control, _)| control.id.clone());
         if let Some(ended) = self.active.take().filter(|id| Some(id) != active.as_ref()) {
-            info!("Operation {ended} has ended.");
-            self.sweep_due = 0;
+            log_end(&ended, view);
+            self.operation_cleanup.run_soon();
+            self.snapshot_cleanup.run_soon();
         }
         self.active = active;
     }
 
     fn post(&mut self, mirror: &Mirror) {
         self.posted_at = now();
-        self.board.post(true, metrics::of_operation(mirror.view(), self.posted_at));
+        self.board.check(mirror.view());
+        let metrics = metrics::of_operation(mirror.view(), self.failed_buckets, self.posted_at);
+        self.board.post(true, metrics);
     }
 
     fn poll_auto(&mut self, mirror: &Mirror) {
@@ -179,21 +233,36 @@ impl CoordinatorDriver {
         }
     }
 
-    fn sweep_if_due(&mut self, mirror: &Mirror) {
-        self.sweep.try_join_next();
-        if self.sweep.is_empty()
-            && now() >= self.sweep_due
-            && let Some(fence) = self.rules.fence(mirror.view())
-        {
-            self.sweep_due = now() + self.settings.cleanup_interval_ms;
-            let (connection, storage) = (mirror.connection().clone(), self.storage.clone());
+    fn clean_up_if_due(&mut self, mirror: &Mirror) {
+        let Some(fence) = self.rules.fence(mirror.view()) else { return };
+        self.operation_cleanup.run_if_due(|| {
+            let (zookeeper, storage) = (mirror.connection().clone(), self.storage.clone());
             let retention = self.settings.retention;
-            self.sweep.spawn(async move {
-                if let Err(error) = cleaner::sweep(&connection, &storage, fence, retention).await {
-                    warn!("Clean-up stopped, and will run again. {error}");
-                }
-            });
-        }
+            async move {
+                cleaner::sweep(&zookeeper, &storage, fence, retention).await?;
+                Ok(true)
+            }
+        });
+        self.snapshot_cleanup.run_if_due(|| {
+            let (zookeeper, cleaner) = (mirror.connection().clone(), self.snapshot_cleaner.clone());
+            async move { cleaner.sweep(&zookeeper).await }
+        });
+    }
+}
+
+fn log_end(id: &OperationId, view: &View) {
+    let Some(operation) = view.operation().filter(|operation| operation.id == *id) else {
+        return info!("Operation {id} has ended. See 'dredge cluster get {id}'.");
+    };
+    let status = OperationStatus::new(operation, view, now());
+    let OperationStatus { compaction_status: state, total, succeeded, failed, .. } = status;
+    let summary = format!(
+        "Operation {id} has ended as {state}: of {total} buckets, {succeeded} succeeded and \
+         {failed} failed."
+    );
+    match status.first_error {
+        Some(error) => warn!("{summary} The first error: {error}"),
+        None => info!("{summary}"),
     }
 }
 

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use dredge_core::Result;
 use dredge_core::protocol::executor::{Action, Executor, JobId, Reply};
-use dredge_core::protocol::{Assignment, Incarnation, OperationId, Presence, ServerId, Txn};
+use dredge_core::protocol::{
+    Assignment, Incarnation, OperationId, Presence, Revision, ServerId, Txn,
+};
 use dredge_core::request::Options;
 use dredge_core::settings::Settings;
 use dredge_engine::Limits;
@@ -17,6 +19,7 @@ use tracing::{info, warn};
 use crate::board::Board;
 use crate::clock::now;
 use crate::host::Threads;
+use crate::service::Facilities;
 use crate::worker::{Shared, Worker};
 use crate::zookeeper::{Interest, Mirror, ZooKeeper};
 
@@ -47,15 +50,15 @@ impl ExecutorDriver {
     pub fn new(
         server: ServerId,
         incarnation: Incarnation,
-        layout: String,
         settings: &Settings,
         zookeeper: ZooKeeper,
         threads: Arc<dyn Threads>,
-        board: Board,
+        facilities: &Facilities,
     ) -> Self {
+        let Facilities { layout, board, uploads, .. } = facilities.clone();
         let task_threads = settings.task_threads;
         let presence =
-            Presence { incarnation, threads: task_threads, layout, revision: Presence::REVISION };
+            Presence { incarnation, threads: task_threads, layout, revision: Revision::CURRENT };
         let rules = Executor::new(server, presence, settings.control_interval_ms);
         board.post(false, rules.metrics(now()));
         let is_present = Arc::new(AtomicBool::new(false));
@@ -67,7 +70,11 @@ impl ExecutorDriver {
             server,
             rules,
             threads,
-            shared: Arc::new(Shared { is_connected: Box::new(is_connected), task_threads }),
+            shared: Arc::new(Shared {
+                is_connected: Box::new(is_connected),
+                task_threads,
+                uploads,
+            }),
             zookeeper,
             is_present,
             mirror: None,
@@ -93,7 +100,7 @@ impl ExecutorDriver {
             let txns: Vec<Txn> = actions.into_iter().filter_map(|a| self.perform(a)).collect();
             for txn in txns {
                 if let Some(mirror) = &mut self.mirror {
-                    let outcome = mirror.commit(txn).await;
+                    let outcome = mirror.commit(txn).await.map(drop);
                     self.check(outcome);
                 }
             }
@@ -116,6 +123,7 @@ impl ExecutorDriver {
             (None, _) => return Ok(()),
         };
         mirror.refresh().await?;
+        self.board.check(mirror.view());
         let is_present = self.rules.is_present(mirror.view());
         if let Some(((control, _), (operation, limits))) =
             mirror.view().control().zip(self.limits.as_ref())

@@ -6,7 +6,9 @@ use std::time::Duration;
 use dredge_core::Result;
 use dredge_core::guards::Guards;
 use dredge_core::lsm::Lsm;
+use dredge_core::planner::Wait;
 use dredge_core::protocol::report::RemoteFile;
+use dredge_core::protocol::snapshot::SnapshotState;
 use dredge_core::protocol::{BucketId, ServerId};
 use dredge_core::request::Scope;
 use dredge_engine::{Control, Job, Limits, Outcome};
@@ -27,6 +29,7 @@ pub trait FileSystem {
     fn folders(&self, uri: &str) -> Result<Vec<String>>;
     /// The files in a folder.
     fn files(&self, uri: &str) -> Result<Vec<RemoteFile>>;
+    /// A file, or a folder with all in it. One that does not exist is no error.
     fn remove(&self, uri: &str) -> Result<()>;
 }
 
@@ -49,14 +52,21 @@ pub trait Fluss: FileSystem {
         control: &Control,
         gate: &Gate,
     ) -> Result<Outcome>;
-    /// Takes a local snapshot. `None` while one of Fluss's own is under way.
-    fn begin_snapshot(&self) -> Result<Option<LocalSnapshot>>;
+    /// Why a flush, and so a snapshot, must wait.
+    fn wait_before_flush(&self, limits: &Limits) -> Result<Option<Wait>>;
+    /// Takes the bucket's snapshot timer from Fluss. `None` while one of Fluss's own is under way.
+    fn hold_snapshots(&self) -> Result<Option<SnapshotState>>;
+    /// With the timer held: lets Fluss take its next snapshot even if nothing is written.
+    fn repeat_snapshot(&self) -> Result<()>;
+    /// With the timer held: takes a local snapshot.
+    fn begin_snapshot(&self) -> Result<LocalSnapshot>;
     /// Starts the upload, or goes on waiting for it. `None` if it takes longer than `patience`.
-    fn upload_snapshot(&self, patience: Duration) -> Result<Option<Upload>>;
+    /// Before it creates a shared file, it creates an empty one of that name in the folder `notes`.
+    fn upload_snapshot(&self, notes: &str, patience: Duration) -> Result<Option<SnapshotState>>;
     /// Returns once Fluss has confirmed the commit.
     fn commit_snapshot(&self) -> Result<()>;
-    /// Discards a snapshot that `commit_snapshot` was not called for, and gives Fluss its snapshot
-    /// timer back. Another snapshot can then begin.
+    /// Stops the upload of a snapshot that `commit_snapshot` was not called for, and gives Fluss
+    /// its snapshot timer back. Another snapshot can then begin.
     fn end_snapshot(&self) -> Result<()>;
     /// Ends any snapshot too. Harmless without a bucket.
     fn close(&self) -> Result<()>;
@@ -103,13 +113,11 @@ pub enum Answer {
 pub struct LocalSnapshot {
     pub id: i64,
     pub files: Vec<String>,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Upload {
-    pub log_offset: i64,
+    /// In remote storage.
+    pub own_folder: String,
+    pub shared_folder: String,
     /// Of the bucket's latest committed snapshot.
-    pub committed_log_offset: Option<i64>,
+    pub earlier_metadata_path: Option<String>,
 }
 
 /// Whoever sent a request, as Fluss has authenticated them.

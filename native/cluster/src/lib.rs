@@ -3,6 +3,7 @@
 mod auto;
 mod board;
 mod catalog;
+mod chore;
 mod cleaner;
 mod clock;
 mod coordinator;
@@ -12,6 +13,7 @@ mod lender;
 mod peers;
 mod server;
 mod service;
+mod snapshots;
 mod storage;
 mod survey;
 mod worker;

@@ -6,37 +6,42 @@ use std::time::Duration;
 
 use dredge_core::protocol::ServerId;
 use dredge_core::request::{Command, reply};
-use dredge_core::settings::Settings;
+use dredge_core::settings::{Setting, Settings};
 use dredge_core::{Error, ErrorCode, Result};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use serde::Deserialize;
 use tokio::runtime::{Builder, Runtime};
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::Notify;
 
 use crate::board::{Board, Notice};
-use crate::coordinator::CoordinatorDriver;
+use crate::coordinator::{CoordinatorDriver, SnapshotSettings};
 use crate::executor::ExecutorDriver;
 use crate::host::{Caller, Threads};
 use crate::lender::Lender;
 use crate::peers::Peers;
-use crate::service::{Facilities, Response, SLOW_REQUESTS, Service};
-use crate::storage::Storage;
+use crate::service::{Facilities, Response, Service};
+use crate::snapshots::Uploads;
+use crate::storage::{MAX_FILE_THREADS, Storage};
 use crate::zookeeper::{ZooKeeper, ZooKeeperConfig};
 
 /// Time for ZooKeeper to hear that the session is over, so that nobody waits for it to expire.
 const FAREWELL: Duration = Duration::from_millis(20);
 
-/// A call to a network disk that hangs keeps its thread.
-const MAX_FILE_THREADS: usize = 16;
+/// For the addresses of ZooKeeper's servers.
+const LOOKUP_THREADS: usize = 4;
 
 /// Holds secrets, and so has no `Debug`.
 #[derive(Deserialize)]
 pub struct ServerConfig {
     pub role: Role,
     pub zookeeper: ZooKeeperConfig,
-    /// All of `server.yaml`.
-    pub configuration: BTreeMap<String, String>,
+    /// The `dredge.*` keys.
+    pub settings: BTreeMap<String, Setting>,
+    /// This and the rest are Fluss's own settings, as Fluss reads them.
+    pub remote_data_dir: Option<String>,
+    pub internal_listener: String,
+    pub snapshots: SnapshotSettings,
     /// The settings that decide a file's layout, with Fluss's defaults filled in.
     pub layout: BTreeMap<String, String>,
 }
@@ -61,34 +66,48 @@ pub struct Server {
 impl Server {
     /// Checks the settings, and connects to nothing yet.
     pub fn new(config: ServerConfig, threads: Arc<dyn Threads>) -> Result<Self> {
-        let settings = Settings::parse(&config.configuration)?;
-        let setting = |name| config.configuration.get(name).map(|value| value.trim());
-        let remote =
-            setting("remote.data.dir").map(|uri| uri.trim_end_matches('/')).ok_or_else(|| {
-                Error::invalid("remote.data.dir is not set. Dredge keeps its plans there: set it.")
-            })?;
-        let listener = setting("internal.listener.name").unwrap_or("FLUSS").to_owned();
+        let settings = Settings::parse(&config.settings)?;
+        let remote = config.remote_data_dir.as_deref().ok_or_else(|| {
+            Error::invalid("remote.data.dir is not set. Dredge keeps its plans there: set it.")
+        })?;
+        let remote = remote.trim_end_matches('/');
+        let listener = config.internal_listener;
         let layout = config.layout.iter().map(|(name, value)| format!("{name}={value}"));
         let facilities = Facilities {
-            storage: Storage::new(remote, &config.configuration, &settings, threads.clone()),
+            storage: Storage::new(remote, &settings, threads.clone()),
+            uploads: Uploads::new(remote),
             remote: remote.to_owned(),
             peers: Peers { lender: Lender::new(threads.clone()), listener },
             reporters: Lender::new(threads.clone()),
             surveyors: Lender::new(threads.clone()),
-            slow_turns: Arc::new(Semaphore::new(SLOW_REQUESTS)),
+            turns: Arc::default(),
             layout: layout.collect::<Vec<_>>().join(" "),
             board: Board::default(),
         };
         let (zookeeper, session) = ZooKeeper::start(config.zookeeper)?;
         let runtime = (Builder::new_current_thread()
             .enable_all()
-            .max_blocking_threads(MAX_FILE_THREADS)
+            .max_blocking_threads(MAX_FILE_THREADS + LOOKUP_THREADS)
             .thread_name("dredge-io")
             .build())
         .map_err(|cause| {
             Error::new(ErrorCode::Internal, format!("Cannot set up network I/O: {cause}."))
         })?;
-        let driver = driver(config.role, settings, zookeeper.clone(), threads, &facilities);
+        let incarnation = uuid::Uuid::new_v4().simple().to_string();
+        let driver = match config.role {
+            Role::Coordinator => {
+                let lender = Lender::new(threads);
+                CoordinatorDriver::new(incarnation, settings, config.snapshots, lender, &facilities)
+                    .run(zookeeper.clone())
+                    .boxed()
+            }
+            Role::TabletServer { id } => {
+                let zookeeper = zookeeper.clone();
+                ExecutorDriver::new(id, incarnation, &settings, zookeeper, threads, &facilities)
+                    .run()
+                    .boxed()
+            }
+        };
         let work = Mutex::new(Some([session.boxed(), driver]));
         Ok(Self { runtime, zookeeper, work, facilities, stopping: Notify::new() })
     }
@@ -132,26 +151,5 @@ impl Server {
         let service =
             Service { zookeeper: self.zookeeper.current()?, facilities: &self.facilities, caller };
         self.runtime.block_on(service.answer(command, queued))
-    }
-}
-
-fn driver(
-    role: Role,
-    settings: Settings,
-    zookeeper: ZooKeeper,
-    threads: Arc<dyn Threads>,
-    facilities: &Facilities,
-) -> BoxFuture<'static, ()> {
-    let incarnation = uuid::Uuid::new_v4().simple().to_string();
-    let Facilities { storage, peers, layout, board, .. } = facilities.clone();
-    match role {
-        Role::Coordinator => CoordinatorDriver::new(incarnation, settings, storage, peers, board)
-            .run(zookeeper)
-            .boxed(),
-        Role::TabletServer { id } => {
-            ExecutorDriver::new(id, incarnation, layout, &settings, zookeeper, threads, board)
-                .run()
-                .boxed()
-        }
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
 use crate::protocol::inspection::Sighting;
+use crate::protocol::unknown::{UnknownFields, keep_unknown_fields};
 use crate::protocol::{
     BucketId, BucketResult, End, Group, Millis, OperationId, Outcome, Plan, Stop, Target,
 };
@@ -51,6 +52,7 @@ impl Default for AutoSettings {
 
 /// What outlives a coordinator. It is written together with the claim of the run that it names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Memory {
     pub last_run: Millis,
     /// The latest automatic operation.
@@ -59,7 +61,11 @@ pub struct Memory {
     pub is_unsettled: bool,
     /// Buckets that were picked, each with its log offset at that time. Oldest first.
     tried: Vec<(BucketId, i64)>,
+    #[serde(skip)]
+    pub unknown: UnknownFields,
 }
+
+keep_unknown_fields!(Memory);
 
 /// A bucket that is worth compacting.
 #[derive(Debug)]

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// Codes are public names and are stored in records: add, but never rename.
+/// Codes are public names and are stored in records: never rename one. A new one may be stored only
+/// when every server has the revision that knows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum ErrorCode {
@@ -52,6 +53,12 @@ pub enum ErrorCode {
     Internal,
 }
 
+impl fmt::Display for ErrorCode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
 impl ErrorCode {
     /// Whether the same request can succeed later without anyone changing anything.
     pub fn is_retryable(self) -> bool {
@@ -90,6 +97,11 @@ impl Error {
 
     pub fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorCode::InvalidArgument, message)
+    }
+
+    /// Whether a newer Dredge wrote what could not be read. Such a record is left alone.
+    pub fn is_from_newer_version(&self) -> bool {
+        self.code == ErrorCode::UnknownFormat
     }
 
     /// For what `catch_unwind` caught. Rust's own report goes only to standard error.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use serde::Deserialize;
+
 use crate::auto::AutoSettings;
 use crate::protocol::cleanup::Retention;
 use crate::time::Window;
@@ -29,6 +31,14 @@ pub const NAMES: [&str; 16] = [
     "dredge.auto.exclude",
 ];
 
+/// One `dredge.*` key. Where Fluss's own parsers can read its text, their reading stands.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Setting {
+    pub text: String,
+    pub bytes: Option<u64>,
+    pub millis: Option<u64>,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// Threads start only when a bucket needs one, so "one for each bucket" is the maximum.
@@ -38,8 +48,6 @@ pub struct Settings {
     pub cleanup_interval_ms: u64,
     pub always_uses_fluss_storage: bool,
     pub auto: AutoSettings,
-    /// Fluss's `kv.snapshot.num-retained`.
-    pub retained_snapshots: u32,
 }
 
 impl Default for Settings {
@@ -51,34 +59,29 @@ impl Default for Settings {
             cleanup_interval_ms: 10 * 60_000,
             always_uses_fluss_storage: false,
             auto: AutoSettings::default(),
-            retained_snapshots: 2,
         }
     }
 }
 
 impl Settings {
-    /// Reads the `dredge.*` keys of a server's whole configuration.
-    pub fn parse(configuration: &BTreeMap<String, String>) -> Result<Self> {
+    pub fn parse(given: &BTreeMap<String, Setting>) -> Result<Self> {
         let mut settings = Self::default();
-        if let Some(count) =
-            configuration.get("kv.snapshot.num-retained").and_then(|n| n.trim().parse().ok())
-        {
-            settings.retained_snapshots = count;
-        }
-        for (name, value) in configuration.iter().filter(|(name, _)| name.starts_with("dredge.")) {
+        for (name, setting) in given {
+            let value = &setting.text;
+            let bytes = setting.bytes.filter(|bytes| *bytes > 0);
             match name.as_str() {
                 "dredge.task-threads" => settings.task_threads = task_threads(name, value)?,
                 "dredge.control-interval" => {
-                    settings.control_interval_ms = duration_ms(name, value, "50ms", "1min")?;
+                    settings.control_interval_ms = duration_ms(name, setting, "50ms", "1min")?;
                 }
                 "dredge.retention.time" => {
-                    settings.retention.time_ms = duration_ms(name, value, "1s", "365d")?;
+                    settings.retention.time_ms = duration_ms(name, setting, "1s", "365d")?;
                 }
                 "dredge.retention.operations" => {
                     settings.retention.operations = up_to_1000(name, value)?;
                 }
                 "dredge.cleanup-interval" => {
-                    settings.cleanup_interval_ms = duration_ms(name, value, "1s", "1d")?;
+                    settings.cleanup_interval_ms = duration_ms(name, setting, "1s", "1d")?;
                 }
                 "dredge.storage" => {
                     settings.always_uses_fluss_storage = match &*value.trim().to_ascii_lowercase() {
@@ -90,14 +93,18 @@ impl Settings {
                 // Java reads this one, to load the library.
                 "dredge.native-dir" => {}
                 "dredge.auto.interval" => {
-                    settings.auto.interval_ms = Some(duration_ms(name, value, "1s", "30d")?);
+                    settings.auto.interval_ms = Some(duration_ms(name, setting, "1s", "30d")?);
                 }
                 "dredge.auto.threshold" => settings.auto.threshold = share(name, value)?,
-                "dredge.auto.min-gain" => settings.auto.min_gain_bytes = parse_size(name, value)?,
+                "dredge.auto.min-gain" => {
+                    settings.auto.min_gain_bytes =
+                        bytes.map_or_else(|| parse_size(name, value), Ok)?;
+                }
                 "dredge.auto.max-buckets" => settings.auto.max_buckets = up_to_1000(name, value)?,
                 "dredge.auto.timeout" => {
-                    settings.auto.timeout_ms = duration_ms(name, value, "1s", "30d")?
+                    settings.auto.timeout_ms = duration_ms(name, setting, "1s", "30d")?
                 }
+                "dredge.auto.rate" if bytes.is_some() => settings.auto.rate = bytes,
                 "dredge.auto.rate" => settings.auto.rate = parse_rate_limit(name, value)?,
                 "dredge.auto.window" => settings.auto.window = Some(Window::parse(name, value)?),
                 "dredge.auto.include" => settings.auto.include = table_patterns(name, value)?,
@@ -145,20 +152,22 @@ fn table_patterns(name: &str, value: &str) -> Result<Vec<String>> {
     };
     let is_pattern =
         |pattern: &String| pattern.split_once('.').is_some_and(|(a, b)| is_name(a) && is_name(b));
-    let patterns: Vec<String> = value.split(',').map(|pattern| pattern.trim().to_owned()).collect();
-    if patterns.iter().all(is_pattern) {
+    let items = value.split(',').map(str::trim).filter(|item| !item.is_empty());
+    let patterns: Vec<String> = items.map(str::to_owned).collect();
+    if !patterns.is_empty() && patterns.iter().all(is_pattern) {
         Ok(patterns)
     } else {
         Err(out_of_range(name, value, "a list of tables, such as shop.orders,logs.*"))
     }
 }
 
-fn duration_ms(name: &str, value: &str, least: &str, most: &str) -> Result<u64> {
-    let duration = parse_duration(name, value)?;
-    if !(parse_duration(name, least)?..=parse_duration(name, most)?).contains(&duration) {
-        return Err(out_of_range(name, value, &format!("{least} to {most}")));
+fn duration_ms(name: &str, setting: &Setting, least: &str, most: &str) -> Result<u64> {
+    let read = |text| parse_duration(name, text).map(millis);
+    let duration = setting.millis.map_or_else(|| read(&setting.text), Ok)?;
+    if !(read(least)?..=read(most)?).contains(&duration) {
+        return Err(out_of_range(name, &setting.text, &format!("{least} to {most}")));
     }
-    Ok(millis(duration))
+    Ok(duration)
 }
 
 fn out_of_range(name: &str, value: &str, range: &str) -> Error {

@@ -5,10 +5,10 @@ use std::time::Duration;
 use crate::{Error, Result, quoted};
 
 const SIZE_UNITS: [(u64, &[&str]); 5] = [
-    (1 << 40, &["tb", "t", "tib"]),
-    (1 << 30, &["gb", "g", "gib"]),
-    (1 << 20, &["mb", "m", "mib"]),
-    (1 << 10, &["kb", "k", "kib"]),
+    (1 << 40, &["tb", "t", "tib", "tebibytes"]),
+    (1 << 30, &["gb", "g", "gib", "gibibytes"]),
+    (1 << 20, &["mb", "m", "mib", "mebibytes"]),
+    (1 << 10, &["kb", "k", "kib", "kibibytes"]),
     (1, &["b", "byte", "bytes"]),
 ];
 

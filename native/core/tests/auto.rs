@@ -8,8 +8,10 @@ use dredge_core::auto::{AutoSettings, Memory};
 use dredge_core::protocol::format::decode;
 use dredge_core::protocol::inspection::Sighting;
 use dredge_core::protocol::roster::Roster;
-use dredge_core::protocol::{BucketResult, End, Group, Outcome, Plan, Presence, Stop, Target};
-use dredge_core::settings::Settings;
+use dredge_core::protocol::{
+    BucketResult, End, Group, Outcome, Plan, Presence, Revision, Stop, Target,
+};
+use dredge_core::settings::{Setting, Settings};
 use dredge_core::time::Moment;
 use dredge_core::{Error, ErrorCode};
 
@@ -19,8 +21,9 @@ const MB: u64 = 1 << 20;
 const MIDNIGHT: u64 = 1_896_048_000_000;
 
 fn settings(pairs: &[(&str, &str)]) -> AutoSettings {
-    let pairs =
-        pairs.iter().map(|(name, value)| (format!("dredge.auto.{name}"), value.to_string()));
+    let pairs = pairs.iter().map(|(name, value)| {
+        (format!("dredge.auto.{name}"), Setting { text: value.to_string(), ..Setting::default() })
+    });
     Settings::parse(&pairs.collect()).unwrap().auto
 }
 
@@ -29,7 +32,14 @@ fn target(table: &str, bucket: u32) -> Target {
         table.split_once('.').map(|(d, t)| (d.to_owned(), t.to_owned())).unwrap();
     Target {
         index: bucket,
-        group: Group { database, table, partition: None, table_id: 1, partition_id: None },
+        group: Group {
+            database,
+            table,
+            partition: None,
+            table_id: 1,
+            partition_id: None,
+            unknown: Default::default(),
+        },
         bucket,
     }
 }
@@ -133,10 +143,10 @@ fn a_bucket_that_had_its_try_waits_for_a_change() {
 fn it_waits_for_servers_that_lack_dredge_or_are_too_old() {
     let old: Presence =
         decode("sample", include_bytes!("fixtures/format-1/presence.json")).unwrap();
-    let new = Presence { revision: Presence::REVISION, ..old.clone() };
+    let new = Presence { revision: Revision::CURRENT, ..old.clone() };
     let is_understood = |other| {
         Roster(BTreeMap::from([(0, Some(new.clone())), (1, other)]))
-            .understands_automatic_operations()
+            .all_understand(Revision::AUTOMATIC_OPERATIONS)
     };
     assert_eq!([Some(new.clone()), Some(old), None].map(is_understood), [true, false, false]);
 }

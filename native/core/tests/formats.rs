@@ -3,13 +3,24 @@
 
 #![cfg(test)]
 
-use dredge_core::ErrorCode;
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use dredge_core::auto::Memory;
+use dredge_core::planner::{Note, WaitKind};
 use dredge_core::protocol::format::{decode, encode};
-use dredge_core::protocol::{Active, Holder, Operation, Plan, Presence, Receipt, ResultFile, Slot};
+use dredge_core::protocol::inspection::Sighting;
+use dredge_core::protocol::leftovers::SnapshotRecord;
+use dredge_core::protocol::roster::Greeting;
+use dredge_core::protocol::{
+    Active, Holder, Node, Operation, Outcome, Phase, Plan, Presence, Receipt, ResultFile, Slot,
+    Stop,
+};
+use dredge_core::request::{Command, Scope, open_reply};
+use dredge_core::time::Moment;
+use dredge_core::{ErrorCode, Mode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 macro_rules! sample {
     ($name:literal) => {
@@ -57,6 +68,128 @@ fn format_1_opens_whole() {
     opens_whole::<Plan>(sample!("plan-continued"));
     opens_whole::<ResultFile>(sample!("results-saved"));
     opens_whole::<Memory>(sample!("auto"));
+    opens_whole::<SnapshotRecord>(sample!("snapshot"));
+    opens_whole::<Operation>(sample!("operation-with-table-strikes"));
+    opens_whole::<ResultFile>(sample!("results-without-snapshot"));
+}
+
+#[test]
+fn all_that_a_cluster_of_revision_1_stored_opens_whole() {
+    for line in include_str!("fixtures/revision-1/records.txt").lines() {
+        let (path, record) = line.split_once(' ').unwrap();
+        let open = match Node::from_path(path) {
+            Some(Node::Epoch | Node::Seat) => opens_whole::<Holder>,
+            Some(Node::Active) => opens_whole::<Active>,
+            Some(Node::Operation(_)) => opens_whole::<Operation>,
+            Some(Node::Slot(_)) => opens_whole::<Slot>,
+            Some(Node::Server(_)) => opens_whole::<Presence>,
+            Some(Node::Receipt(_)) => opens_whole::<Receipt>,
+            Some(Node::Auto) => opens_whole::<Memory>,
+            None if path.ends_with("plan.json") => opens_whole::<Plan>,
+            None => opens_whole::<ResultFile>,
+        };
+        open(record.as_bytes());
+    }
+}
+
+#[test]
+fn the_messages_of_revision_1_are_understood() {
+    for line in include_str!("fixtures/revision-1/messages.jsonl").lines() {
+        let message: Value = serde_json::from_str(line).unwrap();
+        let (request, reply) = (&message["request"], message["reply"].to_string());
+        let is_for_peer = ["hello", "survey"].contains(&request["command"].as_str().unwrap());
+        let mark = if is_for_peer { "." } else { "" };
+        let encoded = URL_SAFE_NO_PAD.encode(request.to_string());
+        match Command::parse(&format!("{mark}{encoded}")).unwrap() {
+            Command::Hello => assert!(open_reply::<Greeting>(&reply).unwrap().is_ready),
+            Command::Survey { .. } => {
+                let sightings: Vec<dredge_core::Result<Sighting>> = open_reply(&reply).unwrap();
+                assert!(matches!(sightings[..], [Ok(_), Err(_)]));
+            }
+            _ => match open_reply::<Value>(&reply) {
+                Ok(result) => assert_eq!(result, message["reply"]["result"]),
+                Err(error) => assert_eq!(json!(error), message["reply"]["error"]),
+            },
+        }
+    }
+}
+
+#[test]
+fn an_error_with_a_newer_code_keeps_its_message() {
+    let reply = r#"{"version":1,"error":{"code":"LATER","message":"Do this.","retryable":false}}"#;
+    let error = open_reply::<Value>(reply).unwrap_err();
+    assert_eq!(error.message, "A newer server answered 'LATER': Do this.");
+}
+
+/// Serde lists every variant when it meets an unknown one.
+fn values_of<T: DeserializeOwned>(unknown: Value) -> String {
+    let refusal = serde_json::from_value::<T>(unknown).err().unwrap().to_string();
+    refusal.split('`').skip(3).step_by(2).collect::<Vec<_>>().join(" ")
+}
+
+/// A server of revision 1 takes any other value for damage. So whoever adds one must raise the
+/// revision, store the value only when all servers have it, and list it in a fixture of its own.
+#[test]
+fn no_stored_enum_has_a_value_that_revision_1_lacks() {
+    let values = [
+        values_of::<ErrorCode>(json!("")),
+        values_of::<Mode>(json!("")),
+        values_of::<Moment>(json!("")),
+        values_of::<Note>(json!("")),
+        values_of::<Outcome>(json!("")),
+        values_of::<Phase>(json!("")),
+        values_of::<Scope>(json!({"kind": ""})),
+        values_of::<Slot>(json!("")),
+        values_of::<Stop>(json!("")),
+        values_of::<WaitKind>(json!("")),
+    ];
+    let released = include_str!("fixtures/revision-1/values.txt");
+    assert_eq!(values.to_vec(), released.lines().collect::<Vec<_>>());
+}
+
+/// Gives every object a field that no version knows, but for those that are enums or maps.
+fn add_fields(json: &mut Value, name: &str) {
+    match json {
+        Value::Array(items) => items.iter_mut().for_each(|item| add_fields(item, name)),
+        Value::Object(fields) => {
+            fields.iter_mut().for_each(|(name, value)| add_fields(value, name));
+            if fields.len() > 1 && !["strikes", "table_strikes", "resumes"].contains(&name) {
+                fields.insert("later".to_owned(), json!({"a": [1]}));
+            }
+        }
+        _ => {}
+    }
+}
+
+/// `parts` are those of the record that a server writes again, or copies into another.
+fn keeps_unknown_fields<T: DeserializeOwned + Serialize>(sample: &[u8], parts: &[&str]) {
+    let mut newer: Value = decode("sample", sample).unwrap();
+    for part in parts {
+        add_fields(newer.pointer_mut(part).unwrap(), "");
+    }
+    assert!(newer.to_string().contains("later"));
+    opens_whole::<T>(&encode(&newer));
+}
+
+#[test]
+fn unknown_fields_are_kept_at_any_depth() {
+    keeps_unknown_fields::<Active>(sample!("active-steered"), &[""]);
+    keeps_unknown_fields::<Operation>(sample!("operation"), &[""]);
+    keeps_unknown_fields::<Memory>(sample!("auto"), &[""]);
+    keeps_unknown_fields::<Slot>(sample!("slot-finished"), &[""]);
+    let paused = ["/RESERVED/0", "/RESERVED/1/note", "/RESERVED/1/saved"];
+    keeps_unknown_fields::<Slot>(sample!("slot-paused"), &paused);
+    keeps_unknown_fields::<ResultFile>(sample!("results-saved"), &["/results"]);
+    keeps_unknown_fields::<Plan>(sample!("plan-continued"), &["/entries/0/group"]);
+}
+
+#[test]
+fn an_unknown_value_is_no_damage() {
+    let mut newer: Value = decode("sample", sample!("operation")).unwrap();
+    newer["request"]["mode"] = json!("ERASE");
+    let error = decode::<Operation>("sample", &encode(&newer)).unwrap_err();
+    assert_eq!(error.code, ErrorCode::UnknownFormat);
+    assert!(error.message.starts_with("A newer server wrote") && error.message.contains("ERASE"));
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use dredge_core::ErrorCode;
 use dredge_core::request::{OPTION_NAMES, Options};
-use dredge_core::settings::{NAMES, Settings};
+use dredge_core::settings::{NAMES, Setting, Settings};
 use itertools::Itertools;
 
 /// The first two cells of each row that begins with code.
@@ -27,9 +27,9 @@ fn value(cell: &str) -> Option<&str> {
 fn settings_and_their_defaults() {
     let documented = rows(include_str!("../../../docs/settings.md"));
     assert_eq!(documented.keys().collect_vec(), NAMES.iter().sorted().collect_vec());
-    let defaults = documented
-        .iter()
-        .filter_map(|(name, cell)| Some((name.to_string(), value(cell)?.to_owned())));
+    let defaults = documented.iter().filter_map(|(name, cell)| {
+        Some((name.to_string(), Setting { text: value(cell)?.to_owned(), ..Setting::default() }))
+    });
     assert_eq!(Settings::parse(&defaults.collect()), Ok(Settings::default()));
 }
 

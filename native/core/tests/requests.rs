@@ -4,7 +4,9 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use dredge_core::request::{Arguments, Command, Options, PartitionFilter, RequestKey, Scope};
+use dredge_core::request::{
+    Arguments, Command, Options, PartitionFilter, RequestKey, Scope, format_option,
+};
 use dredge_core::units::{parse_duration, parse_rate, parse_size};
 use dredge_core::{ErrorCode, Mode, Result};
 use proptest::prelude::*;
@@ -214,9 +216,60 @@ fn requests_are_identical_after_defaults_whatever_their_request_id() {
 }
 
 #[test]
+fn a_key_can_hold_any_character() {
+    let keys = ["größe, a=b", "größe", "x/y"].map(str::to_owned);
+    for text in ["größe, a=b=1,größe=2,x/y=3", "x/y = 3 / `größe, a=b` = 1, 'größe'=2", "1$2$3"]
+    {
+        let filter = PartitionFilter::parse(text, &keys).unwrap();
+        assert!(filter.matches("1$2$3") && !filter.matches("2$1$3"), "{text}");
+        assert_eq!(PartitionFilter::parse(&filter.to_string(), &keys), Ok(filter));
+    }
+}
+
+#[test]
+fn a_request_id_can_hold_separators() {
+    let request_id = |text: &str| Ok(Options::parse(text)?.1.map(str::to_owned));
+    for name in ["night 1, retry", "a;b=c", "bob's, \"own\"", "it's"] {
+        let text = format!("{},rate=1mb", format_option("request-id", name).unwrap());
+        assert_eq!(request_id(&text), Ok(Some(name.to_owned())));
+    }
+    assert_eq!(request_id("request-id='tis,stop-at='06:00 UTC'"), Ok(Some("'tis".to_owned())));
+    assert_refused(request_id("request-id=night 1, retry"), "in quotes");
+    assert!(!request_id("request-id=night 1, retry").unwrap_err().message.contains("decimal"));
+    assert_refused(request_id("rate=1,5mb"), "with a point");
+}
+
+#[test]
+fn only_the_same_request_repeats_one() {
+    let request = |mode: &str, partition: Option<&str>, options: &str| {
+        let [mode, table, options] = [mode, "shop.events", options].map(|text| Some(text.into()));
+        let partition = partition.map(str::to_owned);
+        Arguments { mode, table, partition, options, ..Arguments::default() }.request(None).unwrap()
+    };
+    let accepted = request("reclaim", Some("dt=d1,region=eu"), "");
+    for spelling in ["region=eu/dt=d1", "d1$eu"] {
+        assert!(request("RECLAIM", Some(spelling), "timeout=24h").repeats(&accepted));
+    }
+    for other in [
+        request("migrate", Some("d1$eu"), ""),
+        request("reclaim", Some("day=d1,region=eu"), ""),
+        request("reclaim", Some("dt=d1"), ""),
+        request("reclaim", None, ""),
+        request("reclaim", Some("d1$eu"), "release-snapshots=true"),
+    ] {
+        assert!(!other.repeats(&accepted), "{other:?}");
+    }
+}
+
+#[test]
 fn the_wire_refuses_what_it_does_not_know() {
     assert_eq!(command(r#"{"version":1,"command":"list","later":1}"#), Ok(Command::List));
     assert_refused(command(r#"{"version":1,"command":"explode"}"#), "upgrade the server");
+    let compact = |more| command(&format!(r#"{{"version":1,"command":"compact",{more}}}"#));
+    assert_refused(compact(r#""database":"shop","exclude":"shop.audit""#), "argument exclude");
+    for half in [r#""table":"\ud83d""#, r#""options":"a\ude00b""#, r#""mode":"\ud83d\u0041""#] {
+        assert_refused(compact(half), "half of a surrogate pair");
+    }
     assert_refused(Command::parse("not/base64"), "cannot read the request");
     assert_eq!(command(r#"{"version":2}"#).unwrap_err().code, ErrorCode::UnknownFormat);
 

@@ -7,12 +7,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use dredge_core::guards::Guards;
 use dredge_core::protocol::cleanup::{Retention, expired_receipts, is_abandoned};
 use dredge_core::protocol::{Group, OperationId, Plan, Receipt};
-use dredge_core::settings::{NAMES, Settings};
+use dredge_core::settings::{NAMES, Setting, Settings};
 
 const HOUR: u64 = 3_600_000;
 
 fn settings(name: &str, value: &str) -> dredge_core::Result<Settings> {
-    Settings::parse(&BTreeMap::from([(name.to_owned(), value.to_owned())]))
+    let setting = Setting { text: value.to_owned(), ..Setting::default() };
+    Settings::parse(&BTreeMap::from([(name.to_owned(), setting)]))
 }
 
 fn id(time: u64) -> OperationId {
@@ -32,13 +33,26 @@ fn task_threads_is_a_count_or_minus_one() {
 }
 
 #[test]
-fn every_setting_refuses_nonsense_by_name_and_other_keys_are_left_alone() {
+fn every_setting_refuses_nonsense_by_name() {
     for name in NAMES.iter().filter(|name| **name != "dredge.native-dir").chain(&["dredge.typo"]) {
         for value in ["0", "nonsense", "9999d"] {
             assert!(settings(name, value).unwrap_err().message.contains(name), "{name}: {value}");
         }
     }
-    assert_eq!(settings("s3.secret.key", "x"), Ok(Settings::default()));
+}
+
+#[test]
+fn flusss_own_reading_of_a_size_or_a_duration_stands() {
+    let read = |text: &str, bytes, millis| Setting { text: text.to_owned(), bytes, millis };
+    let given = BTreeMap::from([
+        ("dredge.control-interval".to_owned(), read("500", None, Some(500))),
+        ("dredge.auto.min-gain".to_owned(), read("2m", Some(2 << 20), Some(120_000))),
+        ("dredge.auto.timeout".to_owned(), read("1h30m", None, None)),
+        ("dredge.auto.include".to_owned(), read("shop.*,", None, None)),
+    ]);
+    let Settings { control_interval_ms, auto, .. } = Settings::parse(&given).unwrap();
+    assert_eq!((control_interval_ms, auto.min_gain_bytes), (500, 2 << 20));
+    assert_eq!((auto.timeout_ms, auto.include), (90 * 60_000, vec!["shop.*".to_owned()]));
 }
 
 #[test]
@@ -61,6 +75,7 @@ fn a_plan_holds_a_million_buckets_and_no_more() {
         partition: None,
         table_id,
         partition_id: None,
+        unknown: Default::default(),
     };
     let mut plan = Plan::default();
     for table_id in 0..1000 {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use dredge_core::request::Arguments;
+use dredge_core::request::{Arguments, format_option};
 use dredge_core::units::parse_duration;
 use dredge_core::{Error, Result, quoted};
 
@@ -193,10 +193,12 @@ impl Compact {
             ("stop-at", &self.stop_at),
             ("max-wait", &self.max_wait),
             ("continue", &self.continues),
-            ("request-id", &self.request_id),
             ("release-snapshots", &self.release_snapshots.then(|| "true".to_owned())),
         ] {
             options.extend(option(name, value)?);
+        }
+        if let Some(name) = &self.request_id {
+            options.push(format_option("request-id", name)?);
         }
         let arguments = self.selection.arguments(options)?;
         if self.selection.is_empty() && arguments.continues()?.is_none() {
@@ -206,15 +208,18 @@ impl Compact {
     }
 }
 
-/// A separator inside a value would begin another option.
+/// For sizes, durations, times and ids, none of which holds a separator.
 fn option(name: &str, value: &Option<String>) -> Result<Option<String>> {
-    match value {
-        Some(value) if value.contains([',', ';']) => Err(Error::invalid(format!(
-            "--{name} is {}, but cannot hold ',' or ';'. Write decimal numbers with a point.",
-            quoted(value)
-        ))),
-        _ => Ok(value.as_ref().map(|value| format!("{name}={value}"))),
+    let Some(value) = value else { return Ok(None) };
+    if value.contains([',', ';']) {
+        let is_number = !["continue", "stop-at"].contains(&name);
+        return Err(Error::invalid(format!(
+            "--{name} is {}, but cannot hold ',' or ';'. {}",
+            quoted(value),
+            if is_number { "Write decimal numbers with a point." } else { "Give one value." }
+        )));
     }
+    Ok(Some(format!("{name}={value}")))
 }
 
 pub fn wait_limit(text: Option<&str>) -> Result<Duration> {

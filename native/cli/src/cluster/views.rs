@@ -7,14 +7,21 @@ use crate::table::Table;
 use crate::terminal::escaped;
 
 pub fn servers(reply: Fields) -> String {
-    let mut table = Table::new(&["SERVER", "ADDRESS", "STATUS", "VERSION", "LAYOUT", "REASON"]);
+    let mut table =
+        Table::new(&["SERVER", "ADDRESS", "STATUS", "VERSION", ">REVISION", "LAYOUT", "REASON"]);
     let mut layouts = std::collections::BTreeMap::new();
     for server in reply.list("servers") {
         let name = server
             .number("server_id")
             .map_or("coordinator".to_owned(), |id| format!("tablet-{id}"));
-        let cells = ["address", "server_status", "dredge_version", "layout_fingerprint"]
-            .map(|name| server.cell(name));
+        let cells = [
+            "address",
+            "server_status",
+            "dredge_version",
+            "protocol_revision",
+            "layout_fingerprint",
+        ]
+        .map(|name| server.cell(name));
         table.row([name].into_iter().chain(cells).chain([server.text("reason").to_owned()]));
         layouts.insert(server.text("layout_fingerprint"), server.text("layout"));
     }
@@ -102,7 +109,11 @@ pub fn buckets(reply: Fields) -> String {
         "NOTE",
     ]);
     for bucket in reply.list("buckets") {
-        let note = bucket.object("error").map_or_else(|| phase(bucket, None), error);
+        let note = match (bucket.object("error"), bucket.text("no_snapshot_reason")) {
+            (Some(failure), _) => error(failure),
+            (None, "") => phase(bucket, None),
+            (None, reason) => format!("No snapshot, because {reason}."),
+        };
         table.row([
             scope(bucket),
             bucket.cell("bucket"),
@@ -120,18 +131,11 @@ pub fn buckets(reply: Fields) -> String {
 pub fn operation(operation: Fields) -> String {
     let id = operation.text("operation_id");
     let has_ended = operation.number("end_time").is_some();
-    let counts = ["succeeded", "failed", "cancelled", "running", "pending"].into_iter();
-    let counts = counts
-        .filter(|name| operation.number(name) > Some(0))
-        .map(|name| format!("{} {name}", operation.cell(name)));
     let has_successes = operation.number("succeeded") > Some(0);
     let is_migration = !operation.text("target_layout").is_empty();
     let rows = [
         ("status", Some(status(operation))),
-        (
-            "buckets",
-            Some(format!("{}: {}", operation.cell("total"), counts.collect::<Vec<_>>().join(", "))),
-        ),
+        ("buckets", Some(bucket_counts(operation))),
         ("progress", (!has_ended).then(|| pace(operation))),
         (
             "size",
@@ -167,15 +171,14 @@ pub fn operation(operation: Fields) -> String {
         } else {
             ("deadline", Some(operation.time("deadline")))
         },
-        ("error", operation.object("first_error").map(error)),
         (
-            "go on",
-            (has_ended && operation.number("succeeded") < operation.number("total")).then(|| {
-                format!(
-                    "dredge cluster compact --continue {id}   (repeat the options that you need)"
-                )
+            "snapshots",
+            operation.number("without_snapshot").filter(|count| *count > 0).map(|count| {
+                format!("none for {count} of the buckets: dredge cluster buckets {id} says why")
             }),
         ),
+        ("error", operation.object("first_error").map(error)),
+        ("go on", how_to_go_on(operation)),
     ];
     let rows = rows
         .into_iter()
@@ -185,6 +188,27 @@ pub fn operation(operation: Fields) -> String {
         format!("Operation {id}: {} of {}", operation.text("compaction_type"), scope(operation));
     let lines = [head].into_iter().chain(rows.map(|(name, value)| format!("  {name:<10} {value}")));
     lines.map(|line| escaped(&line)).collect::<Vec<_>>().join("\n")
+}
+
+fn bucket_counts(operation: Fields) -> String {
+    let counts: Vec<String> = ["succeeded", "failed", "cancelled", "running", "pending"]
+        .into_iter()
+        .filter(|name| operation.number(name) > Some(0))
+        .map(|name| format!("{} {name}", operation.cell(name)))
+        .collect();
+    let total = operation.cell("total");
+    if counts.is_empty() { total } else { format!("{total}: {}", counts.join(", ")) }
+}
+
+fn how_to_go_on(operation: Fields) -> Option<String> {
+    operation.number("end_time")?;
+    let id = operation.text("operation_id");
+    let advice = match operation.object("first_error").map(|error| error.text("code")) {
+        // A continuation may need the same record.
+        Some("DAMAGED_RECORD") => "start a new operation on the same scope".to_owned(),
+        _ => format!("dredge cluster compact --continue {id}   (repeat the options that you need)"),
+    };
+    (operation.number("succeeded") < operation.number("total")).then_some(advice)
 }
 
 pub fn status(operation: Fields) -> String {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use dredge_core::Result;
 use dredge_core::protocol::coordinator::Location;
 use dredge_core::protocol::{Group, Plan, Target};
+use dredge_core::{Error, ErrorCode, Result};
 use serde::Deserialize;
 
 use super::{Catalog, PartitionNode, TableNode, assignment_path, table_path};
@@ -34,12 +34,22 @@ impl Catalog<'_> {
         Ok(self.0.get(&path).await?.is_some())
     }
 
+    /// All that were committed at one moment. If one is dropped meanwhile, a newer one has come.
     pub async fn snapshots(&self, target: &Target) -> Result<Vec<SnapshotNode>> {
         let folder = format!("{}/snapshots", bucket_path(target));
-        let paths: Vec<String> =
-            self.0.children(&folder).await?.iter().map(|id| format!("{folder}/{id}")).collect();
-        let reads: Vec<_> = paths.iter().map(|path| self.json(path)).collect();
-        Ok(Connection::all(reads).await?.into_iter().flatten().collect())
+        let mut ids = self.0.children(&folder).await?;
+        loop {
+            let paths: Vec<String> = ids.iter().map(|id| format!("{folder}/{id}")).collect();
+            let reads: Vec<_> = paths.iter().map(|path| self.json(path)).collect();
+            if let Some(nodes) = Connection::all(reads).await?.into_iter().collect() {
+                return Ok(nodes);
+            }
+            let newer = self.0.children(&folder).await?;
+            if std::mem::replace(&mut ids, newer) == ids {
+                let message = format!("A snapshot of {target} has no content in ZooKeeper.");
+                return Err(Error::new(ErrorCode::Unavailable, message));
+            }
+        }
     }
 
     pub async fn without_dropped(&self, earlier: &Plan) -> Result<Plan> {
@@ -72,7 +82,7 @@ impl Catalog<'_> {
     }
 
     /// By id: a table that was dropped and created again is another table.
-    async fn exists(&self, group: &Group) -> Result<bool> {
+    pub async fn exists(&self, group: &Group) -> Result<bool> {
         let path = table_path(&group.database, &group.table);
         Ok(match &group.partition {
             None => (self.json::<TableNode>(&path).await?)

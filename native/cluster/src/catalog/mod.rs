@@ -181,6 +181,7 @@ impl Catalog<'_> {
                 partition: None,
                 table_id: node.table_id,
                 partition_id: None,
+                unknown: Default::default(),
             },
             partition_keys: node.partition_key,
             has_primary_key: !schema.primary_key.is_empty(),

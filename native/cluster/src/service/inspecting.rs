@@ -1,4 +1,4 @@
-//! Requests that ask the other servers: which run Dredge, and what their buckets hold.
+//! Requests between servers: which run Dredge, what their buckets hold, and for snapshots.
 
 use std::time::{Duration, Instant};
 
@@ -9,8 +9,8 @@ use dredge_core::protocol::roster::ServerStatus;
 use dredge_core::request::{Arguments, Command, Scope};
 
 use super::{Response, Service};
-use crate::catalog::Catalog;
 use crate::host::Right;
+use crate::snapshots::request_snapshots;
 use crate::survey::{look_at, survey};
 
 const HELLO_PATIENCE: Duration = Duration::from_secs(5);
@@ -32,7 +32,7 @@ impl Service<'_> {
         deadline: Instant,
     ) -> Result<Response> {
         let (mut request, earlier) = self.understand(arguments, Right::Describe).await?;
-        request.scope = Catalog(&self.zookeeper).spell(&request.scope).await?;
+        request.scope = self.spell(&request, earlier.as_ref()).await?;
         let plan = self.plan(&request, earlier.as_ref()).await?;
         let mut inspection = Inspection::default();
         let (peers, budget) = (&self.facilities.peers, request.options.disk_budget);
@@ -57,5 +57,12 @@ impl Service<'_> {
             .surveyors
             .call(move |fluss| Ok(look_at(fluss, &buckets, disk_budget, deadline)));
         looks.await.map(Response::Sightings)
+    }
+
+    pub(super) async fn request_snapshots(&self, buckets: Vec<BucketId>) -> Result<Response> {
+        self.require(Right::Alter, &Scope::Cluster)?;
+        let surveyors = &self.facilities.surveyors;
+        let requested = surveyors.call(move |fluss| Ok(request_snapshots(fluss, &buckets))).await?;
+        Ok(Response::SnapshotsRequested { requested })
     }
 }

@@ -5,6 +5,7 @@ mod reading;
 mod reporting;
 mod steering;
 mod submitting;
+mod turns;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,25 +15,23 @@ use dredge_core::protocol::inspection::{Sighting, TableInspection};
 use dredge_core::protocol::report::ReportPage;
 use dredge_core::protocol::roster::{Greeting, ServerStatus};
 use dredge_core::protocol::status::{BucketStatus, OperationStatus};
-use dredge_core::protocol::{Operation, OperationId};
+use dredge_core::protocol::{Operation, OperationId, Revision};
 use dredge_core::request::{Command, Options, Scope};
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use serde::Serialize;
-use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::board::Board;
+use crate::board::{Board, Notice};
 use crate::host::{Caller, Right};
 use crate::lender::Lender;
 use crate::peers::Peers;
+use crate::snapshots::Uploads;
 use crate::storage::Storage;
 use crate::zookeeper::Connection;
+use turns::Turns;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(25);
 /// Work that can give a partial answer ends this much earlier.
 const TIME_TO_REPLY: Duration = Duration::from_secs(3);
-
-/// Requests that may take seconds get half of the request threads, so that a cancel finds one.
-pub const SLOW_REQUESTS: usize = 2;
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -45,26 +44,34 @@ pub enum Response {
     Tables { tables: Vec<TableInspection> },
     Greeting(Greeting),
     Sightings(Vec<Result<Sighting>>),
+    SnapshotsRequested { requested: usize },
 }
 
 /// What all requests of one server share.
 #[derive(Clone)]
 pub struct Facilities {
     pub storage: Storage,
+    pub uploads: Uploads,
     /// Fluss's `remote.data.dir`.
     pub remote: String,
     pub peers: Peers,
     pub reporters: Lender,
     pub surveyors: Lender,
-    pub slow_turns: Arc<Semaphore>,
+    pub turns: Arc<Turns>,
     pub layout: String,
     pub board: Board,
 }
 
 impl Facilities {
     pub fn greeting(&self) -> Greeting {
-        let version = env!("CARGO_PKG_VERSION").to_owned();
-        Greeting { version, layout: self.layout.clone(), is_ready: self.board.read().is_ready }
+        let Notice { is_ready, obstacle, .. } = self.board.read();
+        Greeting {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            layout: self.layout.clone(),
+            is_ready,
+            obstacle,
+            revision: Some(Revision::CURRENT),
+        }
     }
 }
 
@@ -93,12 +100,7 @@ impl Service<'_> {
     }
 
     async fn dispatch(&self, command: Command, deadline: Instant) -> Result<Response> {
-        let _turn = match command {
-            Command::Inspect(_) | Command::Report { .. } | Command::Servers => {
-                Some(self.take_slow_turn()?)
-            }
-            _ => None,
-        };
+        let _turn = self.facilities.turns.take(&command)?;
         // The client's last request may have gone to a server on another ZooKeeper node.
         self.zookeeper.sync().await?;
         let id = match command {
@@ -127,17 +129,9 @@ impl Service<'_> {
                 let patience = Duration::from_millis(patience_ms).min(REQUEST_TIMEOUT);
                 return self.survey_own(buckets, disk_budget, Instant::now() + patience).await;
             }
+            Command::RequestSnapshots { buckets } => return self.request_snapshots(buckets).await,
         };
         Ok(Response::Operation(Box::new(self.status(&id).await?)))
-    }
-
-    fn take_slow_turn(&self) -> Result<SemaphorePermit<'_>> {
-        self.facilities.slow_turns.try_acquire().map_err(|_| {
-            Error::new(
-                ErrorCode::Overloaded,
-                "The server is busy with other inspections and reports. Try again.",
-            )
-        })
     }
 
     async fn permitted(&self, right: Right, id: Option<String>) -> Result<Operation> {

@@ -1,8 +1,8 @@
 //! The status of operations and of their buckets.
 
-use dredge_core::Result;
 use dredge_core::protocol::status::{BucketStatus, OperationStatus};
 use dredge_core::protocol::{Node, Operation, OperationId, Plan, View};
+use dredge_core::{Error, Result};
 use tracing::warn;
 
 use super::{Response, Service};
@@ -32,11 +32,16 @@ impl Service<'_> {
         for stored in Connection::all(reads).await?.into_iter().flatten() {
             match stored.value {
                 Ok(operation) if self.caller.may(Right::Describe, &operation.request.scope)? => {
-                    let (operation, view) = self.with_slots(operation).await?;
-                    operations.push(OperationStatus::new(&operation, &view, now()));
+                    match self.with_slots(operation).await {
+                        Ok((operation, view)) => {
+                            operations.push(OperationStatus::new(&operation, &view, now()));
+                        }
+                        Err(error) if error.is_from_newer_version() => leave_out(&error),
+                        Err(error) => return Err(error),
+                    }
                 }
                 Ok(_) => {}
-                Err(error) => warn!("An operation is left out of a list. {error}"),
+                Err(error) => leave_out(&error),
             }
         }
         operations.sort_by_key(|status| std::cmp::Reverse(status.create_time));
@@ -69,13 +74,10 @@ impl Service<'_> {
     pub(super) async fn with_slots(&self, mut operation: Operation) -> Result<(Operation, View)> {
         let mut tries = 0;
         loop {
-            let mut view = View::default();
             if operation.end.is_some() {
-                return Ok((operation, view));
+                return Ok((operation, View::default()));
             }
-            let mut nodes = self.zookeeper.slots().await?;
-            nodes.push(Node::Active);
-            self.zookeeper.read_into(&mut view, &nodes).await?;
+            let view = self.read_slots().await?;
             let again = self.operation(&operation.id).await?;
             tries += 1;
             if again == operation || (again.end.is_none() && tries >= TRIES_FOR_A_STILL_PICTURE) {
@@ -84,4 +86,17 @@ impl Service<'_> {
             operation = again;
         }
     }
+
+    /// With the active place. Fails if a newer server wrote any of them.
+    pub(super) async fn read_slots(&self) -> Result<View> {
+        let mut view = View::default();
+        let mut nodes = self.zookeeper.slots().await?;
+        nodes.push(Node::Active);
+        self.zookeeper.read_into(&mut view, &nodes).await?;
+        view.check_understood().map(|()| view)
+    }
+}
+
+fn leave_out(error: &Error) {
+    warn!("An operation is left out of a list. {error}");
 }

@@ -1,46 +1,24 @@
 //! The report: what the records say, and what remote storage really holds now.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use dredge_core::protocol::report::{BucketReport, Remains, ReportPage, Totals};
 use dredge_core::protocol::status::{BucketStatus, OperationStatus, State};
 use dredge_core::protocol::{Group, Operation, Target};
-use dredge_core::{Error, ErrorCode, Result, quoted};
+use dredge_core::{Error, ErrorCode, Result};
 use futures_util::future::join_all;
-use serde::Deserialize;
 
 use super::{Response, Service};
 use crate::catalog::Catalog;
 use crate::clock::now;
-use crate::host::FileSystem;
+use crate::snapshots::shared_files;
 
 /// Each bucket takes a listing, and a read for each of its snapshots. A page ends with the batch
 /// that passes its time.
 const BATCH: usize = 32;
 const PAGE_TIME: Duration = Duration::from_secs(5);
 const CHECK_LIMIT: Duration = Duration::from_secs(12);
-
-/// Fluss's `_METADATA` file.
-#[derive(Deserialize)]
-struct Metadata {
-    kv_snapshot_handle: Handles,
-}
-
-#[derive(Deserialize)]
-struct Handles {
-    shared_file_handles: Vec<SharedFile>,
-}
-
-#[derive(Deserialize)]
-struct SharedFile {
-    kv_file_handle: Handle,
-}
-
-#[derive(Deserialize)]
-struct Handle {
-    path: String,
-}
 
 impl Service<'_> {
     pub(super) async fn report(
@@ -64,11 +42,11 @@ impl Service<'_> {
     }
 
     async fn check(&self, target: Target, status: BucketStatus) -> BucketReport {
-        let Some(first_new) =
-            status.snapshot_id.filter(|_| status.bucket_status == State::Succeeded)
-        else {
+        if status.bucket_status != State::Succeeded {
             return BucketReport::new(status, None);
-        };
+        }
+        // Without a snapshot of the result, none is known to hold it.
+        let first_new = status.snapshot_id.unwrap_or(i64::MAX);
         let remains = tokio::time::timeout(CHECK_LIMIT, self.remains(&target, first_new)).await;
         let late =
             |_| Err(Error::new(ErrorCode::Unavailable, "Remote storage did not answer in time."));
@@ -86,7 +64,8 @@ impl Service<'_> {
             .call(move |files| {
                 let mut named = BTreeMap::new();
                 for node in snapshots {
-                    named.insert(node.snapshot_id, shared_files(files, &node.metadata_path)?);
+                    let shared = shared_files(files, &node.metadata_path)?;
+                    named.insert(node.snapshot_id, shared.unwrap_or_default());
                 }
                 Ok(Remains::of(&files.files(&format!("{folder}/shared"))?, &named, first_new))
             })
@@ -94,24 +73,9 @@ impl Service<'_> {
     }
 }
 
-/// None for a snapshot that Fluss has just removed.
-fn shared_files(files: &dyn FileSystem, metadata_path: &str) -> Result<BTreeSet<String>> {
-    let Some(bytes) = files.read(metadata_path)? else { return Ok(BTreeSet::new()) };
-    let metadata: Metadata = serde_json::from_slice(&bytes).map_err(|cause| {
-        let message =
-            format!("Dredge cannot read Fluss's file {}: {cause}.", quoted(metadata_path));
-        Error::new(ErrorCode::Unsupported, message)
-    })?;
-    let shared = metadata.kv_snapshot_handle.shared_file_handles;
-    Ok(shared
-        .iter()
-        .filter_map(|file| Some(file.kv_file_handle.path.rsplit('/').next()?.to_owned()))
-        .collect())
-}
-
 /// For a bucket whose table was dropped, and whose files may still be there.
 fn usual_folder(remote: &str, Target { group, bucket, .. }: &Target) -> String {
-    let Group { database, table, table_id, partition, partition_id } = group;
+    let Group { database, table, table_id, partition, partition_id, .. } = group;
     let partition =
         partition.as_ref().zip(*partition_id).map(|(name, id)| format!("{name}-p{id}/"));
     format!("{remote}/kv/{database}/{table}-{table_id}/{}{bucket}", partition.unwrap_or_default())

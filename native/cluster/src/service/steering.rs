@@ -28,8 +28,12 @@ impl Service<'_> {
                 break;
             }
         }
+        let turn = match change {
+            Change::Pause => self.facilities.turns.take_to_await_pause(),
+            _ => None,
+        };
         let start = Instant::now();
-        while change == Change::Pause && start.elapsed() < PAUSE_PATIENCE {
+        while turn.is_some() && start.elapsed() < PAUSE_PATIENCE {
             let status = self.status(&id).await?;
             if status.compaction_status == State::Paused || !status.pause_requested {
                 break;

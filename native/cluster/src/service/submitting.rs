@@ -24,21 +24,13 @@ impl Service<'_> {
     pub(super) async fn submit(&self, arguments: &Arguments) -> Result<OperationId> {
         let key = arguments.key()?;
         let (request, earlier) = self.understand(arguments, Right::Alter).await?;
-        let scope = match Catalog(&self.zookeeper).spell(&request.scope).await {
-            Ok(scope) => scope,
-            // A repeated request gets its operation even if the table has been dropped since.
-            Err(error) => {
-                let place = |scope: &Scope| {
-                    let (database, table, _) = scope.names();
-                    (database.to_owned(), table.map(str::to_owned))
-                };
-                let first = self
-                    .answer_to(&key)
-                    .await?
-                    .filter(|first| place(&first.request.scope) == place(&request.scope));
-                return first.map(|operation| operation.id).ok_or(error);
-            }
-        };
+        // A repeated request gets its operation even if the table has been dropped since.
+        if let Some(first) = self.answer_to(&key).await?
+            && request.repeats(&first.request)
+        {
+            return Ok(first.id);
+        }
+        let scope = self.spell(&request, earlier.as_ref()).await?;
         let (request, submitter) =
             (Request { scope, ..request }, self.caller.principal().to_owned());
         self.start_or_find(
@@ -63,6 +55,18 @@ impl Service<'_> {
         self.require(right, &request.scope).map(|()| (request, earlier))
     }
 
+    /// A continuation has its buckets by id, so its scope need not exist any more.
+    pub(super) async fn spell(
+        &self,
+        request: &Request,
+        earlier: Option<&Operation>,
+    ) -> Result<Scope> {
+        match earlier {
+            Some(earlier) if earlier.request.scope == request.scope => Ok(request.scope.clone()),
+            _ => Catalog(&self.zookeeper).spell(&request.scope).await,
+        }
+    }
+
     pub(super) async fn plan(
         &self,
         request: &Request,
@@ -73,18 +77,18 @@ impl Service<'_> {
         request.check_continues(&earlier.request)?;
         // It may have ended, with more results, since it was read.
         let earlier = self.operation(&earlier.id).await?;
-        let results = storage.results(&earlier, |_| true).await?;
-        let plan = catalog
-            .without_dropped(&storage.read_plan(&earlier.id).await?.unfinished(&results))
-            .await?;
-        if plan.total() == 0 {
+        if earlier.tally.succeeded == earlier.total {
             return Err(Error::invalid(format!(
-                "Nothing is left to continue: every bucket of operation {} has succeeded or was \
-                 dropped. Leave out 'continue' to compact them again.",
+                "Nothing is left to continue: every bucket of operation {} has succeeded. Leave \
+                 out 'continue' to compact them again.",
                 earlier.id
             )));
         }
-        Ok(plan)
+        // A bucket whose result was never saved is compacted again.
+        let (results, _) = storage.saved_results(&earlier, |_| true).await?;
+        let unfinished = storage.read_plan(&earlier.id).await?.unfinished(&results);
+        // If all of them were dropped, the continuation succeeds with no bucket.
+        catalog.without_dropped(&unfinished).await
     }
 
     /// Clean-up removes a plan that loses the race for the place.
@@ -134,6 +138,7 @@ impl Service<'_> {
         request: &Request,
         earlier: Option<&Operation>,
     ) -> Result<(Plan, Option<String>)> {
+        self.read_slots().await?;
         let plan = self.plan(request, earlier).await?;
         let start = Instant::now();
         let roster = loop {

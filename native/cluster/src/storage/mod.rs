@@ -1,8 +1,7 @@
 //! Plans and results: immutable files under `<remote.data.dir>/dredge/<operation id>/`.
 
 mod hosted;
-mod objects;
-mod s3;
+mod local;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -21,7 +20,9 @@ use tracing::info;
 use crate::host::Threads;
 use crate::lender::Lender;
 
-const FOLDER: &str = "dredge";
+pub use local::MAX_THREADS as MAX_FILE_THREADS;
+
+pub const FOLDER: &str = "dredge";
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);
 
 /// Paths are relative to Dredge's folder, and made only of operation ids and checked names.
@@ -38,20 +39,14 @@ trait Files: Send + Sync {
 pub struct Storage(Arc<dyn Files>);
 
 impl Storage {
-    /// Uses `object_store` where it can do exactly what Fluss would, and Fluss's own file system
-    /// for everything else.
-    pub fn new(
-        remote: &str,
-        configuration: &BTreeMap<String, String>,
-        settings: &Settings,
-        threads: Arc<dyn Threads>,
-    ) -> Self {
+    /// Only Fluss's own file systems read their settings exactly as Fluss does.
+    pub fn new(remote: &str, settings: &Settings, threads: Arc<dyn Threads>) -> Self {
         let root = format!("{remote}/{FOLDER}");
         if !settings.always_uses_fluss_storage
-            && let Some(objects) = objects::Objects::open(&root, configuration)
+            && let Some(local) = local::Local::open(&root)
         {
             info!("Dredge reaches remote storage with its own client.");
-            return Self(Arc::new(objects));
+            return Self(Arc::new(local));
         }
         info!("Dredge reaches remote storage through Fluss's file system.");
         Self(Arc::new(hosted::Hosted { root, lender: Lender::new(threads) }))
@@ -78,12 +73,24 @@ impl Storage {
         self.read(results_path(id, name)?).await
     }
 
-    /// The results in an operation's files that `is_wanted` accepts, by index.
+    /// The results that `is_wanted` accepts, by index. Fails if some were never saved.
     pub async fn results(
         &self,
         operation: &Operation,
         is_wanted: impl Fn(u32) -> bool,
     ) -> Result<BTreeMap<u32, BucketResult>> {
+        match self.saved_results(operation, is_wanted).await? {
+            (results, 0) => Ok(results),
+            _ => Err(BucketStatus::lost_results(operation)),
+        }
+    }
+
+    /// Also gives how many the operation counts that its files lack.
+    pub async fn saved_results(
+        &self,
+        operation: &Operation,
+        is_wanted: impl Fn(u32) -> bool,
+    ) -> Result<(BTreeMap<u32, BucketResult>, usize)> {
         let mut results = BTreeMap::new();
         let mut unread = operation.tally.ended() as usize;
         let mut next = operation.results.clone();
@@ -94,7 +101,7 @@ impl Storage {
             results.extend(wanted.map(|result| (result.index, result)));
             next = file.previous;
         }
-        if unread > 0 { Err(BucketStatus::lost_results(operation)) } else { Ok(results) }
+        Ok((results, unread))
     }
 
     /// Leaves out folders that Dredge did not name, so that nothing ever removes them.

@@ -1,5 +1,6 @@
 //! A thread that holds one bucket and obeys the executor's orders.
 
+mod saver;
 mod work;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use dredge_core::protocol::{Assignment, Progress};
 use dredge_engine::{Control, Limits};
 
 use crate::host::Threads;
+use crate::snapshots::Uploads;
 use work::Work;
 
 /// What all workers of a server may read.
@@ -17,6 +19,7 @@ pub struct Shared {
     /// Whether the server has its place in ZooKeeper right now.
     pub is_connected: Box<dyn Fn() -> bool + Send + Sync>,
     pub task_threads: u32,
+    pub uploads: Uploads,
 }
 
 /// The executor's end of a worker. Dropping it makes the worker stop and clean up.

@@ -7,14 +7,15 @@ use std::time::Duration;
 use dredge_core::Result;
 use dredge_core::guards::Guards;
 use dredge_core::lsm::Lsm;
-use dredge_core::planner::Position;
+use dredge_core::planner::{Position, Wait};
 use dredge_core::protocol::report::RemoteFile;
+use dredge_core::protocol::snapshot::SnapshotState;
 use dredge_core::protocol::{BucketId, Group, OperationId, Snapshot, Target};
 use dredge_core::request::{Options, Request, Scope};
 use dredge_engine::{Job, Outcome};
 
 use super::*;
-use crate::host::{Answer, FileSystem, Fluss, Gate, LocalSnapshot, Question, Tablet, Task, Upload};
+use crate::host::{Answer, FileSystem, Fluss, Gate, LocalSnapshot, Question, Tablet, Task};
 
 /// Its steps replace file 7, and its latest snapshot is at offset 100.
 struct FakeFluss {
@@ -38,8 +39,8 @@ impl Threads for Arc<FakeFluss> {
 }
 
 impl FileSystem for FakeFluss {
-    fn write(&self, _: &str, _: &[u8]) -> Result<()> {
-        unreachable!()
+    fn write(&self, uri: &str, _: &[u8]) -> Result<()> {
+        self.note(uri.rsplit('/').next().unwrap())
     }
     fn read(&self, _: &str) -> Result<Option<Vec<u8>>> {
         unreachable!()
@@ -48,10 +49,10 @@ impl FileSystem for FakeFluss {
         unreachable!()
     }
     fn files(&self, _: &str) -> Result<Vec<RemoteFile>> {
-        unreachable!()
+        Ok(Vec::new())
     }
     fn remove(&self, _: &str) -> Result<()> {
-        unreachable!()
+        self.note("remove")
     }
 }
 
@@ -76,13 +77,28 @@ impl Fluss for FakeFluss {
         self.note(gate(guards, 30).unwrap_or("step".to_owned()))?;
         Ok(Outcome { finished: true, position: Position::default(), inputs: BTreeSet::from([7]) })
     }
-    fn begin_snapshot(&self) -> Result<Option<LocalSnapshot>> {
-        self.note("begin")?;
-        Ok(Some(LocalSnapshot { id: 5, files: vec!["CURRENT".into(), self.snapshot_file.into()] }))
+    fn wait_before_flush(&self, _: &Limits) -> Result<Option<Wait>> {
+        Ok(None)
     }
-    fn upload_snapshot(&self, _: Duration) -> Result<Option<Upload>> {
+    fn hold_snapshots(&self) -> Result<Option<SnapshotState>> {
+        Ok(Some(at_offset(100)))
+    }
+    fn repeat_snapshot(&self) -> Result<()> {
+        unreachable!()
+    }
+    fn begin_snapshot(&self) -> Result<LocalSnapshot> {
+        self.note("begin")?;
+        Ok(LocalSnapshot {
+            id: 5,
+            files: vec!["CURRENT".into(), self.snapshot_file.into()],
+            own_folder: "snap-5".into(),
+            shared_folder: "shared".into(),
+            earlier_metadata_path: None,
+        })
+    }
+    fn upload_snapshot(&self, _: &str, _: Duration) -> Result<Option<SnapshotState>> {
         self.note("upload")?;
-        Ok(Some(Upload { log_offset: self.log_offset, committed_log_offset: Some(100) }))
+        Ok(Some(at_offset(self.log_offset)))
     }
     fn commit_snapshot(&self) -> Result<()> {
         self.note("commit")
@@ -95,6 +111,11 @@ impl Fluss for FakeFluss {
     }
 }
 
+fn at_offset(log_offset: i64) -> SnapshotState {
+    let committed_log_offset = Some(100);
+    SnapshotState { is_enabled: true, log_offset, committed_log_offset, id_ranges: Vec::new() }
+}
+
 /// Compacts and snapshots, then drops the worker. Gives the snapshot's reply and Fluss's calls.
 fn run(
     snapshot_file: &'static str,
@@ -104,14 +125,26 @@ fn run(
 ) -> (Reply, Vec<String>) {
     let fluss = Arc::new(FakeFluss { snapshot_file, log_offset, calls: Mutex::default() });
     let (database, table) = ("d".to_owned(), "t".to_owned());
-    let group = Group { database, table, partition: None, table_id: 1, partition_id: None };
+    let group = Group {
+        database,
+        table,
+        partition: None,
+        table_id: 1,
+        partition_id: None,
+        unknown: Default::default(),
+    };
     let assignment = Assignment {
         operation: OperationId::new(0, &[0; 10]),
         target: Target { index: 0, group, bucket: 0 },
         final_snapshots: 1,
         resume: None,
+        unknown: Default::default(),
     };
-    let shared = Shared { is_connected: Box::new(move || is_connected), task_threads: threads };
+    let shared = Shared {
+        is_connected: Box::new(move || is_connected),
+        task_threads: threads,
+        uploads: Uploads::new("remote"),
+    };
     let (sender, replies) = channel();
     let limits = Arc::new(Limits::new(None, 1000));
     let mut worker = Worker::start(&fluss, assignment, limits, Arc::new(shared), move |reply| {
@@ -138,7 +171,7 @@ fn is_refused(reply: &Reply, words: &str) -> bool {
 fn a_snapshot_of_the_new_files_is_uploaded() {
     let (reply, calls) = run("000008.sst", 100, 1, true);
     assert_eq!(reply, Reply::Uploaded(Snapshot { id: 5, log_offset: 100 }));
-    assert_eq!(calls, ["step", "begin", "upload", "close"]);
+    assert_eq!(calls, ["step", "begin", "snapshot.json", "upload", "offered", "close", "remove"]);
 }
 
 #[test]
@@ -152,7 +185,7 @@ fn a_snapshot_with_a_replaced_file_is_discarded() {
 fn a_snapshot_behind_the_latest_one_is_discarded() {
     let (reply, calls) = run("000008.sst", 99, 1, true);
     assert!(is_refused(&reply, "less of the log"), "{reply:?}");
-    assert_eq!(calls, ["step", "begin", "upload", "end", "close"]);
+    assert_eq!(calls, ["step", "begin", "snapshot.json", "upload", "end", "remove", "close"]);
 }
 
 #[test]

@@ -1,24 +1,22 @@
 //! A worker's thread: it carries out each order on its bucket.
 
-use std::collections::BTreeSet;
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::Receiver;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use dredge_core::planner::Position;
 use dredge_core::protocol::executor::{Order, Reply};
-use dredge_core::protocol::{Assignment, Snapshot, Witnesses};
+use dredge_core::protocol::{Assignment, Witnesses};
 use dredge_core::request::Request;
 use dredge_core::units::format_size;
 use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::{Control, Job, Limits, file_number};
+use dredge_engine::{Control, Job, Limits};
 use tracing::{info, warn};
 
 use super::Shared;
-use crate::host::{Fluss, LocalSnapshot};
+use super::saver::Saver;
+use crate::host::Fluss;
 
-const POLL: Duration = Duration::from_millis(20);
 const PAUSE_POLL: Duration = Duration::from_millis(100);
 
 pub(super) struct Work {
@@ -28,9 +26,7 @@ pub(super) struct Work {
     /// Of the order that is being carried out.
     control: Arc<Control>,
     reply: Box<dyn Fn(Reply) + Send>,
-    /// The files that the steps replaced.
-    inputs: BTreeSet<u64>,
-    max_wait: Duration,
+    saver: Saver,
     has_exited_well: bool,
 }
 
@@ -51,8 +47,8 @@ impl Drop for Work {
         if !self.has_exited_well {
             (self.reply)(Reply::Failed(Error::new(
                 ErrorCode::Internal,
-                "The thread that worked on it ended unexpectedly. See the server's log, and \
-                 report this as a bug in Dredge.",
+                "The thread for it could not start, or ended unexpectedly. The server's log says \
+                 which: only the second is a bug in Dredge.",
             )));
         }
         (self.reply)(Reply::Closed);
@@ -67,13 +63,12 @@ impl Work {
         reply: impl Fn(Reply) + Send + 'static,
     ) -> Self {
         Self {
+            saver: Saver::new(assignment.clone(), limits.clone(), shared.clone()),
             assignment,
             limits,
             shared,
             control: Arc::default(),
             reply: Box::new(reply),
-            inputs: BTreeSet::new(),
-            max_wait: Duration::ZERO,
             has_exited_well: false,
         }
     }
@@ -93,8 +88,8 @@ impl Work {
                     self.compact(fluss, &request, position.map(|p| *p))
                 }
                 Order::Pause => self.pause(fluss),
-                Order::Snapshot => self.snapshot(fluss),
-                Order::Commit => commit(fluss),
+                Order::Snapshot => self.saver.snapshot(fluss, &self.control),
+                Order::Commit => self.saver.commit(fluss),
                 Order::Close => break,
             };
             (self.reply)(outcome.unwrap_or_else(|error| {
@@ -104,10 +99,11 @@ impl Work {
                 }
                 warn!("Operation {operation} has not saved {target} yet, because {error}.");
                 // Fluss takes its own snapshots until the next try.
-                Reply::Failed(fluss.end_snapshot().err().unwrap_or(error))
+                Reply::Failed(self.saver.end(fluss).err().unwrap_or(error))
             }));
         }
         drop(held);
+        self.saver.discard_upload(fluss);
         self.has_exited_well = true;
     }
 
@@ -132,11 +128,12 @@ impl Work {
         request: &Request,
         resume: Option<Position>,
     ) -> Result<Reply> {
-        self.max_wait = Duration::from_millis(request.options.max_wait_ms);
+        let max_wait = Duration::from_millis(request.options.max_wait_ms);
+        self.saver.max_wait = max_wait;
         let work_ms =
             |Position { report, .. }: &Position| report.inspecting_ms + report.compacting_ms;
         let earlier_work_ms = resume.as_ref().map_or(0, work_ms);
-        let job = Job { max_wait: self.max_wait, resume, ..Job::new(request.mode) };
+        let job = Job { max_wait, resume, ..Job::new(request.mode) };
         let (shared, budget) = (&*self.shared, request.options.disk_budget);
         let outcome = fluss.compact(&job, &self.limits, &self.control, &|guards, step_bytes| {
             if !(shared.is_connected)() {
@@ -155,8 +152,8 @@ impl Work {
             format_size(report.after.live_bytes),
             if outcome.finished { "" } else { ", and were stopped" }
         );
-        self.inputs.extend(outcome.inputs);
-        let witnesses = match self.inputs.last().filter(|_| !outcome.finished) {
+        self.saver.replaced.extend(outcome.inputs);
+        let witnesses = match self.saver.replaced.last().filter(|_| !outcome.finished) {
             Some(newest_input) => Witnesses::of(&fluss.look()?, *newest_input),
             None => Witnesses::default(),
         };
@@ -169,69 +166,10 @@ impl Work {
     }
 
     fn pause(&self, fluss: &dyn Fluss) -> Result<Reply> {
-        while !self.is_interrupted() {
+        while !self.control.is_stopped() {
             fluss.check_leader()?;
             std::thread::sleep(PAUSE_POLL);
         }
         Ok(Reply::Interrupted)
     }
-
-    fn snapshot(&self, fluss: &dyn Fluss) -> Result<Reply> {
-        let Some(LocalSnapshot { id, files }) = self.begin_snapshot(fluss)? else {
-            return Ok(Reply::Interrupted);
-        };
-        let is_input = |name: &&String| {
-            file_number(Path::new(name)).is_some_and(|number| self.inputs.contains(&number))
-        };
-        if let Some(name) = files.iter().find(is_input) {
-            return Err(unfit(id, &format!("it still holds the replaced file {name}")));
-        }
-        while !self.is_interrupted() {
-            if let Some(upload) = fluss.upload_snapshot(POLL)? {
-                if upload.committed_log_offset > Some(upload.log_offset) {
-                    return Err(unfit(id, "it covers less of the log than the latest one"));
-                }
-                return Ok(Reply::Uploaded(Snapshot { id, log_offset: upload.log_offset }));
-            }
-        }
-        Ok(Reply::Interrupted)
-    }
-
-    /// `None` if interrupted.
-    fn begin_snapshot(&self, fluss: &dyn Fluss) -> Result<Option<LocalSnapshot>> {
-        let start = Instant::now();
-        while !self.is_interrupted() {
-            if (self.shared.is_connected)()
-                && let Some(snapshot) = fluss.begin_snapshot()?
-            {
-                return Ok(Some(snapshot));
-            }
-            if start.elapsed() > self.max_wait {
-                return Err(Error::new(
-                    ErrorCode::WaitExceeded,
-                    "No snapshot could begin within max-wait: ZooKeeper was gone, or Fluss's own \
-                     snapshot did not end. Check the server's log for \
-                     'snapshot': Fluss stops snapshotting a bucket after 'Fail to init snapshot', \
-                     until its leader restarts.",
-                ));
-            }
-            std::thread::sleep(POLL);
-        }
-        Ok(None)
-    }
-
-    fn is_interrupted(&self) -> bool {
-        self.control.is_stopped()
-    }
-}
-
-fn unfit(id: i64, why: &str) -> Error {
-    Error::new(ErrorCode::SnapshotFailed, format!("snapshot {id} was discarded: {why}"))
-}
-
-fn commit(fluss: &dyn Fluss) -> Result<Reply> {
-    fluss.commit_snapshot()?;
-    // The commit stands whatever comes of this, and closing the bucket tries it again.
-    drop(fluss.end_snapshot());
-    Ok(Reply::Committed)
 }

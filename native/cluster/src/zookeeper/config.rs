@@ -59,14 +59,14 @@ impl ZooKeeperConfig {
     }
 
     pub(super) async fn connect(&self, connector: Connector) -> Result<Client> {
-        let address: String = self.address.split_whitespace().collect();
+        let address = &self.address;
         let outcome = match self.tls {
-            Some(_) => connector.secure_connect(&address).await,
-            None => connector.connect(&address).await,
+            Some(_) => connector.secure_connect(address).await,
+            None => connector.connect(address).await,
         };
         // The client does not say which part of a handshake failed, so name what was tried.
         outcome.map_err(|cause| {
-            let mut tried = format!("{cause}, connecting to {}", quoted(&address));
+            let mut tried = format!("{cause}, connecting to {}", quoted(address));
             if let Some(login) = &self.login {
                 tried += &format!(" as {}", quoted(&login.username));
             }

@@ -31,10 +31,9 @@ pub struct Entry {
 
 impl Connection {
     pub(super) async fn open(client: Client, root: &str) -> Result<Self> {
-        let parts = root.split('/').map(str::trim).filter(|part| !part.is_empty());
-        let root: String = parts.map(|part| format!("/{part}")).collect();
+        let root = root.trim_end_matches('/');
         // Whoever may change Fluss's nodes may change ours, and nobody else.
-        let (acl, _) = call(client.get_acl(if root.is_empty() { "/" } else { &root }))
+        let (acl, _) = call(client.get_acl(if root.is_empty() { "/" } else { root }))
             .await?
             .ok_or_else(|| unavailable("Fluss has not created its root node yet"))?;
         let connection = Self { client, root: root.into(), acl: acl.into() };

@@ -103,13 +103,14 @@ impl Mirror {
         Ok(())
     }
 
-    /// Afterwards the view shows what became of the transaction.
-    pub async fn commit(&mut self, txn: Txn) -> Result<()> {
-        if !self.connection.commit(&txn).await? {
+    /// False if another write came first. Afterwards the view shows what became of it.
+    pub async fn commit(&mut self, txn: Txn) -> Result<bool> {
+        let has_applied = self.connection.commit(&txn).await?;
+        if !has_applied {
             tokio::time::sleep(CONFLICT_DELAY).await;
         }
         self.stale.extend(txn.writes.into_iter().map(|(node, _)| node));
-        self.refresh().await
+        self.refresh().await.map(|()| has_applied)
     }
 }
 

@@ -37,7 +37,7 @@ impl Retention {
     }
 }
 
-/// A receipt that cannot be read is `None`. `kept` must have been listed after `receipts`.
+/// A damaged receipt is `None`. `kept` must have been listed after `receipts`.
 pub fn expired_receipts<K>(
     mut receipts: Vec<(K, Option<Receipt>)>,
     kept: &BTreeSet<OperationId>,

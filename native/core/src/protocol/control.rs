@@ -26,34 +26,33 @@ pub enum Admission {
     /// The identical operation is active.
     Join(Txn),
     /// Write a plan, then [`Submission::claim`] the place.
-    Vacant(Vacancy),
+    Vacant(Box<Vacancy>),
     /// An automatic operation is active. Once the write has applied, admit again.
     Preempt(Txn),
 }
 
 #[derive(Debug, PartialEq)]
 pub struct Vacancy {
-    /// At which no operation was active.
-    version: Option<i32>,
+    /// As it was while no operation was active.
+    active: Option<Stored<Active>>,
     stop_time: Option<Millis>,
 }
 
 impl Submission {
     pub fn admit(&self, active: Option<&Stored<Active>>, now: Millis) -> Result<Admission> {
-        let version = active.map(|stored| stored.version);
         let control =
             active.map(|stored| stored.value.clone()).transpose()?.and_then(|a| a.control);
-        match control.zip(version) {
-            None => Ok(Admission::Vacant(Vacancy { version, stop_time: self.stop_time(now)? })),
-            Some((control, version)) if control.is_automatic && !self.is_automatic => {
+        match control.zip(active) {
+            None => {
+                let stop_time = self.stop_time(now)?;
+                Ok(Admission::Vacant(Box::new(Vacancy { active: active.cloned(), stop_time })))
+            }
+            Some((control, active)) if control.is_automatic && !self.is_automatic => {
                 self.stop_time(now)?;
                 match control.stop {
-                    None | Some(Stop::Deadline) => Ok(Admission::Preempt(stop(
-                        Txn::default(),
-                        &control,
-                        version,
-                        Stop::Preempted,
-                    ))),
+                    None | Some(Stop::Deadline) => {
+                        Ok(Admission::Preempt(stop(active, &control, Stop::Preempted)))
+                    }
                     Some(_) => Err(busy(format!(
                         "The automatic operation {} is making way, and stops at its next step. Try \
                          again in a moment.",
@@ -65,8 +64,9 @@ impl Submission {
                 "Operation {} is still stopping. Try again when it has ended.",
                 control.id
             ))),
-            Some((control, version)) if control.request == self.request => {
-                Ok(Admission::Join(self.receipt(control.id, now).check(Node::Active, version)))
+            Some((control, active)) if control.request == self.request => {
+                let receipt = self.receipt(control.id, now);
+                Ok(Admission::Join(receipt.check(Node::Active, active.version)))
             }
             Some((control, _)) => Err(busy(format!(
                 "Operation {} is active, and a cluster runs one at a time. Wait for it to end, or \
@@ -98,6 +98,7 @@ impl Submission {
             is_automatic: self.is_automatic,
             is_paused: false,
             is_abandoning: false,
+            unknown: Default::default(),
         };
         let operation = Operation {
             id: id.clone(),
@@ -111,15 +112,20 @@ impl Submission {
             tally: Tally::default(),
             results: None,
             strikes: Default::default(),
+            table_strikes: Default::default(),
             persisted_time: now,
             token: String::new(),
             end: None,
+            unknown: Default::default(),
         };
-        self.receipt(id.clone(), now).put(Node::Operation(id), &operation, None).put(
-            Node::Active,
-            &Active { control: Some(control) },
-            vacancy.version,
-        )
+        let place = match &vacancy.active {
+            Some(active) => active.replace(Some(control)),
+            None => {
+                let active = Active { control: Some(control), ..Active::default() };
+                Txn::default().put(Node::Active, &active, None)
+            }
+        };
+        self.receipt(id.clone(), now).put(Node::Operation(id), &operation, None).then(place)
     }
 
     fn stop_time(&self, now: Millis) -> Result<Option<Millis>> {
@@ -177,12 +183,12 @@ pub fn steer(
     change: Change,
 ) -> Result<Option<Txn>> {
     let id = &status.operation_id;
-    let found = active
-        .and_then(|stored| Some((stored.value.as_ref().ok()?.control.as_ref()?, stored.version)));
+    let found =
+        active.and_then(|stored| Some((stored.value.as_ref().ok()?.control.as_ref()?, stored)));
     let is_cancel = matches!(change, Change::Cancel | Change::Abandon);
     let can_change =
         |old: &Control| old.id == *id && (is_cancel || old.stop_at(status.observed_time).is_none());
-    let Some((old, version)) = found.filter(|(old, _)| can_change(old)) else {
+    let Some((old, active)) = found.filter(|(old, _)| can_change(old)) else {
         return if is_cancel {
             Ok(None)
         } else {
@@ -203,14 +209,9 @@ pub fn steer(
         Change::Resume => new.is_paused = false,
         Change::Rate(rate) => new.rate = rate,
     }
-    Ok((new != *old)
-        .then(|| replace(Txn::default(), Control { mark: Some(status.mark), ..new }, version)))
+    Ok((new != *old).then(|| active.replace(Some(Control { mark: Some(status.mark), ..new }))))
 }
 
-pub(super) fn stop(txn: Txn, control: &Control, version: i32, reason: Stop) -> Txn {
-    replace(txn, Control { stop: Some(reason), ..control.clone() }, version)
-}
-
-fn replace(txn: Txn, control: Control, version: i32) -> Txn {
-    txn.put(Node::Active, &Active { control: Some(control) }, Some(version))
+pub(super) fn stop(active: &Stored<Active>, control: &Control, reason: Stop) -> Txn {
+    active.replace(Some(Control { stop: Some(reason), ..control.clone() }))
 }

@@ -34,19 +34,26 @@ pub fn decode<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
     let unreadable = |cause: serde_json::Error| damaged(name, &quoted(&cause.to_string()));
     let Header { format } = serde_json::from_slice(bytes).map_err(unreadable)?;
     if format != FORMAT {
-        return Err(Error::new(
-            ErrorCode::UnknownFormat,
-            format!(
-                "Dredge's {name} has format {format}, and this server reads format {FORMAT}. Run \
-                 the Dredge version that wrote it, or a newer one, on every server."
-            ),
-        ));
+        let cause = format!("it has format {format}, and this server reads format {FORMAT}");
+        return Err(newer(name, &cause));
     }
     let envelope: Envelope<Text> = serde_json::from_slice(bytes).map_err(unreadable)?;
     if envelope.crc != crc(&envelope.body) {
         return Err(damaged(name, "its checksum does not match"));
     }
-    serde_json::from_str(envelope.body.get()).map_err(unreadable)
+    // The body is as it was written, so what cannot be read in it is new, and no damage.
+    serde_json::from_str(envelope.body.get())
+        .map_err(|cause| newer(name, &quoted(&cause.to_string())))
+}
+
+fn newer(name: &str, cause: &str) -> Error {
+    Error::new(
+        ErrorCode::UnknownFormat,
+        format!(
+            "A newer server wrote Dredge's {name}, and this one leaves it alone: {cause}. Run the \
+             Dredge version that wrote it, or a newer one, on every server."
+        ),
+    )
 }
 
 pub fn damaged(name: &str, cause: &str) -> Error {

@@ -56,11 +56,9 @@ impl Metric {
 }
 
 /// Of the active operation, or else of the last one that this view has seen. Always the same
-/// metrics, in the same order.
-pub fn of_operation(view: &View, now: Millis) -> Vec<Metric> {
-    let operation =
-        view.operation.as_ref().and_then(|(_, stored)| stored.as_ref()?.value.as_ref().ok());
-    let status = operation.map(|operation| OperationStatus::new(operation, view, now));
+/// metrics, in the same order. `failed_buckets` counts those of all operations.
+pub fn of_operation(view: &View, failed_buckets: u64, now: Millis) -> Vec<Metric> {
+    let status = view.operation().map(|operation| OperationStatus::new(operation, view, now));
     let metric = |name, read: &dyn Fn(&OperationStatus) -> f64| {
         Metric::new(name, status.as_ref().map_or(0.0, read))
     };
@@ -72,6 +70,7 @@ pub fn of_operation(view: &View, now: Millis) -> Vec<Metric> {
         metric("bytesWritten", &|status| status.bytes_written as f64),
         metric("bytesRemaining", &|status| status.bytes_remaining as f64),
         metric("efficiency", &|status| status.efficiency.unwrap_or(0.0)),
+        Metric::new("failedBuckets", failed_buckets as f64),
         buckets("pending", |status| status.pending),
         buckets("running", |status| status.running),
         buckets("succeeded", |status| status.succeeded),

@@ -12,25 +12,31 @@ mod forecast;
 pub mod format;
 mod id;
 pub mod inspection;
+pub mod leftovers;
 pub mod metrics;
 mod plan;
 mod records;
 pub mod report;
 mod results;
+mod revision;
 pub mod roster;
 mod saved;
 mod slot;
+pub mod snapshot;
 pub mod status;
 mod store;
+pub(crate) mod unknown;
 
 pub use forecast::Mark;
 pub use id::OperationId;
 pub use plan::{BucketId, Group, Plan, Target};
 pub use records::{Active, Control, End, Holder, Operation, Presence, Receipt, Stop};
 pub use results::{BucketResult, Effort, Figures, Outcome, ResultFile, Snapshot, Tally};
+pub use revision::Revision;
 pub use saved::{Saved, Witnesses};
 pub use slot::{Assignment, Phase, Progress, Reservation, Slot};
 pub use store::{Node, SlotId, Stored, Txn, View, Write};
+pub use unknown::UnknownFields;
 
 /// Milliseconds since 1970.
 pub type Millis = u64;

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::unknown::{UnknownFields, keep_unknown_fields};
 use super::{BucketResult, Outcome, Saved};
 use crate::{Error, Result, quoted};
 
@@ -12,13 +13,18 @@ const MAX_BUCKETS: usize = 1_000_000;
 
 /// One table, or one partition of a table.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Group {
     pub database: String,
     pub table: String,
     pub partition: Option<String>,
     pub table_id: i64,
     pub partition_id: Option<i64>,
+    #[serde(skip)]
+    pub unknown: UnknownFields,
 }
+
+keep_unknown_fields!(Group);
 
 /// One bucket of a plan.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

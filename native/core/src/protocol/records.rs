@@ -4,19 +4,26 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Incarnation, Mark, Millis, OperationId, ServerId, Tally};
+use super::unknown::{UnknownFields, keep_unknown_fields};
+use super::{Incarnation, Mark, Millis, OperationId, Revision, ServerId, Tally};
 use crate::request::Request;
 use crate::{Error, ErrorCode, Result, quoted};
 
 /// The cluster's one place for an operation. Only submitting, steering and ending write it, so a
 /// reservation that checks its version conflicts with a cancel and not with routine progress.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Active {
     pub control: Option<Control>,
+    #[serde(skip)]
+    pub unknown: UnknownFields,
 }
+
+keep_unknown_fields!(Active);
 
 /// What executors must know of the active operation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Control {
     pub id: OperationId,
     pub request: Request,
@@ -37,7 +44,11 @@ pub struct Control {
     /// Work that does not stop is given up at once.
     #[serde(default)]
     pub is_abandoning: bool,
+    #[serde(skip)]
+    pub unknown: UnknownFields,
 }
+
+keep_unknown_fields!(Control);
 
 impl Control {
     pub fn deadline(&self) -> Millis {
@@ -68,6 +79,7 @@ pub enum Stop {
 
 /// An operation's summary. After its creation only the coordinator writes it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Operation {
     pub id: OperationId,
     pub request: Request,
@@ -82,13 +94,20 @@ pub struct Operation {
     pub tally: Tally,
     /// The newest result file. Each names the one before it.
     pub results: Option<String>,
-    /// Failures in a row, for the servers that have some.
+    /// In how many tables a server has failed since its last success.
     pub strikes: BTreeMap<ServerId, u32>,
+    /// Those failures, by the table's id.
+    #[serde(default)]
+    pub table_strikes: BTreeMap<ServerId, BTreeMap<i64, u32>>,
     pub persisted_time: Millis,
     /// Names the write that made this version, for a writer whose reply was lost.
     pub token: String,
     pub end: Option<End>,
+    #[serde(skip)]
+    pub unknown: UnknownFields,
 }
+
+keep_unknown_fields!(Operation);
 
 impl Operation {
     /// A continuation leaves out the buckets that have the earlier layout.
@@ -127,6 +146,8 @@ pub struct Receipt {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Holder {
     pub incarnation: Incarnation,
+    #[serde(default)]
+    pub revision: Revision,
 }
 
 /// Exists while a TabletServer's executor has a ZooKeeper session.
@@ -137,11 +158,6 @@ pub struct Presence {
     /// The server's settings that decide a file's layout.
     #[serde(default)]
     pub layout: String,
-    /// Goes up when Dredge learns something that a server must know to take part in it.
     #[serde(default)]
-    pub revision: u32,
-}
-
-impl Presence {
-    pub const REVISION: u32 = 1;
+    pub revision: Revision,
 }

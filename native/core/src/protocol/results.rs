@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::unknown::{UnknownFields, keep_unknown_fields};
 use super::{Millis, Saved, ServerId, Target};
 use crate::planner::Report;
 use crate::{Error, ErrorCode};
@@ -22,6 +23,7 @@ impl Outcome {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct BucketResult {
     pub index: u32,
     pub outcome: Outcome,
@@ -32,6 +34,9 @@ pub struct BucketResult {
     pub figures: Option<Figures>,
     /// The committed snapshot that holds the work.
     pub snapshot: Option<Snapshot>,
+    /// Why no snapshot holds the work, where none was to be taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub no_snapshot_reason: Option<String>,
     /// The changelog's offset before the first step. Set if a RECLAIM has removed all that
     /// was dead below it.
     pub covered_offset: Option<i64>,
@@ -44,7 +49,11 @@ pub struct BucketResult {
     pub work_ms: u64,
     /// Time that the server's thread spent on dispatch and publication instead.
     pub overhead_ms: u64,
+    #[serde(skip)]
+    pub unknown: UnknownFields,
 }
+
+keep_unknown_fields!(BucketResult);
 
 impl BucketResult {
     /// A result with no work to show.
@@ -57,11 +66,13 @@ impl BucketResult {
             end_time,
             figures: None,
             snapshot: None,
+            no_snapshot_reason: None,
             covered_offset: None,
             saved: None,
             effort: Effort::default(),
             work_ms: 0,
             overhead_ms: 0,
+            unknown: UnknownFields::default(),
         }
     }
 }
@@ -132,6 +143,8 @@ pub struct Tally {
     pub cancelled: u32,
     /// Those of the failed buckets whose work was given up.
     pub abandoned: u32,
+    /// Those of the succeeded buckets whose work no snapshot holds.
+    pub without_snapshot: u32,
     /// The buckets that have figures.
     pub measured: u32,
     pub stale_files: u64,
@@ -153,6 +166,7 @@ impl Tally {
         match &result.outcome {
             Outcome::Succeeded => {
                 self.succeeded += 1;
+                self.without_snapshot += u32::from(result.snapshot.is_none());
                 self.bytes_before += figures.bytes_before;
                 self.bytes_after += figures.bytes_after;
             }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Presence, ServerId, Target};
+use super::{Presence, Revision, ServerId, Target};
 use crate::{Error, ErrorCode, Result, quoted};
 
 const NOT_CONNECTED: &str = "Dredge waits for ZooKeeper. See the server's log.";
@@ -18,6 +18,10 @@ pub struct Greeting {
     pub version: String,
     pub layout: String,
     pub is_ready: bool,
+    /// Why it is not ready, unless it waits for ZooKeeper.
+    pub obstacle: Option<String>,
+    /// Servers of revision 1 do not say so here.
+    pub revision: Option<Revision>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -40,6 +44,7 @@ pub struct ServerStatus {
     pub dredge_version: Option<String>,
     pub layout_fingerprint: Option<String>,
     pub layout: Option<String>,
+    pub protocol_revision: Option<Revision>,
 }
 
 impl ServerStatus {
@@ -52,7 +57,9 @@ impl ServerStatus {
     ) -> Self {
         let (server_status, reason) = match &answer {
             Ok(Some(greeting)) if greeting.is_ready => (Readiness::Ready, None),
-            Ok(Some(_)) => (Readiness::Disabled, Some(NOT_CONNECTED)),
+            Ok(Some(greeting)) => {
+                (Readiness::Disabled, Some(greeting.obstacle.as_deref().unwrap_or(NOT_CONNECTED)))
+            }
             Ok(None) => (Readiness::Missing, Some(HOW_TO_INSTALL)),
             Err(error) if error.code == ErrorCode::NotInstalled => {
                 (Readiness::Disabled, Some(error.message.as_str()))
@@ -72,6 +79,9 @@ impl ServerStatus {
             address,
             server_status,
             reason,
+            protocol_revision: greeting
+                .as_ref()
+                .map(|greeting| greeting.revision.unwrap_or(Revision::AUTOMATIC_OPERATIONS)),
             dredge_version: greeting.map(|greeting| greeting.version),
             layout_fingerprint: layout
                 .as_ref()
@@ -99,12 +109,13 @@ impl Roster {
         self.0.values().all(Option::is_some)
     }
 
-    pub fn understands_automatic_operations(&self) -> bool {
-        !self.0.is_empty()
-            && self
-                .0
-                .values()
-                .all(|found| found.as_ref().is_some_and(|presence| presence.revision >= 1))
+    pub fn understands(&self, server: ServerId, revision: Revision) -> bool {
+        let presence = self.0.get(&server).and_then(Option::as_ref);
+        presence.is_some_and(|presence| presence.revision >= revision)
+    }
+
+    pub fn all_understand(&self, revision: Revision) -> bool {
+        !self.0.is_empty() && self.0.keys().all(|server| self.understands(*server, revision))
     }
 
     /// A leader that is down is no reason to refuse: Fluss is about to choose another.

@@ -5,17 +5,23 @@ use serde::{Deserialize, Serialize};
 
 use super::Snapshot;
 use super::format::encode;
+use super::unknown::{UnknownFields, keep_unknown_fields};
 use crate::lsm::Lsm;
 use crate::planner::Position;
 
 /// Unfinished work that a committed snapshot holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Saved {
     pub position: Position,
     pub covered_offset: i64,
     pub snapshot: Snapshot,
     pub witnesses: Witnesses,
+    #[serde(skip)]
+    pub unknown: UnknownFields,
 }
+
+keep_unknown_fields!(Saved);
 
 impl Saved {
     /// It holds keys, which can have any length, and a transaction carries a hundred of these.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::unknown::{UnknownFields, keep_unknown_fields};
 use super::{BucketResult, Effort, Incarnation, Millis, OperationId, Saved, Target};
 use crate::planner::{self, WaitKind};
 
@@ -33,6 +34,7 @@ impl Slot {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 pub struct Assignment {
     pub operation: OperationId,
     pub target: Target,
@@ -43,7 +45,11 @@ pub struct Assignment {
     /// Where an earlier operation left the bucket.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resume: Option<Box<Saved>>,
+    #[serde(skip)]
+    pub unknown: UnknownFields,
 }
+
+keep_unknown_fields!(Assignment);
 
 impl Assignment {
     /// `progress` also counts what the earlier operation did.

@@ -7,8 +7,8 @@ use serde::de::DeserializeOwned;
 
 use super::format::{decode, encode};
 use super::{Active, Control, Holder, Operation, OperationId, Presence, ServerId, Slot};
-use crate::Result;
 use crate::request::RequestKey;
+use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SlotId {
@@ -90,6 +90,21 @@ impl<T: DeserializeOwned> Stored<T> {
     }
 }
 
+impl<T> Stored<T> {
+    /// Why it cannot be read, if a newer server wrote it.
+    pub fn newer(&self) -> Option<&Error> {
+        self.value.as_ref().err().filter(|error| error.is_from_newer_version())
+    }
+}
+
+impl Stored<Active> {
+    /// The write that puts another operation, or none, in the active place.
+    pub(super) fn replace(&self, control: Option<Control>) -> Txn {
+        let active = Active { control, ..self.value.clone().unwrap_or_default() };
+        Txn::default().put(Node::Active, &active, Some(self.version))
+    }
+}
+
 /// The nodes that a role follows, as last read.
 #[derive(Clone, Debug, Default)]
 pub struct View {
@@ -138,6 +153,23 @@ impl View {
     pub fn control(&self) -> Option<(&Control, i32)> {
         let stored = self.active.as_ref()?;
         Some((stored.value.as_ref().ok()?.control.as_ref()?, stored.version))
+    }
+
+    /// The active operation's record, or else that of the last one that this view has seen.
+    pub fn operation(&self) -> Option<&Operation> {
+        self.operation.as_ref()?.1.as_ref()?.value.as_ref().ok()
+    }
+
+    /// Fails if a newer server wrote one of the records. Whatever is concluded from the others
+    /// could then be wrong.
+    pub fn check_understood(&self) -> Result<()> {
+        let active_id = self.control().map(|(control, _)| &control.id);
+        let operation = self.operation.as_ref().filter(|(id, _)| Some(id) == active_id);
+        let mut newer = (self.active.iter().filter_map(Stored::newer))
+            .chain(operation.and_then(|(_, stored)| stored.as_ref()?.newer()))
+            .chain(self.slots.values().filter_map(Stored::newer))
+            .chain(self.servers.values().filter_map(Stored::newer));
+        newer.next().cloned().map_or(Ok(()), Err)
     }
 
     /// The active operation's node, if the view has not read it yet.

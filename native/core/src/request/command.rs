@@ -5,11 +5,11 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Arguments;
-use crate::protocol::BucketId;
 use crate::protocol::report::Totals;
+use crate::protocol::{BucketId, UnknownFields};
 use crate::{Error, ErrorCode, Result, quoted};
 
 /// Refused above this size, before any parsing.
@@ -66,6 +66,10 @@ pub enum Command {
         disk_budget: u64,
         patience_ms: u64,
     },
+    /// Lets Fluss take its next periodic snapshot of these buckets, even if they are idle.
+    RequestSnapshots {
+        buckets: Vec<BucketId>,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,7 +101,12 @@ impl Command {
                 ),
             ));
         }
-        let command: Self = serde_json::from_slice(json).map_err(unreadable)?;
+        // It is JSON, as its header was read. Only its strings have not been looked at yet.
+        let sent: Value = serde_json::from_slice(json).map_err(|cause| {
+            if cause.to_string().contains("escape") { not_unicode() } else { unreadable(cause) }
+        })?;
+        let command = Self::deserialize(&sent).map_err(unreadable)?;
+        command.check_nothing_ignored(&sent)?;
         if command.is_for_peer() != encoded.starts_with(PEER_MARK) {
             return Err(unreadable("it is wrongly marked"));
         }
@@ -111,8 +120,20 @@ impl Command {
         format!("{REQUEST_PREFIX}{mark}{}", URL_SAFE_NO_PAD.encode(json.unwrap_or_default()))
     }
 
+    /// An argument that was ignored could widen the scope.
+    fn check_nothing_ignored(&self, sent: &Value) -> Result<()> {
+        if !matches!(self, Self::Compact(_) | Self::Inspect(_)) {
+            return Ok(());
+        }
+        let known = json!(Versioned { version: WIRE_VERSION, content: self });
+        match UnknownFields::between(sent, &known).names().next() {
+            Some(name) => Err(unreadable(format!("it has the unknown argument {name}"))),
+            None => Ok(()),
+        }
+    }
+
     fn is_for_peer(&self) -> bool {
-        matches!(self, Self::Hello | Self::Survey { .. })
+        matches!(self, Self::Hello | Self::Survey { .. } | Self::RequestSnapshots { .. })
     }
 }
 
@@ -130,10 +151,10 @@ pub fn open_reply<T: DeserializeOwned>(reply: &str) -> Result<T> {
     #[derive(Deserialize)]
     struct Reply<T> {
         result: Option<T>,
-        error: Option<Error>,
+        error: Option<Value>,
     }
     let cause = match serde_json::from_str(reply) {
-        Ok(Reply { error: Some(error), .. }) => return Err(error),
+        Ok(Reply { error: Some(error), .. }) => return Err(read_error(&error)),
         Ok(Reply { result: Some(result), .. }) => return Ok(result),
         Ok(_) => "it is empty".to_owned(),
         Err(cause) => quoted(&cause.to_string()),
@@ -143,6 +164,22 @@ pub fn open_reply<T: DeserializeOwned>(reply: &str) -> Result<T> {
         ErrorCode::UnknownFormat,
         format!("Cannot read the server's reply: {cause}. {advice}"),
     ))
+}
+
+/// The message of a newer server is passed on, even if its code is unknown here.
+fn read_error(error: &Value) -> Error {
+    Error::deserialize(error).unwrap_or_else(|_| {
+        let [code, message] = ["code", "message"].map(|name| error[name].as_str().unwrap_or(""));
+        let message = format!("A newer server answered {}: {message}", quoted(code));
+        Error::new(ErrorCode::UnknownFormat, message)
+    })
+}
+
+fn not_unicode() -> Error {
+    Error::invalid(
+        "An argument is not valid Unicode: it holds half of a surrogate pair, as text does that \
+         was cut inside a character. Give the text whole.",
+    )
 }
 
 fn unreadable(cause: impl ToString) -> Error {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 pub use command::{Command, open_reply, reply};
 pub(crate) use options::MAX_DURATION_MS;
-pub use options::{OPTION_NAMES, Options};
+pub use options::{OPTION_NAMES, Options, format_option};
 pub use partition::PartitionFilter;
 pub use scope::Scope;
 
@@ -102,6 +102,20 @@ impl Arguments {
 }
 
 impl Request {
+    /// Whether this request, with its partition as typed, says the same as one that was accepted.
+    /// It needs no metadata, so it also holds once the table is dropped.
+    pub fn repeats(&self, accepted: &Self) -> bool {
+        let (database, table, typed) = self.scope.names();
+        let (accepted_database, accepted_table, spelt) = accepted.scope.names();
+        let is_same_partition = match typed.zip(spelt) {
+            Some((typed, spelt)) => PartitionFilter::is_spelling_of(typed, spelt),
+            None => typed == spelt,
+        };
+        (self.mode, &self.options) == (accepted.mode, &accepted.options)
+            && (database, table) == (accepted_database, accepted_table)
+            && is_same_partition
+    }
+
     /// Both scopes must be in their one spelling.
     pub fn check_continues(&self, earlier: &Self) -> Result<()> {
         if (self.mode, &self.scope) == (earlier.mode, &earlier.scope) {
@@ -115,10 +129,12 @@ impl Request {
     }
 }
 
+const QUOTES: [char; 3] = ['`', '\'', '"'];
+
 /// Trims, and takes off one pair of quotes or back-quotes.
 fn unquote(text: &str) -> &str {
     let text = text.trim();
-    ['`', '\'', '"']
+    QUOTES
         .into_iter()
         .find_map(|quote| text.strip_prefix(quote)?.strip_suffix(quote))
         .map_or(text, str::trim)

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use super::{some_of, unquote};
+use super::{QUOTES, some_of, unquote};
 use crate::{Error, Result, quoted};
 
 /// Fluss names a partition by joining its values with this.
 const NAME_SEPARATOR: char = '$';
+/// No value can hold one, but a key can hold any character.
+const PAIR_SEPARATORS: [char; 2] = [',', '/'];
 
 /// Values for the leading partition keys, in the table's order.
 #[derive(Debug, PartialEq, Eq)]
@@ -23,11 +25,18 @@ impl PartitionFilter {
         }
         let values = if text.contains('=') { from_pairs(text, keys)? } else { from_name(text) };
         // A separator in a value would read as something else in the filter's own spelling.
-        let is_unreadable = |value: &&str| value.is_empty() || value.contains([',', '/']);
+        let is_unreadable = |value: &&str| value.is_empty() || value.contains(PAIR_SEPARATORS);
         if values.len() > keys.len() || values.iter().any(is_unreadable) {
             return Err(malformed(text, keys));
         }
         Ok(Self(keys.iter().cloned().zip(values.into_iter().map(str::to_owned)).collect()))
+    }
+
+    /// Whether `typed` means the filter whose own spelling is `spelt`.
+    pub(super) fn is_spelling_of(typed: &str, spelt: &str) -> bool {
+        let pairs = spelt.split(',').filter_map(|pair| pair.rsplit_once('='));
+        let keys: Vec<String> = pairs.map(|(key, _)| key.to_owned()).collect();
+        typed == spelt || Self::parse(typed, &keys).is_ok_and(|filter| filter.to_string() == spelt)
     }
 
     pub fn matches(&self, partition_name: &str) -> bool {
@@ -52,9 +61,15 @@ fn from_pairs<'a>(text: &'a str, keys: &[String]) -> Result<Vec<&'a str>> {
     // SQL writes PARTITION (dt = 'x'), and people copy that.
     let inner = text.trim().strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     let mut values = vec![None; keys.len()];
-    for pair in inner.unwrap_or(text).split([',', '/']).filter(|pair| !pair.trim().is_empty()) {
-        let (key, value) = pair.split_once('=').ok_or_else(|| malformed(text, keys))?;
-        let position = position_of(unquote(key), keys)?;
+    let mut rest = inner.unwrap_or(text);
+    loop {
+        rest = rest.trim_start_matches(|c: char| c.is_whitespace() || PAIR_SEPARATORS.contains(&c));
+        if rest.is_empty() {
+            break;
+        }
+        let (position, after) = take_key(rest, keys).ok_or_else(|| no_key(rest, text, keys))?;
+        let value;
+        (value, rest) = after.split_once(PAIR_SEPARATORS).unwrap_or((after, ""));
         if values[position].replace(unquote(value)).is_some() {
             return Err(Error::invalid(format!(
                 "partition: the key {} is repeated. Give each key once.",
@@ -75,14 +90,30 @@ fn from_pairs<'a>(text: &'a str, keys: &[String]) -> Result<Vec<&'a str>> {
     Ok(leading)
 }
 
-fn position_of(key: &str, keys: &[String]) -> Result<usize> {
-    keys.iter().position(|known| known == key).ok_or_else(|| {
-        Error::invalid(format!(
+/// The position of the key that begins `text`, quoted or not, and what follows its `=`.
+fn take_key<'a>(text: &'a str, keys: &[String]) -> Option<(usize, &'a str)> {
+    let after = |key: &str| {
+        let in_quotes = |quote| {
+            let inner = text.strip_prefix(quote)?.trim_start();
+            inner.strip_prefix(key.trim())?.trim_start().strip_prefix(quote)
+        };
+        let after = QUOTES.into_iter().find_map(in_quotes).or(text.strip_prefix(key.trim()))?;
+        after.trim_start().strip_prefix('=')
+    };
+    let found = keys.iter().enumerate().filter_map(|(position, key)| Some((position, after(key)?)));
+    // Of the keys `a` and `a=b`, the text `a=b=1` means the longer.
+    found.min_by_key(|(_, rest)| rest.len())
+}
+
+fn no_key(rest: &str, text: &str, keys: &[String]) -> Error {
+    match rest.split_once('=') {
+        Some((key, _)) if !key.contains(PAIR_SEPARATORS) => Error::invalid(format!(
             "partition: the table has no partition key {}. Its keys are {}.",
-            quoted(key),
+            quoted(unquote(key)),
             some_of(keys)
-        ))
-    })
+        )),
+        _ => malformed(text, keys),
+    }
 }
 
 fn malformed(text: &str, keys: &[String]) -> Error {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::unquote;
+use super::{QUOTES, unquote};
 use crate::{Error, Result, quoted};
 
 /// Database and table names here are valid Fluss names, and so are safe in a path.
@@ -75,9 +75,9 @@ impl fmt::Display for Scope {
 /// An empty argument is most often a script's unset variable. Ignoring it would widen the scope.
 fn given<'a>(argument: &str, text: Option<&'a str>) -> Result<Option<&'a str>> {
     match text.map(str::trim) {
-        Some("") => {
-            Err(Error::invalid(format!("{argument} is empty. Give it a value, or leave it out.")))
-        }
+        Some("") => Err(Error::invalid(format!(
+            "{argument} is empty or NULL. Give it a value, or leave it out."
+        ))),
         text => Ok(text),
     }
 }
@@ -85,7 +85,7 @@ fn given<'a>(argument: &str, text: Option<&'a str>) -> Result<Option<&'a str>> {
 fn table_path(database: Option<&str>, text: &str) -> Result<(String, String)> {
     // No Fluss name has a dot, so one pair of quotes around the whole path can only mean the path.
     let whole = unquote(text);
-    let path = if whole.contains(['`', '\'', '"']) { text } else { whole };
+    let path = if whole.contains(QUOTES) { text } else { whole };
     let parts: Vec<&str> = path.split('.').map(unquote).collect();
     let (database, table) = match (database, parts.as_slice()) {
         (_, [.., "*"]) => {

@@ -8,7 +8,7 @@ use dredge_core::protocol::format::decode;
 use dredge_core::protocol::status::OperationStatus;
 use dredge_core::protocol::{
     Assignment, BucketResult, Millis, Node, Operation, OperationId, Outcome, Plan, Reservation,
-    ResultFile, Slot, SlotId, Stop, Txn, Write,
+    ResultFile, ServerId, Slot, SlotId, Stop, Txn, Write,
 };
 use dredge_core::request::{Request, RequestKey};
 
@@ -18,7 +18,7 @@ pub const CYCLE_MS: u64 = 100;
 const MAX_RECORD_BYTES: usize = 4096;
 
 /// What the seeds must reach between them, or the simulation proves less than it seems to.
-pub const EVENTS: [&str; 24] = [
+pub const EVENTS: [&str; 25] = [
     "lost request",
     "lost reply",
     "late write",
@@ -30,6 +30,7 @@ pub const EVENTS: [&str; 24] = [
     "segment",
     "declined",
     "success",
+    "success without a snapshot",
     "snapshot tried again",
     "saved unfinished",
     "paused",
@@ -58,6 +59,8 @@ pub struct Checks {
     started: BTreeMap<OperationId, BTreeSet<u32>>,
     working: BTreeMap<WorkerId, Working>,
     reservations: BTreeMap<SlotId, Reservation>,
+    /// How many buckets each server has failed.
+    failures: BTreeMap<(OperationId, ServerId), u32>,
 }
 
 struct Working {
@@ -184,6 +187,8 @@ impl Checks {
                 let has_exited = !self.working.values().any(|w| w.assignment == assignment);
                 self.require(6, has_exited, || format!("{assignment:?} ends while it still runs"));
                 self.check_snapshot(&assignment.operation, &result, fluss);
+                *self.failures.entry((assignment.operation, id.server)).or_default() +=
+                    u32::from(matches!(result.outcome, Outcome::Failed(_)));
             }
             (_, Slot::Declined(_)) => self.saw("declined"),
             _ => {}
@@ -261,6 +266,9 @@ impl Checks {
         let bucket = id_of(&self.plans[id].1.target(result.index).unwrap());
         let is_final = result.snapshot.map(|snapshot| fluss.snapshot(bucket, snapshot.id));
         let (holds, event) = match (&result.outcome, is_final) {
+            (Outcome::Succeeded, None) if fluss.buckets[&bucket].is_never_written => {
+                (result.no_snapshot_reason.is_some(), "success without a snapshot")
+            }
             (Outcome::Succeeded, _) => (is_final == Some(Some(true)), "success"),
             (Outcome::Failed(_), Some(is_final)) => {
                 (is_final == Some(false), "interrupted while paused")
@@ -287,7 +295,10 @@ impl Checks {
         let (holds, event) = match error.code {
             ErrorCode::BucketDropped => (fluss.is_dropped(bucket), "dropped"),
             ErrorCode::ServerFailing => {
-                (operation.strikes.values().any(|n| *n == 3), "failing server")
+                let failures = |server| self.failures.get(&(operation.id.clone(), server));
+                let has_struck =
+                    |server| failures(server).unwrap_or(&0) + operation.tally.abandoned >= 3;
+                ((0..3).any(has_struck), "failing server")
             }
             ErrorCode::WaitExceeded | ErrorCode::NotInstalled => (has_waited, "no leader"),
             ErrorCode::Abandoned => (result.server.is_some(), "abandoned"),

@@ -1,17 +1,16 @@
-//! A damaged record or file, or one of a newer format, costs its own operation and no other.
+//! A damaged record or file costs its own operation and no other.
 
 use dredge_core::ErrorCode;
 use dredge_core::protocol::status::State;
-use dredge_core::protocol::{Node, Operation, Slot, SlotId};
+use dredge_core::protocol::{Node, Operation, SlotId};
 use dredge_core::request::Options;
 
 use crate::world::World;
 
-const NEWER: &[u8] = br#"{"format":2,"body":{}}"#;
-const SLOT: Node = Node::Slot(SlotId { server: 0, lane: 0 });
+pub const SLOT: Node = Node::Slot(SlotId { server: 0, lane: 0 });
 
 /// An operation with some results folded and more to do.
-fn half_way() -> World {
+pub fn half_way() -> World {
     let mut world = World::new(1, 1, 1, None);
     world.create_table("a", 10);
     world.submit(Options::default());
@@ -40,19 +39,15 @@ fn ends_with(mut world: World, code: Option<ErrorCode>) {
 }
 
 #[test]
-fn a_damaged_or_newer_file_fails_its_operation() {
-    for (suffix, bytes, code) in [
-        ("plan", &b"{\"form"[..], ErrorCode::DamagedRecord),
-        ("plan", NEWER, ErrorCode::UnknownFormat),
-        ("results", b"", ErrorCode::DamagedRecord),
-    ] {
+fn a_damaged_file_fails_its_operation() {
+    for (suffix, bytes) in [("plan", &b"{\"form"[..]), ("results", b"")] {
         let mut world = half_way();
         let files = world.env.storage.files.iter_mut();
         for (_, content) in files.filter(|(name, _)| name.ends_with("plan") == (suffix == "plan")) {
             *content = bytes.to_vec();
         }
         world.restart_coordinators();
-        ends_with(world, Some(code));
+        ends_with(world, Some(ErrorCode::DamagedRecord));
     }
 }
 
@@ -71,22 +66,11 @@ fn a_damaged_active_node_is_reset() {
 }
 
 #[test]
-fn an_unreadable_operation_record_frees_the_cluster_and_is_left_as_it_is() {
-    for bytes in [b"garbage", NEWER] {
-        let mut world = half_way();
-        let node = Node::Operation(world.env.active_id().unwrap());
-        world.env.zookeeper.overwrite(&node, bytes.to_vec());
-        assert!(world.settle(|world| world.env.active_id().is_none()));
-        assert!(world.env.zookeeper.read::<Operation>(&node).unwrap().value.is_err());
-        ends_with(world, None);
-    }
-}
-
-#[test]
-fn an_active_node_of_a_newer_format_is_not_touched() {
+fn a_damaged_operation_record_frees_the_cluster_and_is_left_as_it_is() {
     let mut world = half_way();
-    world.env.zookeeper.overwrite(&Node::Active, NEWER.to_vec());
-    assert!(!world.settle(|world| world.env.zookeeper.nodes[&Node::Active].bytes != NEWER));
-    let slot = world.env.zookeeper.read::<Slot>(&SLOT).unwrap().value.unwrap();
-    assert!(!matches!(slot, Slot::Reserved(..)), "work goes on under a record it cannot read");
+    let node = Node::Operation(world.env.active_id().unwrap());
+    world.env.zookeeper.overwrite(&node, b"garbage".to_vec());
+    assert!(world.settle(|world| world.env.active_id().is_none()));
+    assert!(world.env.zookeeper.read::<Operation>(&node).unwrap().value.is_err());
+    ends_with(world, None);
 }

@@ -22,6 +22,7 @@ pub struct Bucket {
     pub snapshots: Vec<(i64, bool)>,
     /// How many steps each of them holds.
     pub saved_steps: Vec<u64>,
+    pub is_never_written: bool,
 }
 
 #[derive(Default)]
@@ -49,6 +50,7 @@ impl Fluss {
                 epoch: 0,
                 snapshots: Vec::new(),
                 saved_steps: Vec::new(),
+                is_never_written: false,
             };
             self.buckets.insert((id, bucket), state);
         }
@@ -62,7 +64,14 @@ impl Fluss {
         let mut plan = Plan::default();
         for (name, &table_id) in &self.tables {
             let (database, table) = ("db".to_owned(), name.clone());
-            let group = Group { database, table, partition: None, table_id, partition_id: None };
+            let group = Group {
+                database,
+                table,
+                partition: None,
+                table_id,
+                partition_id: None,
+                unknown: Default::default(),
+            };
             let buckets = self.buckets.range((table_id, 0)..(table_id + 1, 0));
             plan.add(group, buckets.map(|((_, bucket), _)| *bucket).collect()).unwrap();
         }

@@ -11,6 +11,7 @@ mod coordinator;
 mod damage;
 mod fluss;
 mod link;
+mod newer;
 mod scale;
 mod server;
 mod steering;

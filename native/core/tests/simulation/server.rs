@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use dredge_core::planner::Position;
+use dredge_core::planner::{Position, Wait, WaitKind};
 use dredge_core::protocol::executor::{Action, Executor, JobId, Order, Reply};
-use dredge_core::protocol::{Assignment, Presence, Progress, ServerId, Snapshot};
+use dredge_core::protocol::{Assignment, Presence, Progress, Revision, ServerId, Snapshot};
 
 use dredge_core::{Error, ErrorCode};
 
@@ -49,7 +49,7 @@ impl ServerProcess {
             incarnation: format!("t{process}"),
             threads: threads + u32::from(env.is(Sabotage::ExtraThread)),
             layout: String::new(),
-            revision: Presence::REVISION,
+            revision: Revision::CURRENT,
         };
         let cycle_ms = if env.is(Sabotage::PublishEveryChange) { 0 } else { CYCLE_MS };
         let rules = Executor::new(id, presence, cycle_ms);
@@ -197,7 +197,12 @@ impl Worker {
                 return None;
             }
             Task::Obey(Order::Compact(..)) if env.sick_server == Some(server) => {
-                failed(ErrorCode::DamagedFile)
+                failed(ErrorCode::StepFailed)
+            }
+            Task::Obey(Order::Compact(..))
+                if let Some(code) = env.sick_tables.get(&self.bucket.0) =>
+            {
+                failed(*code)
             }
             Task::Obey(Order::Compact(..)) => {
                 self.steps += 1;
@@ -218,6 +223,12 @@ impl Worker {
                 }
             }
             Task::Obey(Order::Snapshot) if self.is_interrupted => Reply::Interrupted,
+            Task::Obey(Order::Snapshot) if env.fluss.buckets[&self.bucket].is_never_written => {
+                Reply::NoSnapshot("simulated".to_owned())
+            }
+            Task::Obey(Order::Snapshot) if env.is_disk_short || env.fault(0.01) => {
+                Reply::Postponed(Wait { kind: WaitKind::Disk, reason: "simulated".to_owned() })
+            }
             _ if env.storage.is_down || env.fault(0.03) => failed(ErrorCode::SnapshotFailed),
             Task::Obey(Order::Snapshot) => {
                 self.snapshot = env.fluss.new_id();

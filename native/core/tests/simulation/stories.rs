@@ -81,3 +81,51 @@ fn a_bucket_that_cannot_be_opened_fails_with_its_cause() {
     assert!(world.settle(World::is_idle));
     assert_eq!(world.last_status().first_error.unwrap().code, ErrorCode::Internal);
 }
+
+/// Four tables of five buckets on one server, of which the first `sick` fail as `code`.
+fn with_sick_tables(sick: usize, code: ErrorCode) -> World {
+    let (mut world, _) = world(1, 1, 5);
+    ["b", "c", "d"].into_iter().for_each(|name| world.create_table(name, 5));
+    let tables = world.env.fluss.tables.values();
+    world.env.sick_tables = tables.take(sick).map(|id| (*id, code)).collect();
+    world.submit(Options::default());
+    assert!(world.settle(World::is_idle));
+    world
+}
+
+#[test]
+fn a_tables_trouble_costs_no_other_table() {
+    for (sick, code) in [
+        (3, ErrorCode::DiskBudgetTooSmall),
+        (3, ErrorCode::DamagedFile),
+        (2, ErrorCode::WaitExceeded),
+        (2, ErrorCode::StepFailed),
+    ] {
+        let world = with_sick_tables(sick, code);
+        assert_eq!(world.last_status().succeeded as usize, 5 * (4 - sick), "{code}");
+        let is_tried_in_full = sick == 3;
+        assert_eq!(world.env.checks.seen.contains("failing server"), !is_tried_in_full, "{code}");
+    }
+}
+
+#[test]
+fn a_server_that_fails_in_three_tables_in_a_row_gets_no_more() {
+    assert_eq!(with_sick_tables(3, ErrorCode::StepFailed).last_status().succeeded, 0);
+}
+
+#[test]
+fn a_snapshot_waits_for_disk_as_a_step_does() {
+    let (mut world, _) = world(1, 1, 1);
+    world.env.is_disk_short = true;
+    world.submit(Options { max_wait_ms: MINUTE, ..Options::default() });
+    assert!(world.settle(World::is_idle));
+    assert_eq!(world.last_status().first_error.unwrap().code, ErrorCode::WaitExceeded);
+}
+
+#[test]
+fn an_operation_with_no_bucket_succeeds() {
+    let (mut world, _) = world(1, 1, 0);
+    world.submit(Options::default());
+    assert!(world.settle(World::is_idle));
+    assert_eq!(world.last_status().compaction_status, State::Succeeded);
+}

@@ -1,10 +1,12 @@
 //! The cluster as a whole: a phase of faults, then a calm phase in which all work must end.
 
-use dredge_core::Mode;
+use std::collections::BTreeMap;
+
 use dredge_core::protocol::control::Change;
 use dredge_core::protocol::status::{OperationStatus, State};
 use dredge_core::protocol::{Active, Millis, Node, OperationId, ServerId, Txn};
 use dredge_core::request::{Options, Request, Scope};
+use dredge_core::{ErrorCode, Mode};
 
 use crate::checks::Checks;
 use crate::client::{Client, status};
@@ -43,6 +45,9 @@ pub struct Env {
     pub steps_per_bucket: u64,
     pub loses_snapshots: bool,
     pub sick_server: Option<ServerId>,
+    /// For stories: what the steps in these tables fail as, by the table's id.
+    pub sick_tables: BTreeMap<i64, ErrorCode>,
+    pub is_disk_short: bool,
     /// Sent, given up on, and still on their way.
     pub late_writes: Vec<(Option<SessionId>, Txn)>,
     sabotage: Option<Sabotage>,
@@ -100,6 +105,8 @@ impl World {
             steps_per_bucket: 0,
             loses_snapshots: false,
             sick_server: None,
+            sick_tables: BTreeMap::new(),
+            is_disk_short: false,
             late_writes: Vec::new(),
             sabotage,
             is_traced: std::env::var_os("DREDGE_SEED").is_some(),
@@ -122,6 +129,9 @@ impl World {
         // Now and then, enough buckets for the result files to form a segment.
         world.create_table("a", if shape.u8(..100) == 0 { 150 } else { shape.u32(1..6) });
         world.create_table("b", shape.u32(1..4));
+        for bucket in world.env.fluss.buckets.values_mut() {
+            bucket.is_never_written = shape.u8(..10) == 0;
+        }
         world
     }
 

@@ -5,11 +5,13 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use dredge_cluster::host::{
-    Answer, Caller, FileSystem, Fluss, Gate, LocalSnapshot, Question, Right, Tablet, Upload,
+    Answer, Caller, FileSystem, Fluss, Gate, LocalSnapshot, Question, Right, Tablet,
 };
 use dredge_core::lsm::Lsm;
+use dredge_core::planner::Wait;
 use dredge_core::protocol::BucketId;
 use dredge_core::protocol::report::RemoteFile;
+use dredge_core::protocol::snapshot::SnapshotState;
 use dredge_core::request::Scope;
 use dredge_core::units::millis;
 use dredge_core::{Mode, Result};
@@ -27,12 +29,14 @@ enum Call<'a> {
     ReadFile { uri: &'a str },
     ListFolders { uri: &'a str },
     ListFiles { uri: &'a str },
-    RemoveFolder { uri: &'a str },
+    Remove { uri: &'a str },
     Open { table_id: i64, partition_id: Option<i64>, bucket: u32 },
     CheckLeader,
     Guards,
+    HoldSnapshots,
+    RepeatSnapshot,
     BeginSnapshot,
-    UploadSnapshot { patience_ms: u64 },
+    UploadSnapshot { notes: &'a str, patience_ms: u64 },
     CommitSnapshot,
     EndSnapshot,
     Close,
@@ -68,7 +72,7 @@ impl FileSystem for JavaFluss<'_> {
     }
 
     fn remove(&self, uri: &str) -> Result<()> {
-        self.0.ask(&Call::RemoveFolder { uri })
+        self.0.ask(&Call::Remove { uri })
     }
 }
 
@@ -98,12 +102,25 @@ impl Fluss for JavaFluss<'_> {
         self.unless_closed(dredge_engine::run(&bucket, job, limits, control))
     }
 
-    fn begin_snapshot(&self) -> Result<Option<LocalSnapshot>> {
+    fn wait_before_flush(&self, limits: &Limits) -> Result<Option<Wait>> {
+        let bucket = LiveBucket::new(self.0, &Job::new(Mode::default()), None)?;
+        self.unless_closed(dredge_engine::wait_before_flush(&bucket, limits))
+    }
+
+    fn hold_snapshots(&self) -> Result<Option<SnapshotState>> {
+        self.0.ask(&Call::HoldSnapshots)
+    }
+
+    fn repeat_snapshot(&self) -> Result<()> {
+        self.0.ask(&Call::RepeatSnapshot)
+    }
+
+    fn begin_snapshot(&self) -> Result<LocalSnapshot> {
         self.0.ask(&Call::BeginSnapshot)
     }
 
-    fn upload_snapshot(&self, patience: Duration) -> Result<Option<Upload>> {
-        self.0.ask(&Call::UploadSnapshot { patience_ms: millis(patience) })
+    fn upload_snapshot(&self, notes: &str, patience: Duration) -> Result<Option<SnapshotState>> {
+        self.0.ask(&Call::UploadSnapshot { notes, patience_ms: millis(patience) })
     }
 
     fn commit_snapshot(&self) -> Result<()> {

@@ -41,6 +41,10 @@ pub enum Request {
     Work {
         id: u64,
     },
+    /// In place of `Work`, for a task that got no thread. Whoever waits for it then fails.
+    DropTask {
+        id: u64,
+    },
     /// A client's request. The host is its sender.
     Answer {
         id: u64,
@@ -73,6 +77,7 @@ pub fn answer(request: Request, host: &Host) -> Result<Value> {
         Request::Work { id } => {
             with(id, |plugin| plugin.outbox.take_task().map(|task| task(&JavaFluss(host))))
         }
+        Request::DropTask { id } => with(id, |plugin| drop(plugin.outbox.take_task())),
         Request::Answer { id, request, principal, queued_ms } => {
             let queued = Duration::from_millis(queued_ms);
             with(id, |plugin| {

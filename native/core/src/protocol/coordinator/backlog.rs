@@ -2,37 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::Location;
+use super::{Location, strikes};
 use crate::protocol::{
     BucketResult, Millis, Operation, Outcome, Plan, Saved, ServerId, Target, View,
 };
 use crate::{Error, ErrorCode};
 
-const MAX_STRIKES: u32 = 3;
 const LOOKUP_BATCH: usize = 1000;
 const MIN_RETRY_MS: u64 = 200;
 const MAX_RETRY_MS: u64 = 10_000;
 
 pub(super) fn accepts_work(server: ServerId, operation: &Operation, view: &View) -> bool {
-    view.presence(server).is_some() && !is_banned(server, operation)
-}
-
-fn is_banned(server: ServerId, operation: &Operation) -> bool {
-    operation.strikes.get(&server).is_some_and(|strikes| *strikes >= MAX_STRIKES)
-}
-
-pub(super) fn record_strike(operation: &mut Operation, result: &BucketResult) {
-    let Some(server) = result.server.filter(|server| !is_banned(*server, operation)) else {
-        return;
-    };
-    match &result.outcome {
-        Outcome::Succeeded => drop(operation.strikes.remove(&server)),
-        // A bucket that moved away or was dropped says nothing about the server's health.
-        Outcome::Failed(error) if error.code != ErrorCode::Interrupted => {
-            *operation.strikes.entry(server).or_default() += 1;
-        }
-        _ => {}
-    }
+    view.presence(server).is_some() && !strikes::is_banned(operation, server)
 }
 
 /// Every bucket is in exactly one of `to_look_up`, `looking_up`, `queues` and `failures`.
@@ -104,8 +85,10 @@ impl Backlog {
                 None => drop(self.to_look_up.insert((now + MIN_RETRY_MS, index))),
                 Some(Location::Dropped) => self.fail(index, &dropped(), now),
                 Some(Location::NoLeader) => self.wait(index, None, &no_leader(), operation, now),
-                Some(&Location::Leader(server)) if is_banned(server, operation) => {
-                    self.fail(index, &server_failing(server), now);
+                Some(&Location::Leader(server))
+                    if let Some(error) = self.bar(index, server, operation) =>
+                {
+                    self.fail(index, &error, now);
                 }
                 Some(&Location::Leader(server)) if view.presence(server).is_none() => {
                     self.wait(index, None, &not_running(server), operation, now);
@@ -123,9 +106,17 @@ impl Backlog {
     pub fn take_offer(
         &mut self,
         server: ServerId,
+        operation: &Operation,
         taken: &mut Taken,
     ) -> Option<(Target, Option<Box<Saved>>)> {
-        let index = self.queues.get_mut(&server)?.pop_front()?;
+        let index = loop {
+            let index = self.queues.get_mut(&server)?.pop_front()?;
+            if self.bar(index, server, operation).is_none() {
+                break index;
+            }
+            // It may have another leader by now.
+            self.look_up_again(vec![index]);
+        };
         taken.offers.push((server, index));
         Some((self.plan.target(index)?, self.plan.resumes.get(&index).cloned()))
     }
@@ -148,6 +139,10 @@ impl Backlog {
 
     pub fn declined(&mut self, index: u32, server: ServerId, operation: &Operation, now: Millis) {
         self.wait(index, Some(server), &no_leader(), operation, now);
+    }
+
+    fn bar(&self, index: u32, server: ServerId, operation: &Operation) -> Option<Error> {
+        strikes::bar(operation, server, &self.plan.target(index)?)
     }
 
     /// Tries again later, less and less often, until `max-wait` has passed.
@@ -201,16 +196,6 @@ fn not_running(server: ServerId) -> Error {
         format!(
             "Its leader, server {server}, did not run Dredge for all of max-wait. Check that the \
              server is up, and look for 'Dredge' in its log."
-        ),
-    )
-}
-
-fn server_failing(server: ServerId) -> Error {
-    Error::new(
-        ErrorCode::ServerFailing,
-        format!(
-            "Its leader, server {server}, failed {MAX_STRIKES} buckets in a row and was given no \
-             more. Mend what their errors name, then start a new operation."
         ),
     )
 }

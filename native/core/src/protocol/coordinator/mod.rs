@@ -9,13 +9,14 @@ mod journal;
 mod losses;
 mod round;
 mod run;
+mod strikes;
 
 use super::control::stop;
 use super::{
-    Active, Holder, Incarnation, Millis, Node, OperationId, Plan, ResultFile, ServerId, Slot, Stop,
-    Stored, Target, Txn, View,
+    Holder, Incarnation, Millis, Node, OperationId, Plan, ResultFile, Revision, ServerId, Slot,
+    Stop, Stored, Target, Txn, View,
 };
-use crate::{ErrorCode, Result};
+use crate::{Error, Result};
 use run::Run;
 
 /// Caps a transaction, far below ZooKeeper's limit of 1 MB.
@@ -69,7 +70,13 @@ impl Coordinator {
             self.run = None;
             return self.take_seat(view).map(Action::Commit);
         };
+        if view.check_understood().is_err() {
+            // A newer Dredge is running this operation, or will come back to it.
+            self.run = None;
+            return None;
+        }
         if let Some(repair) = repair(view, fence.clone()) {
+            self.run = None;
             return Some(Action::Commit(repair));
         }
         let Some((control, _)) = view.control() else {
@@ -97,6 +104,11 @@ impl Coordinator {
         }
     }
 
+    /// Of the buckets that fail if the commit that [`Self::next`] has just given applies.
+    pub fn failures_in_commit(&self) -> &[Error] {
+        self.run.as_ref().map_or(&[], Run::failures_in_commit)
+    }
+
     /// The start of every write: it fails once another coordinator has taken the seat.
     /// `None` while this one does not hold it.
     pub fn fence(&self, view: &View) -> Option<Txn> {
@@ -109,7 +121,7 @@ impl Coordinator {
     }
 
     fn take_seat(&self, view: &View) -> Option<Txn> {
-        let me = Holder { incarnation: self.incarnation.clone() };
+        let me = Holder { incarnation: self.incarnation.clone(), revision: Revision::CURRENT };
         let txn = match &view.seat {
             None => Txn::default(),
             // The seat is ours but the epoch is not: someone changed or damaged that node.
@@ -126,10 +138,8 @@ impl Coordinator {
 /// Clears what a damaged record leaves behind, so that it costs one operation and no more.
 fn repair(view: &View, fence: Txn) -> Option<Txn> {
     let active = view.active.as_ref()?;
-    let vacate = |txn: Txn| txn.put(Node::Active, &Active::default(), Some(active.version));
+    let vacate = |txn: Txn| txn.then(active.replace(None));
     let control = match &active.value {
-        // A newer Dredge is running this operation, or will come back to it.
-        Err(error) if error.code == ErrorCode::UnknownFormat => return None,
         Err(_) => return Some(vacate(fence)),
         Ok(active) => active.control.as_ref(),
     };
@@ -149,9 +159,7 @@ fn repair(view: &View, fence: Txn) -> Option<Txn> {
     let txn = fence.put(Node::Slot(*id), &Slot::Free, Some(stray.version));
     Some(match (control, &stray.value) {
         // The slot's bucket may have been dispatched, and we cannot tell which bucket it was.
-        (Some(control), Err(error)) => {
-            stop(txn, control, active.version, Stop::Failed(error.clone()))
-        }
+        (Some(control), Err(error)) => txn.then(stop(active, control, Stop::Failed(error.clone()))),
         _ => txn.check(Node::Active, active.version),
     })
 }

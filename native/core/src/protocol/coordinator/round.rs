@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::MAX_SLOTS_PER_TXN;
-use super::backlog::{Backlog, Taken, accepts_work, record_strike};
+use super::backlog::{Backlog, Taken, accepts_work};
 use super::journal::Journal;
 use super::losses::Losses;
+use super::strikes;
+use crate::Error;
 use crate::protocol::{
-    Active, Assignment, BucketResult, Control, End, Millis, Node, Operation, ResultFile, ServerId,
+    Assignment, BucketResult, Control, End, Millis, Node, Operation, Outcome, ResultFile, ServerId,
     Slot, SlotId, Txn, View,
 };
 
@@ -18,6 +20,7 @@ pub(super) struct Round {
     pub file: Option<(String, ResultFile)>,
     pub txn: Txn,
     pub operation: Operation,
+    pub failures: Vec<Error>,
     /// Goes back to the backlog if the round does not apply.
     pub taken: Taken,
     /// These go back if it does.
@@ -53,25 +56,29 @@ impl<'a> Draft<'a> {
     }
 
     pub fn collect_results(&mut self, losses: &Losses, backlog: Option<&mut Backlog>) {
+        let mut dispatched = Vec::new();
         for (id, slot, version) in self.view.slots_of(&self.control.id) {
             let result = match slot {
                 Slot::Finished(_, result) => Some(result.clone()),
                 _ => losses.settle(id, slot, version, self.control, self.now),
             };
-            if let Some(result) = result
+            if let Some((result, assignment)) = result.zip(slot.assignment())
                 && self.set(id, Slot::Free)
             {
-                self.results.push(result);
+                dispatched.push((result, &assignment.target));
             }
         }
-        self.results.sort_by_key(|result| result.end_time);
+        dispatched.sort_by_key(|(result, _)| result.end_time);
+        for (result, target) in dispatched {
+            strikes::record(&mut self.operation, target, &result);
+            self.results.push(result);
+        }
         if let Some(backlog) = backlog {
             let room = MAX_RESULTS_PER_FILE - self.results.len();
             self.results.extend(backlog.take_failures(room, &mut self.taken));
         }
         for result in &self.results {
             self.operation.tally.add(result);
-            record_strike(&mut self.operation, result);
         }
     }
 
@@ -82,7 +89,7 @@ impl<'a> Draft<'a> {
                     self.declined.push((assignment.target.index, id.server));
                 }
                 Slot::Offered(assignment)
-                    if !self.wants_work(id.server) && self.set(id, Slot::Free) =>
+                    if !self.may_keep(id.server, assignment) && self.set(id, Slot::Free) =>
                 {
                     self.withdrawn.push(assignment.target.index);
                 }
@@ -103,14 +110,14 @@ impl<'a> Draft<'a> {
                 if !self.is_free(id) || !self.has_room_for(id) {
                     continue;
                 }
-                let Some((target, resume)) = backlog.take_offer(server, &mut self.taken) else {
+                let offer = backlog.take_offer(server, &self.operation, &mut self.taken);
+                let Some((target, resume)) = offer else {
                     break;
                 };
                 let operation = self.control.id.clone();
-                self.set(
-                    id,
-                    Slot::Offered(Assignment { operation, target, final_snapshots, resume }),
-                );
+                let unknown = Default::default();
+                let assignment = Assignment { operation, target, final_snapshots, resume, unknown };
+                self.set(id, Slot::Offered(assignment));
             }
         }
     }
@@ -122,7 +129,6 @@ impl<'a> Draft<'a> {
         journal: Option<&Journal>,
         token: String,
         operation_version: i32,
-        active_version: i32,
     ) -> Option<Round> {
         let ends = self.is_over();
         if !ends && self.slots.is_empty() && self.results.is_empty() {
@@ -132,8 +138,13 @@ impl<'a> Draft<'a> {
         if ends {
             self.operation.end = Some(End { time: self.now, stop: self.control.stop.clone() });
             self.operation.last_rate = self.control.rate;
-            txn = txn.put(Node::Active, &Active::default(), Some(active_version));
+            txn = txn.then(self.view.active.as_ref()?.replace(None));
         }
+        let failures = self.results.iter().filter_map(|result| match &result.outcome {
+            Outcome::Failed(error) => Some(error.clone()),
+            _ => None,
+        });
+        let failures = failures.collect();
         let file = journal
             .filter(|_| !self.results.is_empty())
             .map(|journal| (token.clone(), journal.file_for(self.results)));
@@ -151,6 +162,7 @@ impl<'a> Draft<'a> {
             file,
             txn,
             operation: self.operation,
+            failures,
             taken: self.taken,
             withdrawn: self.withdrawn,
             declined: self.declined,
@@ -167,6 +179,10 @@ impl<'a> Draft<'a> {
         self.control.stop.is_none()
             && !self.control.is_paused
             && accepts_work(server, &self.operation, self.view)
+    }
+
+    fn may_keep(&self, server: ServerId, offer: &Assignment) -> bool {
+        self.wants_work(server) && strikes::bar(&self.operation, server, &offer.target).is_none()
     }
 
     fn is_free(&self, id: SlotId) -> bool {

@@ -10,6 +10,8 @@ use crate::protocol::{Control, Millis, Operation, Stop, Txn, View};
 use crate::{Error, ErrorCode};
 
 const STORAGE_RETRY_MS: u64 = 1000;
+/// Such a file does not change. It waits for a newer coordinator, a cancel or the deadline.
+const NEWER_FILE_RETRY_MS: u64 = 60_000;
 
 pub(super) struct Run {
     /// The record that the fields below agree with. Every round replaces it by compare-and-set,
@@ -22,6 +24,8 @@ pub(super) struct Run {
     losses: Losses,
     round: Option<(Round, Stage)>,
     storage_trouble: Option<StorageTrouble>,
+    /// The plan and the results are not read before this time.
+    load_at: Millis,
     located_last: bool,
 }
 
@@ -53,6 +57,7 @@ impl Run {
             losses: Losses::default(),
             round: None,
             storage_trouble: None,
+            load_at: 0,
             located_last: false,
         }
     }
@@ -71,14 +76,15 @@ impl Run {
     }
 
     pub fn next(&mut self, view: &View, fence: Txn, token: String, now: Millis) -> Option<Action> {
-        let (control, active_version) = view.control()?;
+        let (control, _) = view.control()?;
         if let Some((round, stage @ Stage::Written)) = &mut self.round {
             *stage = Stage::Sent;
             return Some(Action::Commit(round.txn.clone()));
         }
         if control.stop.is_none() {
             if let Some(reason) = self.reason_to_stop(control, now) {
-                return Some(Action::Commit(stop(fence, control, active_version, reason)));
+                let txn = stop(view.active.as_ref()?, control, reason);
+                return Some(Action::Commit(fence.then(txn)));
             }
             if self.backlog.is_none() {
                 return self.load(now);
@@ -96,6 +102,13 @@ impl Run {
         }
     }
 
+    pub fn failures_in_commit(&self) -> &[Error] {
+        match &self.round {
+            Some((round, Stage::Sent)) => &round.failures,
+            _ => &[],
+        }
+    }
+
     pub fn observe(&mut self, answer: Answer, view: &View, now: Millis) {
         match answer {
             Answer::Plan(Ok(plan)) => self.journal.take_plan(plan),
@@ -105,6 +118,12 @@ impl Run {
                 if let Some((_, stage)) = &mut self.round {
                     *stage = Stage::Written;
                 }
+            }
+            Answer::Plan(Err(error)) | Answer::Results(Err(error))
+                if error.is_from_newer_version() =>
+            {
+                self.storage_trouble = None;
+                self.load_at = now + NEWER_FILE_RETRY_MS;
             }
             Answer::Plan(Err(error))
             | Answer::Results(Err(error))
@@ -151,7 +170,8 @@ impl Run {
     }
 
     fn load(&self, now: Millis) -> Option<Action> {
-        self.journal.next_read(&self.operation.id).filter(|_| self.may_use_storage(now))
+        let is_due = self.may_use_storage(now) && now >= self.load_at;
+        self.journal.next_read(&self.operation.id).filter(|_| is_due)
     }
 
     fn locate(&mut self, view: &View, now: Millis) -> Option<Action> {
@@ -166,7 +186,7 @@ impl Run {
         token: String,
         now: Millis,
     ) -> Option<Action> {
-        let (control, active_version) = view.control()?;
+        let (control, _) = view.control()?;
         let without_file = control.stop.is_some() && self.gave_up_storage(control, now);
         let may_fold = without_file || self.may_use_storage(now);
 
@@ -179,7 +199,7 @@ impl Run {
             draft.make_offers(backlog, self.final_snapshots);
         }
         let journal = (!without_file).then_some(&self.journal);
-        let round = draft.finish(fence, journal, token, self.version, active_version)?;
+        let round = draft.finish(fence, journal, token, self.version)?;
 
         let (action, stage) = match &round.file {
             Some((name, file)) => {

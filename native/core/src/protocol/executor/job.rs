@@ -6,7 +6,7 @@
 use super::hold::{Context, Hold};
 use super::work::Work;
 use super::{Action, JobId, Order, Reply};
-use crate::planner::WaitKind;
+use crate::planner::{Wait, WaitKind};
 use crate::protocol::{
     Assignment, BucketResult, Control, Millis, Outcome, Phase, Progress, Reservation, SlotId, Txn,
 };
@@ -42,14 +42,20 @@ enum Stage {
     Over,
 }
 
+struct SnapshotTrouble {
+    since: Millis,
+    /// What the bucket fails as, if the latest cause lasts.
+    code: ErrorCode,
+    wait: Wait,
+}
+
 pub(super) struct Job {
     pub hold: Hold,
     stage: Stage,
     stage_since: Millis,
     idle_since: Millis,
     work: Work,
-    /// Since when snapshots have failed, and why the latest did.
-    snapshot_trouble: Option<(Millis, Error)>,
+    snapshot_trouble: Option<SnapshotTrouble>,
     max_wait_ms: u64,
     is_interrupted: bool,
     /// As the steps last reported it.
@@ -127,14 +133,22 @@ impl Job {
                 self.snapshot_trouble = None;
                 Stage::Deciding
             }
+            Reply::NoSnapshot(reason) => {
+                self.work.note_no_snapshot(reason);
+                self.snapshot_trouble = None;
+                Stage::Deciding
+            }
             Reply::Interrupted => Stage::Deciding,
-            Reply::Failed(error) if error.code == ErrorCode::SnapshotFailed => {
-                let since = self.snapshot_trouble.take().map_or(now, |(since, _)| since);
-                self.snapshot_trouble = Some((since, error));
+            Reply::Postponed(wait) => {
+                self.note_trouble(ErrorCode::WaitExceeded, wait, now);
+                Stage::Resting
+            }
+            Reply::Failed(Error { code: code @ ErrorCode::SnapshotFailed, message, .. }) => {
+                self.note_trouble(code, Wait { kind: WaitKind::Snapshot, reason: message }, now);
                 Stage::Resting
             }
             Reply::Failed(error) if self.stage != Stage::Closing => {
-                self.work.note_failure(&self.hold.assignment.target, &error);
+                self.note_failure(&error);
                 // Only a lost leadership is declined. Any other cause would meet every retry too.
                 let is_to_report =
                     self.stage == Stage::Opening && error.code != ErrorCode::Interrupted;
@@ -216,9 +230,9 @@ impl Job {
         }
         if needs_snapshot {
             // Fluss asks ZooKeeper for a snapshot's id while it holds the bucket's write lock.
-            let error =
-                Error::new(ErrorCode::Interrupted, "the server is not connected to ZooKeeper");
-            self.snapshot_trouble = Some((context.now, error));
+            let reason = "the server is not connected to ZooKeeper".to_owned();
+            let wait = Wait { kind: WaitKind::Snapshot, reason };
+            self.note_trouble(ErrorCode::Interrupted, wait, context.now);
             self.enter(Stage::Resting, context.now);
             return None;
         }
@@ -235,7 +249,7 @@ impl Job {
     /// A restart of Fluss's coordinator, or a hiccup of remote storage, fails every snapshot in the
     /// cluster for a while. Giving up at once would have every server banned within seconds.
     fn rest(&mut self, context: &Context) -> Option<Order> {
-        let (since, error) = self.snapshot_trouble.as_ref()?;
+        let SnapshotTrouble { since, code, wait } = self.snapshot_trouble.as_ref()?;
         let pause = (self.stage_since.saturating_sub(*since) / 2).clamp(MIN_REST_MS, MAX_REST_MS);
         let is_late = |(control, _): (&Control, i32)| {
             context.now >= control.deadline().saturating_add(SAVING_GRACE_MS)
@@ -243,9 +257,11 @@ impl Job {
         if self.hold.control(context).is_some_and(is_late)
             || context.now.saturating_sub(*since) >= self.max_wait_ms
         {
-            let advice =
-                "Check ZooKeeper, remote storage and the coordinator, then start a new operation.";
-            return self.fail(error.code, format!("Gave up, because {error}. {advice}"));
+            let advice = match wait.kind {
+                WaitKind::Snapshot => "Check ZooKeeper, remote storage and the coordinator.",
+                _ => "Try again once that has changed, or allow a longer wait.",
+            };
+            return self.fail(*code, format!("Gave up, because {}. {advice}", wait.reason));
         }
         (context.is_present && context.now >= self.stage_since + pause).then_some(Order::Snapshot)
     }
@@ -253,8 +269,7 @@ impl Job {
     /// The commit waits for a durable note, from which the coordinator can finish our record.
     fn commit_if_noted(&mut self, context: &Context) -> Option<Order> {
         if context.now.saturating_sub(self.stage_since) > NOTE_LIMIT_MS {
-            let message = "The server lost ZooKeeper before it could commit its snapshot. Start a \
-                           new operation when ZooKeeper is back.";
+            let message = "The server lost ZooKeeper before it could commit its snapshot.";
             return self.fail(ErrorCode::Interrupted, message.to_owned());
         }
         let (reservation, _) = self.hold.reservation(context).filter(|_| context.is_present)?;
@@ -309,7 +324,9 @@ impl Job {
                 (steps.phase, steps.waiting_kind, steps.waiting_reason.clone())
             }
             (Stage::Paused, _) => waiting(WaitKind::Paused, "the operation is paused"),
-            (Stage::Resting, Some((_, error))) => waiting(WaitKind::Snapshot, &error.message),
+            (Stage::Resting, Some(SnapshotTrouble { wait, .. })) => {
+                waiting(wait.kind, &wait.reason)
+            }
             (Stage::Opening | Stage::Reserving | Stage::Deciding | Stage::Resting, _) => return,
             (Stage::Snapshotting, _) => (Phase::Snapshotting, None, None),
             (Stage::Noting | Stage::Committing, _) => (Phase::Committing, None, None),
@@ -322,8 +339,23 @@ impl Job {
     }
 
     fn fail(&mut self, code: ErrorCode, message: String) -> Option<Order> {
-        self.work.note_failure(&self.hold.assignment.target, &Error::new(code, message));
+        self.note_failure(&Error::new(code, message));
         Some(Order::Close)
+    }
+
+    fn note_failure(&mut self, error: &Error) {
+        let Assignment { operation, target, .. } = &self.hold.assignment;
+        let mut message = error.message.clone();
+        if matches!(error.code, ErrorCode::Interrupted | ErrorCode::SnapshotFailed) {
+            message +=
+                &format!(" Its rows are safe; go on with the option 'continue={operation}'.");
+        }
+        self.work.note_failure(target, &Error::new(error.code, message));
+    }
+
+    fn note_trouble(&mut self, code: ErrorCode, wait: Wait, now: Millis) {
+        let since = self.snapshot_trouble.as_ref().map_or(now, |trouble| trouble.since);
+        self.snapshot_trouble = Some(SnapshotTrouble { since, code, wait });
     }
 
     fn give(&mut self, id: JobId, order: Order, now: Millis) -> Action {

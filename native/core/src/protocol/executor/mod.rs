@@ -17,7 +17,7 @@ use super::{
     Snapshot, Txn, View, Witnesses,
 };
 use crate::Error;
-use crate::planner::Position;
+use crate::planner::{Position, Wait};
 use crate::request::{Options, Request};
 
 use hold::Context;
@@ -67,6 +67,10 @@ pub enum Reply {
         work_ms: u64,
     },
     Uploaded(Snapshot),
+    /// The snapshot cannot begin yet. It is ordered again, for as long as `max-wait` allows.
+    Postponed(Wait),
+    /// None is to be taken, for this reason.
+    NoSnapshot(String),
     Committed,
     Closed,
     /// A snapshot or a pause was cut short by an `Interrupt`.

@@ -51,6 +51,18 @@ impl Work {
         self.final_snapshots += u32::from(self.is_finished);
     }
 
+    /// The work counts as saved, though a new leader will not have it.
+    pub fn note_no_snapshot(&mut self, reason: String) {
+        self.saved_steps = self.steps();
+        if self.final_snapshots == 0 {
+            self.result.no_snapshot_reason = Some(reason);
+        }
+        if self.is_finished {
+            self.result.outcome = Outcome::Succeeded;
+            self.final_snapshots = u32::MAX;
+        }
+    }
+
     /// Committed work stays a success. The report shows the old snapshots that were not released.
     pub fn note_failure(&mut self, target: &Target, error: &Error) {
         if self.final_snapshots == 0 {
@@ -67,8 +79,8 @@ impl Work {
     }
 
     pub fn result_if_committed(&self) -> BucketResult {
-        let (result, snapshot, covered_offset) =
-            (self.result.clone(), self.uploaded, self.covered_offset);
+        let result = BucketResult { no_snapshot_reason: None, ..self.result.clone() };
+        let (snapshot, covered_offset) = (self.uploaded, self.covered_offset);
         let Some(position) = self.position.as_deref().filter(|_| self.final_snapshots == 0) else {
             return result;
         };
@@ -85,8 +97,10 @@ impl Work {
             };
         }
         let (position, witnesses) = (position.clone(), self.witnesses.clone());
-        let saved = snapshot
-            .and_then(|snapshot| Saved { position, covered_offset, snapshot, witnesses }.bounded());
+        let saved = snapshot.and_then(|snapshot| {
+            let unknown = Default::default();
+            Saved { position, covered_offset, snapshot, witnesses, unknown }.bounded()
+        });
         BucketResult { snapshot, saved, ..result }
     }
 

@@ -108,6 +108,11 @@ fn warnings(operation: &Operation, totals: &Totals) -> Vec<String> {
             "Buckets that did not succeed may still hold deleted rows.",
         ),
         (
+            operation.tally.without_snapshot > 0,
+            "Some buckets have no snapshot of the result. Where they had deleted rows, a new \
+             leader may restore those from an older snapshot or from the changelog.",
+        ),
+        (
             totals.old_remote_files > 0,
             "Old files go when Fluss drops the snapshots that hold them: after further snapshots, \
              or at once with release-snapshots=true. A reader's lease keeps a snapshot longer.",

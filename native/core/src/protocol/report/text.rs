@@ -12,7 +12,7 @@ use crate::units::format_size;
 pub(super) fn head(operation: &OperationStatus, scope: &Scope) -> Vec<String> {
     vec![
         format!("Operation {}: {} of {scope}", operation.operation_id, operation.compaction_type),
-        row("status", label(operation.compaction_status)),
+        row("status", operation.compaction_status.to_string()),
         row("submitter", quoted(&operation.submitter)),
         row("options", operation.options.clone()),
         row("submitted", format_time(operation.create_time)),
@@ -23,10 +23,8 @@ pub(super) fn head(operation: &OperationStatus, scope: &Scope) -> Vec<String> {
 
 pub(super) fn bucket(BucketReport { status, remains, remote_error }: &BucketReport) -> Vec<String> {
     let table = name(&status.database_name, &status.table_name, &status.partition_name);
-    let mut lines = vec![
-        String::new(),
-        format!("{table}, bucket {}: {}", status.bucket, label(status.bucket_status)),
-    ];
+    let mut lines =
+        vec![String::new(), format!("{table}, bucket {}: {}", status.bucket, status.bucket_status)];
     lines.extend(
         status
             .error
@@ -50,6 +48,9 @@ pub(super) fn bucket(BucketReport { status, remains, remote_error }: &BucketRepo
             .snapshot_id
             .zip(status.end_time)
             .map(|(id, time)| row("snapshot", format!("{id}, committed by {}", format_time(time)))),
+    );
+    lines.extend(
+        status.no_snapshot_reason.as_ref().map(|why| row("snapshot", format!("none: {why}"))),
     );
     lines.extend(
         remote_error
@@ -115,10 +116,6 @@ fn name(database: &str, table: &str, partition: &Option<String>) -> String {
         Some(partition) => format!("{database}.{table}, partition {}", quoted(partition)),
         None => format!("{database}.{table}"),
     }
-}
-
-fn label(state: State) -> String {
-    format!("{state:?}").to_uppercase()
 }
 
 fn row(name: &str, value: String) -> String {

@@ -37,6 +37,7 @@ pub struct BucketStatus {
     pub error: Option<Error>,
     pub phase_time: Option<Millis>,
     pub covered_log_offset: Option<i64>,
+    pub no_snapshot_reason: Option<String>,
 }
 
 impl BucketStatus {
@@ -105,6 +106,7 @@ impl BucketStatus {
             error: None,
             phase_time: None,
             covered_log_offset: None,
+            no_snapshot_reason: None,
         }
     }
 
@@ -141,6 +143,7 @@ impl BucketStatus {
             efficiency: efficiency(result.work_ms, result.overhead_ms),
             error,
             covered_log_offset: result.covered_offset,
+            no_snapshot_reason: result.no_snapshot_reason.clone(),
             ..Self::pending(target)
         }
     }

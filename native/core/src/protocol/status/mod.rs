@@ -2,6 +2,8 @@
 
 mod bucket;
 
+use std::fmt;
+
 use serde::Serialize;
 
 pub use bucket::BucketStatus;
@@ -22,6 +24,12 @@ pub enum State {
     Succeeded,
     Failed,
     Cancelled,
+}
+
+impl fmt::Display for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -62,6 +70,7 @@ pub struct OperationStatus {
     pub target_layout: Option<String>,
     pub stale_files: u64,
     pub automatic: bool,
+    pub without_snapshot: u32,
     #[serde(skip)]
     pub(super) mark: Mark,
 }
@@ -161,6 +170,7 @@ impl OperationStatus {
             target_layout: operation.layout.clone(),
             stale_files: tally.stale_files,
             automatic: operation.is_automatic,
+            without_snapshot: tally.without_snapshot,
             mark: forecast.now,
         }
     }

@@ -149,6 +149,11 @@ public final class BucketInfo {
         return fields.number("stale_files_after");
     }
 
+    /** Why no snapshot holds the work, if none was to be taken. It can follow "because". */
+    public Optional<String> getNoSnapshotReason() {
+        return fields.text("no_snapshot_reason");
+    }
+
     @Override
     public String toString() {
         return fields.toString();

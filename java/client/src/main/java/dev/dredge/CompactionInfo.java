@@ -185,6 +185,13 @@ public final class CompactionInfo {
         return fields.flag("automatic");
     }
 
+    /**
+     * How many of the succeeded buckets have {@link BucketInfo#getNoSnapshotReason no snapshot}.
+     */
+    public long getWithoutSnapshot() {
+        return fields.number("without_snapshot").orElse(0L);
+    }
+
     @Override
     public String toString() {
         return fields.toString();

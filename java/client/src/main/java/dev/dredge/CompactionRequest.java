@@ -44,7 +44,11 @@ public final class CompactionRequest {
             TablePath table, PartitionSpec partition, CompactionMode mode) {
         String text =
                 partition.getSpecMap().entrySet().stream()
-                        .map(key -> key.getKey() + "=" + key.getValue())
+                        .map(
+                                key ->
+                                        key.getKey()
+                                                + "="
+                                                + requireNonNull(key.getValue(), key.getKey()))
                         .collect(Collectors.joining(","));
         return partition(table, text, mode);
     }

@@ -53,6 +53,11 @@ public final class ServerInfo {
         return fields.text("layout");
     }
 
+    /** What the server understands. A higher revision knows all that a lower one does. */
+    public Optional<Integer> getProtocolRevision() {
+        return fields.number("protocol_revision").map(Long::intValue);
+    }
+
     @Override
     public String toString() {
         return fields.toString();

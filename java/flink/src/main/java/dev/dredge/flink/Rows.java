@@ -25,7 +25,7 @@ final class Rows {
                     + " bytes_done BIGINT, bytes_remaining BIGINT, bytes_per_second BIGINT,"
                     + " estimated_end_time TIMESTAMP_LTZ(3), deadline TIMESTAMP_LTZ(3),"
                     + " pause_requested BOOLEAN, target_layout STRING, stale_files BIGINT,"
-                    + " automatic BOOLEAN>";
+                    + " automatic BOOLEAN, without_snapshot BIGINT>";
 
     static final String BUCKET =
             "ROW<database_name STRING, table_name STRING, partition_name STRING,"
@@ -38,12 +38,12 @@ final class Rows {
                     + " tombstones_after BIGINT, snapshot_id BIGINT, log_offset BIGINT,"
                     + " efficiency DOUBLE, `error` STRING, phase_time TIMESTAMP_LTZ(3),"
                     + " covered_log_offset BIGINT, stale_files_before BIGINT,"
-                    + " stale_files_after BIGINT>";
+                    + " stale_files_after BIGINT, no_snapshot_reason STRING>";
 
     static final String SERVER =
             "ROW<server_type STRING, server_id INT, address STRING, server_status STRING,"
                     + " reason STRING, dredge_version STRING, layout_fingerprint STRING,"
-                    + " layout STRING>";
+                    + " layout STRING, protocol_revision INT>";
 
     static final String TABLE =
             "ROW<database_name STRING, table_name STRING, `buckets` BIGINT, `bytes` BIGINT,"
@@ -90,7 +90,8 @@ final class Rows {
                 server.getReason().orElse(null),
                 server.getDredgeVersion().orElse(null),
                 server.getLayoutFingerprint().orElse(null),
-                server.getLayout().orElse(null));
+                server.getLayout().orElse(null),
+                server.getProtocolRevision().orElse(null));
     }
 
     private static Row row(TableInspection table) {
@@ -153,7 +154,8 @@ final class Rows {
                 operation.isPauseRequested(),
                 operation.getTargetLayout().orElse(null),
                 operation.getStaleFiles().orElse(null),
-                operation.isAutomatic());
+                operation.isAutomatic(),
+                operation.getWithoutSnapshot());
     }
 
     private static Row row(BucketInfo bucket) {
@@ -188,7 +190,8 @@ final class Rows {
                 bucket.getPhaseTime().orElse(null),
                 bucket.getCoveredLogOffset().orElse(null),
                 bucket.getStaleFilesBefore().orElse(null),
-                bucket.getStaleFilesAfter().orElse(null));
+                bucket.getStaleFilesAfter().orElse(null),
+                bucket.getNoSnapshotReason().orElse(null));
     }
 
     /** For example "shop.orders/eu bucket 3 on server 1: COMPACTING 40% for 12 s". */

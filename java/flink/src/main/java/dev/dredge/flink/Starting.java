@@ -68,16 +68,16 @@ public final class Starting {
         }
 
         public Row[] call(ProcedureContext context, String type) throws Exception {
-            return call(context, null, type);
+            return start(type);
         }
 
         public Row[] call(ProcedureContext context, String database, String type) throws Exception {
-            return call(context, database, null, type);
+            return start(type, database);
         }
 
         public Row[] call(ProcedureContext context, String database, String table, String type)
                 throws Exception {
-            return call(context, database, table, null, type);
+            return start(type, database, table);
         }
 
         public Row[] call(
@@ -87,8 +87,20 @@ public final class Starting {
                 String partition,
                 String type)
                 throws Exception {
+            return start(type, database, table, partition);
+        }
+
+        /** A NULL is sent as text that is refused. Left out, it would widen the scope. */
+        private Row[] start(String type, String... scope) throws Exception {
+            String[] names = new String[3];
+            for (int i = 0; i < scope.length; i++) {
+                names[i] = orEmpty(scope[i]);
+            }
             return submit(
-                    admin, CompactionRequest.fromText(type, database, table, partition), false);
+                    admin,
+                    CompactionRequest.fromText(
+                            type == null ? "NULL" : type, names[0], names[1], names[2]),
+                    false);
         }
     }
 

@@ -28,7 +28,11 @@ final class Lifecycle implements MetricReporter {
 
     @Override
     public void open(Configuration configuration) {
-        thread = Daemons.start("dredge", () -> run(configuration));
+        try {
+            thread = Daemons.start("dredge", () -> run(configuration));
+        } catch (OutOfMemoryError noThread) {
+            turnOff(noThread);
+        }
     }
 
     /** Runs inside the server's constructors, under their locks: it must not wait for anything. */
@@ -53,7 +57,9 @@ final class Lifecycle implements MetricReporter {
         requests.close();
         try {
             // Long enough to close the ZooKeeper session. A running step ends with its bucket.
-            thread.join(STOP_MILLIS);
+            if (thread != null) {
+                thread.join(STOP_MILLIS);
+            }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }
@@ -73,7 +79,7 @@ final class Lifecycle implements MetricReporter {
             }
         } catch (ExecutionException e) {
             turnOff(e.getCause());
-        } catch (InterruptedException | RuntimeException | LinkageError e) {
+        } catch (InterruptedException | RuntimeException | Error e) {
             turnOff(e);
         }
     }

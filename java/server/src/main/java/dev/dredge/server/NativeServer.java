@@ -9,8 +9,6 @@ import dev.dredge.server.fluss.Caller;
 import dev.dredge.server.fluss.Daemons;
 import dev.dredge.server.fluss.FlussServer;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import org.apache.fluss.config.ConfigOptions;
 import org.apache.fluss.config.Configuration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -23,44 +21,23 @@ final class NativeServer implements AutoCloseable {
     private final Peers peers;
     private final long id;
     private volatile boolean closed;
+    private volatile Throwable outboxFailure;
 
     NativeServer(Configuration configuration, FlussServer fluss) {
         this.fluss = fluss;
         peers = new Peers(configuration);
-        JsonObject role = new JsonObject();
-        role.addProperty("kind", fluss.isTabletServer() ? "tablet_server" : "coordinator");
-        role.addProperty("id", configuration.get(ConfigOptions.TABLET_SERVER_ID));
-        JsonObject settings = new JsonObject();
-        configuration.toMap().forEach(settings::addProperty);
-
-        JsonObject open = Bridge.request("open");
-        open.add("role", role);
-        open.add("zookeeper", ZooKeeperSettings.of(configuration));
-        open.add("configuration", settings);
-        open.add("layout", layout(configuration));
+        JsonObject open = ServerSettings.of(configuration, fluss.isTabletServer());
+        open.addProperty("op", "open");
         id = call(open, null).getAsLong();
     }
 
-    /** A default that is spelt out must read the same as one that is not. */
-    private static JsonObject layout(Configuration configuration) {
-        JsonObject layout = new JsonObject();
-        layout.addProperty(
-                "compression",
-                configuration.get(ConfigOptions.KV_COMPRESSION_PER_LEVEL).stream()
-                        .map(Enum::name)
-                        .collect(Collectors.joining(",")));
-        layout.addProperty(
-                "bloom-filter", configuration.get(ConfigOptions.KV_USE_BLOOM_FILTER).toString());
-        layout.addProperty(
-                "dynamic-levels",
-                configuration.get(ConfigOptions.KV_USE_DYNAMIC_LEVEL_SIZE).toString());
-        return layout;
-    }
-
-    /** Returns after {@link #stop}. */
+    /** Returns after {@link #stop}. Throws if Rust can no longer be lent threads. */
     void run() {
         Daemons.start("dredge-outbox", this::emptyOutbox);
         call(request("run"), null);
+        if (outboxFailure != null) {
+            throw new IllegalStateException("The thread dredge-outbox failed", outboxFailure);
+        }
     }
 
     String answer(String encoded, Caller caller) {
@@ -100,11 +77,22 @@ final class NativeServer implements AutoCloseable {
                     LOG.warn("{} log lines were dropped.", news.get("dropped_lines"));
                 }
                 for (int task = news.get("new_tasks").getAsInt(); task > 0; task--) {
-                    Daemons.start("dredge-task", this::work);
+                    startTask();
                 }
             }
-        } catch (Failure e) {
-            logUnlessClosed(e);
+        } catch (RuntimeException | Error e) {
+            // Without this loop nothing works, so the server must not go on saying READY.
+            outboxFailure = e;
+            stop();
+        }
+    }
+
+    private void startTask() {
+        try {
+            Daemons.start("dredge-task", this::work);
+        } catch (OutOfMemoryError noThread) {
+            LOG.warn("A task fails, because its thread cannot start: {}", noThread.toString());
+            call(request("drop_task"), null);
         }
     }
 
@@ -112,13 +100,9 @@ final class NativeServer implements AutoCloseable {
         try {
             call(request("work"), new LentThread(fluss, peers));
         } catch (Failure e) {
-            logUnlessClosed(e);
-        }
-    }
-
-    private void logUnlessClosed(Failure failure) {
-        if (!closed) {
-            LOG.error("{}", failure.getMessage());
+            if (!closed) {
+                LOG.error("{}", e.getMessage());
+            }
         }
     }
 

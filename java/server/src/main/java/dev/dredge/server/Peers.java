@@ -110,7 +110,11 @@ final class Peers implements AutoCloseable {
         closed = true;
         RpcClient closing = client;
         if (closing != null) {
-            Daemons.start("dredge-peers-close", () -> IOUtils.closeQuietly(closing));
+            try {
+                Daemons.start("dredge-peers-close", () -> IOUtils.closeQuietly(closing));
+            } catch (OutOfMemoryError noThread) {
+                IOUtils.closeQuietly(closing);
+            }
         }
     }
 }

@@ -5,6 +5,7 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
 import dev.dredge.internal.Failure;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -16,6 +17,8 @@ import org.apache.fluss.fs.FsPath;
 
 /** Remote storage through Fluss's own file systems, which reach every scheme that it does. */
 final class RemoteFiles {
+    private static final int LISTING_TRIES = 5;
+
     private RemoteFiles() {}
 
     static JsonElement answer(String op, JsonObject request) {
@@ -29,10 +32,10 @@ final class RemoteFiles {
                 case "read_file":
                     return files.exists(path) ? read(files, path) : null;
                 case "list_folders":
-                    return files.exists(path) ? folders(files, path) : new JsonArray();
+                    return folders(files, path);
                 case "list_files":
-                    return files.exists(path) ? files(files, path) : new JsonArray();
-                case "remove_folder":
+                    return files(files, path);
+                case "remove":
                     if (!files.delete(path, true) && files.exists(path)) {
                         throw new IOException("Cannot delete " + path.getName());
                     }
@@ -81,10 +84,22 @@ final class RemoteFiles {
     }
 
     private static Stream<FileStatus> list(FileSystem files, FsPath path) throws IOException {
-        FileStatus[] entries = files.listStatus(path);
-        if (entries == null) {
-            throw new IOException("Cannot list " + path.getName());
+        for (int tries = 1; ; tries++) {
+            try {
+                FileStatus[] entries = files.listStatus(path);
+                if (entries == null) {
+                    throw new FileNotFoundException("Cannot list " + path.getName());
+                }
+                return Stream.of(entries);
+            } catch (FileNotFoundException e) {
+                // Fluss's listing of a local folder fails if an entry is removed meanwhile.
+                if (!files.exists(path)) {
+                    return Stream.empty();
+                }
+                if (tries == LISTING_TRIES) {
+                    throw e;
+                }
+            }
         }
-        return Stream.of(entries);
     }
 }

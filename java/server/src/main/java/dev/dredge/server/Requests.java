@@ -12,7 +12,9 @@ import java.util.concurrent.TimeUnit;
 
 /** Takes clients' requests off Fluss's RPC threads, which never wait for Dredge. */
 final class Requests {
-    private static final int THREADS = 4;
+    /** Rust's {@code turns.rs} shares these out, so that some are always free. */
+    private static final int THREADS = 8;
+
     private static final int QUEUED = 64;
 
     /** Rust refuses a request of this length, so a longer one need not be kept whole. */
@@ -65,6 +67,10 @@ final class Requests {
             return CompletableFuture.supplyAsync(() -> answer(current, kept, caller), pool);
         } catch (RejectedExecutionException e) {
             String message = "The server has too many Dredge requests waiting. Send fewer at once.";
+            return CompletableFuture.completedFuture(error("OVERLOADED", message, true));
+        } catch (OutOfMemoryError noThread) {
+            // This is one of Fluss's RPC threads, which the error would end.
+            String message = "The server cannot start a thread for the request. Try again.";
             return CompletableFuture.completedFuture(error("OVERLOADED", message, true));
         }
     }

@@ -3,10 +3,15 @@ package dev.dredge.server;
 import com.google.gson.JsonObject;
 import dev.dredge.internal.Failure;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.security.GeneralSecurityException;
+import java.util.Objects;
+import java.util.StringJoiner;
 import javax.security.auth.login.AppConfigurationEntry;
 import org.apache.fluss.config.ConfigOptions;
 import org.apache.fluss.config.Configuration;
+import org.apache.fluss.server.zk.ZooKeeperUtils;
+import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.client.ConnectStringParser;
 import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.client.ZKClientConfig;
 import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.common.ClientX509Util;
 import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.common.X509Util;
@@ -18,8 +23,11 @@ final class ZooKeeperSettings {
 
     static JsonObject of(Configuration configuration) {
         JsonObject settings = new JsonObject();
-        settings.addProperty("address", configuration.get(ConfigOptions.ZOOKEEPER_ADDRESS));
-        settings.addProperty("root", configuration.get(ConfigOptions.ZOOKEEPER_ROOT));
+        settings.addProperty("address", address(configuration));
+        settings.addProperty(
+                "root",
+                ZooKeeperUtils.generateZookeeperPath(
+                        configuration.get(ConfigOptions.ZOOKEEPER_ROOT)));
         settings.addProperty(
                 "session_timeout_ms",
                 configuration.get(ConfigOptions.ZOOKEEPER_SESSION_TIMEOUT).toMillis());
@@ -34,6 +42,19 @@ final class ZooKeeperSettings {
             throw unsupported("its settings or key stores cannot be read (" + e + ")");
         }
         return settings;
+    }
+
+    /** What Fluss's client makes of the setting, in the one form that every client reads. */
+    private static String address(Configuration configuration) {
+        ConnectStringParser parsed =
+                new ConnectStringParser(
+                        configuration.getOptional(ConfigOptions.ZOOKEEPER_ADDRESS).orElse(""));
+        StringJoiner servers = new StringJoiner(",");
+        for (InetSocketAddress server : parsed.getServerAddresses()) {
+            String host = server.getHostString();
+            servers.add((host.contains(":") ? "[" + host + "]" : host) + ":" + server.getPort());
+        }
+        return servers + Objects.toString(parsed.getChrootPath(), "");
     }
 
     /** Null if Fluss does not log in. */

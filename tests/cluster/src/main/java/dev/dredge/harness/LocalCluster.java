@@ -76,6 +76,11 @@ public final class LocalCluster implements AutoCloseable {
         s3 = new S3Server(work);
         s3.start();
         s3.flussSettings().forEach(this::set);
+        flussServers()
+                .forEach(
+                        server ->
+                                server.setEnvironment(
+                                        S3Server.SECRET_VARIABLE, S3Server.SECRET_KEY));
         // Fluss looks for plugins/ in its working folder.
         Path plugin = Files.createDirectories(logFolder().resolve("plugins/s3"));
         Files.createSymbolicLink(plugin.resolve("s3.jar"), Checkout.extraJar("fluss-fs-s3.jar"));

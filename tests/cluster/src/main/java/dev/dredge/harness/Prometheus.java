@@ -32,13 +32,15 @@ public final class Prometheus {
         server.addJvmFlag("--add-exports=jdk.httpserver/sun.net.httpserver=ALL-UNNAMED");
     }
 
+    String address() {
+        return Loopback.HOST + ":" + port;
+    }
+
     /** Dredge's metrics, as {@code name} or {@code name{value of its own label}}. */
     public Map<String, Double> scrape() throws IOException {
         Map<String, Double> values = new TreeMap<>();
         try (InputStream page =
-                URI.create("http://" + Loopback.HOST + ":" + port + "/metrics")
-                        .toURL()
-                        .openStream()) {
+                URI.create("http://" + address() + "/metrics").toURL().openStream()) {
             for (String line : new String(page.readAllBytes(), UTF_8).split("\n")) {
                 Matcher sample = SAMPLE.matcher(line);
                 if (sample.matches() && sample.group(1).contains("_dredge_")) {

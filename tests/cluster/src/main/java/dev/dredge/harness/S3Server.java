@@ -30,7 +30,8 @@ final class S3Server extends Server implements RemoteStorage {
     private static final String BUCKET = "warehouse";
     private static final String PREFIX = "remote";
     private static final String ACCESS_KEY = "test-access-key";
-    private static final String SECRET_KEY = "test-secret-key";
+    static final String SECRET_KEY = "test-secret-key";
+    static final String SECRET_VARIABLE = "S3_SECRET";
 
     private final HttpClient http =
             HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
@@ -67,11 +68,12 @@ final class S3Server extends Server implements RemoteStorage {
                 "s3.endpoint",
                 endpoint(),
                 "s3.region",
-                "us-east-1",
+                // Fluss's own client does not look at this.
+                "eu-south-2",
                 "s3.access-key",
                 ACCESS_KEY,
                 "s3.secret-key",
-                SECRET_KEY,
+                "${env." + SECRET_VARIABLE + "}",
                 "s3.path-style-access",
                 "true",
                 // Fluss would ask Amazon when a client wants a token.

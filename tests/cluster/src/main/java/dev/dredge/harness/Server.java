@@ -6,7 +6,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.TimeUnit;
 
 /** One process of a local cluster. It can be stopped or killed, and started again on its data. */
@@ -15,6 +17,7 @@ public abstract class Server {
     private final Path folder;
     private final Path logFile;
     private final List<String> jvmFlags = new ArrayList<>();
+    private final Map<String, String> environment = new HashMap<>();
     private int port = Loopback.freePort();
     private int logStart;
     private volatile Process process;
@@ -58,6 +61,11 @@ public abstract class Server {
         jvmFlags.add(flag);
     }
 
+    /** Takes effect at the next start. */
+    public void setEnvironment(String name, String value) {
+        environment.put(name, value);
+    }
+
     public void start() throws Exception {
         launch();
         awaitReady();
@@ -68,12 +76,13 @@ public abstract class Server {
             throw new IllegalStateException(name + " is already running.");
         }
         logStart = Files.exists(logFile) ? Math.toIntExact(Files.size(logFile)) : 0;
-        process =
+        ProcessBuilder builder =
                 new ProcessBuilder(Jvm.awayFromTerminal(prepare(jvmFlags)))
                         .directory(logFile.getParent().toFile())
                         .redirectErrorStream(true)
-                        .redirectOutput(ProcessBuilder.Redirect.appendTo(logFile.toFile()))
-                        .start();
+                        .redirectOutput(ProcessBuilder.Redirect.appendTo(logFile.toFile()));
+        builder.environment().putAll(environment);
+        process = builder.start();
     }
 
     void awaitReady() throws Exception {

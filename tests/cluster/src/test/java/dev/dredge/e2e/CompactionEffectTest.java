@@ -91,12 +91,19 @@ class CompactionEffectTest extends SharedClusterTest {
 
     @ParameterizedTest
     @EnumSource(names = {"OPTIMIZE", "RECLAIM", "MIGRATE"})
-    void anEmptyBucketSucceedsWithASnapshot(CompactionMode mode) throws Exception {
+    void aBucketThatWasNeverWrittenSucceedsWithoutASnapshot(CompactionMode mode) throws Exception {
         SampleTable table = newTable("effect", "empty_" + mode, 1);
 
-        List<BucketInfo> buckets = operations.run(CompactionRequest.table(table.path(), mode));
+        String id = admin.compact(CompactionRequest.table(table.path(), mode)).get();
 
-        assertThat(operations.snapshotsOf(buckets).get(0).files).isEmpty();
+        BucketInfo bucket = operations.awaitSuccess(id).get(0);
+        assertThat(table.latestSnapshots()).isEmpty();
+        assertThat(bucket.getSnapshotId()).isEmpty();
+        assertThat(bucket.getNoSnapshotReason()).contains("the bucket was never written");
+        assertThat(admin.getCompaction(id).get().getWithoutSnapshot()).isOne();
+        assertThat(Cli.start(cluster, "get", id).exitsWith(0).out()).contains("none for 1 of");
+        assertThat(Cli.start(cluster, "buckets", id).exitsWith(0).out()).contains("never written");
+        assertThat(admin.reportCompaction(id).get().toString()).contains("never written");
     }
 
     @Test

@@ -2,7 +2,6 @@ package dev.dredge.e2e;
 
 import static dev.dredge.CompactionMode.RECLAIM;
 import static dev.dredge.e2e.Operations.failureOf;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dredge.CompactionRequest;
@@ -12,7 +11,6 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
@@ -32,7 +30,7 @@ class FloodTest extends SharedClusterTest {
     }
 
     @Test
-    void whileDredgesRequestsHangMoreAreRefusedAndFlussServes() throws Exception {
+    void whileDredgesRequestsHangMoreAreRefusedAndCancelGetAndFlussAreAnswered() throws Exception {
         SampleTable table = newTable("flood", "rows", 2);
         String id = admin.compact(CompactionRequest.table(table.path(), RECLAIM)).get();
         operations.awaitSuccess(id);
@@ -52,7 +50,12 @@ class FloodTest extends SharedClusterTest {
             table.upsert(IntStream.range(0, 100), 0);
             assertThat(table.wrongRows()).isEmpty();
             assertThat(cluster.admin().getDatabaseInfo("flood").get()).isNotNull();
+            assertThat(admin.getCompaction(id).get().hasEnded()).isTrue();
+            assertThat(admin.cancelCompaction(id).get().hasEnded()).isTrue();
+            assertThat(admin.listCompactionServers().get()).hasSize(3);
+            // A request that had waited for a thread would be answered only after these.
             assertThat(replies).anyMatch(reply -> !reply.isDone());
+            assertThat(replies).noneMatch(reply -> reply.getNow("").contains("UNAVAILABLE"));
         } finally {
             try (RandomAccessFile writer = new RandomAccessFile(plan.toFile(), "rw")) {
                 Files.delete(plan);
@@ -67,10 +70,6 @@ class FloodTest extends SharedClusterTest {
 
     /** CompactionAdmin would retry. */
     private static CompletableFuture<String> listBucketsOnce(String id) {
-        String json = "{\"version\":1,\"command\":\"buckets\",\"id\":\"" + id + "\"}";
-        String name = Base64.getUrlEncoder().withoutPadding().encodeToString(json.getBytes(UTF_8));
-        return cluster.admin()
-                .getDatabaseInfo("$dredge:" + name)
-                .thenApply(info -> info.getDatabaseDescriptor().getComment().orElseThrow());
+        return operations.send("{\"version\":1,\"command\":\"buckets\",\"id\":\"" + id + "\"}");
     }
 }

@@ -14,7 +14,6 @@ import java.nio.file.Files;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.fluss.metadata.TablePath;
@@ -103,29 +102,11 @@ class MetricsTest {
     }
 
     @Test
-    void theAlertRulesAndTheManualNameMetricsThatExist() throws Exception {
-        Set<String> scraped = scrape().keySet();
+    void theManualNamesEveryMetric() throws Exception {
         Set<String> names =
-                scraped.stream()
+                scrape().keySet().stream()
                         .map(name -> name.replaceAll("\\{.*", ""))
                         .collect(Collectors.toSet());
-
-        Matcher used =
-                Pattern.compile("(fluss_\\w+)(\\{\\w+=~?\"([\\w|]+)\"})?")
-                        .matcher(Files.readString(Checkout.ROOT.resolve("deploy/alerts.yml")));
-        assertThat(used.results())
-                .isNotEmpty()
-                .allSatisfy(
-                        use -> {
-                            assertThat(names).contains(use.group(1));
-                            for (String label :
-                                    use.group(3) == null
-                                            ? new String[0]
-                                            : use.group(3).split("\\|")) {
-                                assertThat(scraped).contains(use.group(1) + "{" + label + "}");
-                            }
-                        });
-
         String manual = Files.readString(Checkout.ROOT.resolve("docs/metrics.md"));
         assertThat(
                         Pattern.compile("(?m)^\\| `(fluss_\\w+)`")

@@ -1,6 +1,7 @@
 package dev.dredge.e2e;
 
 import static dev.dredge.CompactionMode.RECLAIM;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
@@ -15,11 +16,14 @@ import dev.dredge.harness.SampleTable;
 import dev.dredge.harness.Snapshot;
 import dev.dredge.harness.Wait;
 import java.util.ArrayList;
+import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.fluss.metadata.TableBucket;
@@ -120,6 +124,14 @@ public final class Operations {
         return info;
     }
 
+    /** Sends one request as it is, with no retry, and gives the reply. */
+    CompletableFuture<String> send(String json) {
+        String name = Base64.getUrlEncoder().withoutPadding().encodeToString(json.getBytes(UTF_8));
+        return cluster.admin()
+                .getDatabaseInfo("$dredge:" + name)
+                .thenApply(info -> info.getDatabaseDescriptor().getComment().orElseThrow());
+    }
+
     /** Newest first. */
     List<String> ids() throws Exception {
         return admin.listCompactions().get().stream()
@@ -149,6 +161,13 @@ public final class Operations {
             snapshots.add(new Snapshot(cluster.admin(), id, bucket.getSnapshotId().orElseThrow()));
         }
         return snapshots;
+    }
+
+    /** The options that a message advises, as in "go on with the option 'continue=...'". */
+    public static String quotedIn(String message) {
+        Matcher advice = Pattern.compile("the option '([^']+)'").matcher(message);
+        assertThat(advice.find()).as(message).isTrue();
+        return advice.group(1);
     }
 
     static CompactionException failureOf(CompletableFuture<?> call) {

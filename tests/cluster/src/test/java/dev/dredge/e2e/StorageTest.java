@@ -34,8 +34,7 @@ class StorageTest {
     @CsvSource({
         "local, auto, with its own client",
         "local, fluss, through Fluss's file system",
-        "s3, auto, with its own client",
-        "s3, fluss, through Fluss's file system"
+        "s3, auto, through Fluss's file system"
     })
     void keepsOperationsThenRemovesThem(String kind, String setting, String way) throws Exception {
         try (LocalCluster started = new LocalCluster("storage-" + kind + "-" + setting, 1)) {

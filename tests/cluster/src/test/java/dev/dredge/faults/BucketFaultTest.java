@@ -9,6 +9,7 @@ import dev.dredge.BucketInfo;
 import dev.dredge.CompactionInfo;
 import dev.dredge.CompactionStatus;
 import dev.dredge.e2e.Operations;
+import dev.dredge.faults.agent.Point;
 import dev.dredge.harness.FlussServer;
 import dev.dredge.harness.SampleTable;
 import dev.dredge.harness.Snapshot;
@@ -58,7 +59,7 @@ class BucketFaultTest extends FaultTest {
     }
 
     @Test
-    void aServerThatFailsThreeInARowGetsNoMore() throws Exception {
+    void aServerThatFailsThreeInARowGetsNoMoreOfThatTable() throws Exception {
         loadAndKeepWriting(5);
         faults(ONE_THREAD).fail(INSPECTION_BEGINS);
 
@@ -69,7 +70,56 @@ class BucketFaultTest extends FaultTest {
         assertThat(outcomes.with("SUCCEEDED")).hasSize(10);
         assertThat(faults(ONE_THREAD).trace(INSPECTION_BEGINS)).hasSize(3);
         releaseAll();
+        String advised =
+                outcomes.with("SERVER_FAILING").get(0).getError().orElseThrow().getMessage();
+        assertThat(outcomes(reclaimAgain(Operations.quotedIn(advised))).all())
+                .hasSize(5)
+                .containsOnly("SUCCEEDED");
         assertRecovered();
+    }
+
+    @Test
+    void aThreadThatCannotStartCostsOnlyItsOwnTask() throws Exception {
+        load(FaultCluster.SERVERS, 600);
+        int logged = server(ONE_THREAD).log().length();
+        faults(ONE_THREAD).fail(Point.THREAD_START_BEGINS);
+        String id = reclaim();
+        awaitLogged(server(ONE_THREAD), logged, "its thread cannot start");
+
+        releaseAll();
+
+        assertThat(outcomes(id).all()).containsOnly("SUCCEEDED");
+        awaitLogged(server(ONE_THREAD), logged, "Operation " + id + ": ");
+    }
+
+    @Test
+    void rowsThatWerePinnedBeforeAPauseAreNotCalledGone() throws Exception {
+        for (Faults faults : allFaults) {
+            faults.pinRows();
+        }
+        table = new SampleTable(cluster, path, 1);
+        List<BucketInfo> loaded = operations.loadDeep(table, DEEP_ROWS);
+        Faults leader = faults(loaded.get(0).getServerId().orElseThrow());
+        leader.hold(Point.STEP_ENDED, 1);
+        String id = reclaim("disk-budget=600kb");
+        // The first steps only move the deletions down, and those after them sweep the keys.
+        for (int step = 1; step < 4; step++) {
+            leader.awaitHeld(Point.STEP_ENDED, step);
+            leader.hold(Point.STEP_ENDED, 1);
+        }
+        leader.awaitHeld(Point.STEP_ENDED, 4);
+        admin.pauseCompaction(id).get();
+
+        releaseAll();
+        operations.awaitStatus(id, CompactionStatus.PAUSED);
+        admin.resumeCompaction(id).get();
+
+        List<BucketInfo> buckets = operations.awaitSuccess(id);
+        assertThat(operations.snapshotsOf(buckets).get(0).tombstones())
+                .isBetween(1L, DEEP_ROWS / 50 - 1L);
+        assertThat(buckets.get(0).getCoveredLogOffset()).isEmpty();
+        Outcomes again = outcomes(reclaimAgain(null));
+        assertThat(again.buckets.get(0).getCoveredLogOffset()).isPresent();
     }
 
     @Test

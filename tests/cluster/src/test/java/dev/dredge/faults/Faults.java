@@ -54,6 +54,11 @@ public final class Faults {
         order(point.name(), "fail");
     }
 
+    /** From the next RECLAIM of a bucket until {@link #release}, as a long scan would. */
+    void pinRows() throws IOException {
+        order(Point.INSPECTION_BEGINS.name(), Hooks.PIN);
+    }
+
     public void release() throws IOException {
         for (Point point : Point.values()) {
             Files.deleteIfExists(folder.resolve(point.name()));

@@ -1,5 +1,6 @@
 package dev.dredge.faults;
 
+import static dev.dredge.CompactionMode.MIGRATE;
 import static dev.dredge.CompactionMode.RECLAIM;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -108,7 +109,12 @@ class NativeFaultTest {
         try {
             Outcomes impatient = outcomes(reclaim("max-wait=500ms")).on(FAULTY);
             assertThat(impatient.all()).containsExactly("WAIT_EXCEEDED");
-            assertThat(impatient.messageOf(0)).contains("of free disk");
+            assertThat(impatient.messageOf(0)).contains("flushing the memtables needs");
+
+            // MIGRATE does not flush, but its snapshot does.
+            CompactionRequest migrate = CompactionRequest.table(table.path(), MIGRATE);
+            id = cluster.compactions().compact(migrate.withOptions("max-wait=500ms")).get();
+            assertThat(outcomes(id).on(FAULTY).all()).containsExactly("WAIT_EXCEEDED");
 
             id = reclaim(null);
             assertThat(operations.awaitWaiting(id, "of free disk").getPhase()).contains("WAITING");

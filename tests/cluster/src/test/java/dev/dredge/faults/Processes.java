@@ -63,7 +63,7 @@ public final class Processes {
         return run(jcmd, Long.toString(server.pid()), command);
     }
 
-    private static String run(String... command) throws Exception {
+    public static String run(String... command) throws Exception {
         Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         assertThat(process.waitFor()).as(output).isZero();

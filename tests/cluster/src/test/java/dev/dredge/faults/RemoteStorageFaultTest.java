@@ -4,7 +4,6 @@ import static dev.dredge.CompactionMode.MIGRATE;
 import static dev.dredge.faults.FaultCluster.ONE_THREAD;
 import static dev.dredge.faults.FaultCluster.SERVERS;
 import static dev.dredge.faults.agent.Point.COMMIT_BEGINS;
-import static dev.dredge.faults.agent.Point.INSPECTION_BEGINS;
 import static dev.dredge.faults.agent.Point.UPLOAD_BEGINS;
 import static dev.dredge.faults.agent.Point.UPLOAD_ENDED;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -143,14 +142,17 @@ class RemoteStorageFaultTest extends FaultTest {
     void resultsWaitUntilTheirFolderIsBack() throws Exception {
         loadAndKeepWriting(3);
         try (Outage outage = new Outage(cluster.remoteFolder().resolve("dredge"))) {
-            faults(ONE_THREAD).hold(INSPECTION_BEGINS, 1);
+            faults(ONE_THREAD).hold(Point.CLEANUP_ENDED, 1);
             String id = reclaim();
-            faults(ONE_THREAD).awaitHeld(INSPECTION_BEGINS);
+            faults(ONE_THREAD).awaitHeld(Point.CLEANUP_ENDED);
             int logged = cluster.coordinator().log().length();
 
             outage.failEverything();
             releaseAll();
-            awaitLogged(cluster.coordinator(), logged, "cannot use remote storage");
+            awaitLogged(
+                    cluster.coordinator(),
+                    logged,
+                    "NativeServer - Dredge cannot use remote storage");
             assertThat(admin.getCompaction(id).get().hasEnded()).isFalse();
             outage.end();
 

@@ -1,6 +1,7 @@
 package dev.dredge.server.fluss;
 
 import java.util.concurrent.Callable;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.ScheduledFuture;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
@@ -36,20 +37,27 @@ final class CloseWatch implements Runnable {
     static <T> T during(Callable<T> call, BooleanSupplier isClosing, Runnable abort)
             throws Exception {
         CloseWatch watch = new CloseWatch(isClosing, abort);
-        ScheduledFuture<?> polling =
-                TIMER.scheduleWithFixedDelay(
-                        watch, POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
         try {
-            return call.call();
+            // This can fail for want of a thread, and still leave the watch scheduled.
+            ScheduledFuture<?> polling =
+                    TIMER.scheduleWithFixedDelay(
+                            watch, POLL_MILLIS, POLL_MILLIS, TimeUnit.MILLISECONDS);
+            try {
+                return call.call();
+            } finally {
+                polling.cancel(false);
+            }
         } finally {
-            polling.cancel(false);
             watch.end();
         }
     }
 
     @Override
     public synchronized void run() {
-        if (!over && isClosing.getAsBoolean()) {
+        if (over) {
+            throw new CancellationException("This ends the schedule");
+        }
+        if (isClosing.getAsBoolean()) {
             over = true;
             abort.run();
         }

@@ -5,45 +5,45 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import java.io.File;
 import java.util.Objects;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.RunnableFuture;
-import java.util.concurrent.RunnableScheduledFuture;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
+import org.apache.fluss.fs.FileSystem;
 import org.apache.fluss.fs.FileSystemSafetyNet;
+import org.apache.fluss.fs.FsPath;
 import org.apache.fluss.metadata.TableBucket;
 import org.apache.fluss.server.kv.KvTablet;
+import org.apache.fluss.server.kv.autoinc.AutoIncIDRange;
 import org.apache.fluss.server.kv.snapshot.PeriodicSnapshotManager;
 import org.apache.fluss.server.kv.snapshot.PeriodicSnapshotManager.SnapshotRunnable;
 import org.apache.fluss.server.kv.snapshot.PeriodicSnapshotManager.SnapshotTarget;
+import org.apache.fluss.server.kv.snapshot.SnapshotLocation;
 import org.apache.fluss.server.kv.snapshot.SnapshotResult;
+import org.apache.fluss.server.kv.snapshot.TabletState;
 import org.apache.fluss.server.replica.Replica;
 import org.apache.fluss.server.zk.ZooKeeperClient;
 import org.apache.fluss.server.zk.data.BucketSnapshot;
 
 /**
  * One snapshot at a time outside Fluss's schedule, taken with Fluss's own parts. Not thread-safe.
- *
- * <p>Overlapping snapshots delete each other's files, and {@code triggerSnapshot} would start a
- * second timer for good. So this takes the bucket's pending timer task away, and {@link #close}
- * schedules exactly one again.
  */
 final class ForcedSnapshot {
     private final TableBucket bucket;
     private final KvTablet tablet;
     private final int leaderEpoch;
-    private final PeriodicSnapshotManager manager;
+    private final SnapshotTimer timer;
     private final SnapshotTarget target;
     private final ZooKeeperClient zooKeeper;
     private final Runnable checkLeader;
 
-    private boolean hasTimer;
-    private long timerDueNanos;
-    private Long committedOffset;
+    /** The latest committed snapshot, or null. */
+    private BucketSnapshot committed;
+
     private SnapshotRunnable snapshot;
     private RunnableFuture<?> upload;
+    private NotingFileSystem uploadFiles;
     private Thread uploader;
     private SnapshotResult offered;
     private boolean isConfirmed;
@@ -53,26 +53,32 @@ final class ForcedSnapshot {
         bucket = replica.getTableBucket();
         tablet = replica.getKvTablet();
         leaderEpoch = replica.getLeaderEpoch();
-        manager = replica.getKvSnapshotManager();
+        PeriodicSnapshotManager manager = replica.getKvSnapshotManager();
+        timer = new SnapshotTimer(manager);
         target = (SnapshotTarget) Member.TARGET.of(manager);
         this.zooKeeper = zooKeeper;
         this.checkLeader = checkLeader;
     }
 
-    /** Makes the local snapshot and lists its files. Null while Fluss is taking one itself. */
-    JsonElement begin() throws Exception {
-        if (!takeTimer()) {
+    /** Keeps Fluss from taking a snapshot until {@link #close}. Null while it is taking one. */
+    JsonElement hold() throws Exception {
+        if (!timer.hold()) {
             return null;
         }
         // This also finds ZooKeeper gone before Fluss would wait for it under the bucket's lock.
-        committedOffset =
-                zooKeeper
-                        .getTableBucketLatestSnapshot(bucket)
-                        .map(BucketSnapshot::getLogOffset)
-                        .orElse(null);
-        FutureTask<SnapshotRunnable> underLock = new FutureTask<>(this::initSnapshot);
-        tablet.getGuardedExecutor().execute(underLock);
-        snapshot = underLock.get();
+        committed = zooKeeper.getTableBucketLatestSnapshot(bucket).orElse(null);
+        return describe(underLock(tablet::getTabletState));
+    }
+
+    /** Lets Fluss's next periodic snapshot run, even if nothing is written until then. */
+    JsonElement repeat() {
+        allowSnapshotAt(committed.getLogOffset());
+        return null;
+    }
+
+    /** Makes the local snapshot and lists its files. */
+    JsonElement begin() throws Exception {
+        snapshot = underLock(this::initSnapshot);
         upload = (RunnableFuture<?>) Member.UPLOAD.of(snapshot);
         if (snapshot.getBucketLeaderEpoch() != leaderEpoch) {
             throw new IllegalStateException("The leader epoch has changed");
@@ -86,13 +92,43 @@ final class ForcedSnapshot {
         JsonObject local = new JsonObject();
         local.addProperty("id", snapshot.getSnapshotId());
         local.add("files", files);
+        SnapshotLocation location = snapshot.getSnapshotLocation();
+        local.addProperty("own_folder", location.getSnapshotDirectory().toString());
+        local.addProperty("shared_folder", Member.SHARED_FOLDER.of(location).toString());
+        local.addProperty(
+                "earlier_metadata_path", committed == null ? null : committed.getMetadataPath());
         return local;
+    }
+
+    private <T> T underLock(Callable<T> call) throws ExecutionException, InterruptedException {
+        FutureTask<T> task = new FutureTask<>(call);
+        tablet.getGuardedExecutor().execute(task);
+        return task.get();
+    }
+
+    private JsonObject describe(TabletState state) {
+        JsonArray ranges = new JsonArray();
+        if (state.getAutoIncIDRanges() != null) {
+            for (AutoIncIDRange range : state.getAutoIncIDRanges()) {
+                JsonArray ends = new JsonArray();
+                ends.add(range.getStart());
+                ends.add(range.getEnd());
+                ranges.add(ends);
+            }
+        }
+        JsonObject described = new JsonObject();
+        described.addProperty("is_enabled", timer.isEnabled());
+        described.addProperty("log_offset", state.getFlushedLogOffset());
+        described.addProperty(
+                "committed_log_offset", committed == null ? null : committed.getLogOffset());
+        described.add("id_ranges", ranges);
+        return described;
     }
 
     private SnapshotRunnable initSnapshot() throws Exception {
         checkLeader.run();
         long latestOffset = (Long) Member.SNAPSHOT_OFFSET.of(target);
-        allowSnapshotAt(committedOffset == null ? 0 : committedOffset);
+        allowSnapshotAt(committed == null ? 0 : committed.getLogOffset());
         try {
             return target.initSnapshot().orElseThrow(ForcedSnapshot::noOffsetYet);
         } finally {
@@ -116,19 +152,20 @@ final class ForcedSnapshot {
     }
 
     /** Null if the upload has not ended within the time. */
-    JsonElement upload(long patienceMillis) throws Exception {
+    JsonElement upload(FsPath notes, long patienceMillis) throws Exception {
         if (uploader == null) {
+            SnapshotLocation location = snapshot.getSnapshotLocation();
+            uploadFiles =
+                    new NotingFileSystem(
+                            (FileSystem) Member.UPLOAD_FILES.of(location),
+                            location.getSnapshotDirectory(),
+                            notes);
+            Member.UPLOAD_FILES.set(location, uploadFiles);
             // Losing the leadership interrupts this thread, so it must not be the one that commits.
             uploader = Daemons.start("dredge-upload", this::runUpload);
         }
         uploader.join(patienceMillis);
-        if (uploader.isAlive()) {
-            return null;
-        }
-        JsonObject uploaded = new JsonObject();
-        uploaded.addProperty("log_offset", result().getTabletState().getFlushedLogOffset());
-        uploaded.addProperty("committed_log_offset", committedOffset);
-        return uploaded;
+        return uploader.isAlive() ? null : describe(result().getTabletState());
     }
 
     /** Never interrupt this: Fluss would delete files that its coordinator then commits. */
@@ -161,40 +198,11 @@ final class ForcedSnapshot {
                 allowSnapshotAt(offered.getTabletState().getFlushedLogOffset());
             }
             snapshot = null;
+            uploadFiles = null;
             uploader = null;
             offered = null;
-            if (hasTimer) {
-                returnTimer();
-            }
+            timer.release(isConfirmed);
             isConfirmed = false;
-        }
-    }
-
-    /**
-     * Only a committed snapshot starts a new interval: a failed one must not put off Fluss's own.
-     */
-    private void returnTimer() {
-        hasTimer = false;
-        if (isConfirmed) {
-            Member.RESTART_TIMER.of(manager);
-        } else {
-            long left = TimeUnit.NANOSECONDS.toMillis(timerDueNanos - System.nanoTime());
-            Member.SET_TIMER.of(manager, Math.max(left, 0));
-        }
-    }
-
-    private boolean takeTimer() {
-        synchronized (manager) {
-            if (hasTimer || !(Boolean) Member.TIMER_STARTED.of(manager)) {
-                return true;
-            }
-            ScheduledThreadPoolExecutor timer =
-                    (ScheduledThreadPoolExecutor) Member.TIMER.of(manager);
-            RunnableScheduledFuture<?> task =
-                    (RunnableScheduledFuture<?>) Member.TIMER_TASK.of(manager);
-            hasTimer = timer.remove(task);
-            timerDueNanos = System.nanoTime() + task.getDelay(TimeUnit.NANOSECONDS);
-            return hasTimer;
         }
     }
 
@@ -207,20 +215,17 @@ final class ForcedSnapshot {
         }
     }
 
+    /** Rust then removes the shared files that were noted. */
     private void discard() throws InterruptedException {
         upload.cancel(true);
         if (uploader != null) {
             uploader.join();
-        }
-        Exception cause = new CancellationException("Dredge did not commit this snapshot");
-        try {
-            result().getKvSnapshotHandle().discard();
-        } catch (ExecutionException | CancellationException unfinished) {
-            // An upload that does not finish removes its own files.
-            cause = unfinished;
+            uploadFiles.stop();
         }
         target.handleSnapshotFailure(
-                snapshot.getSnapshotId(), snapshot.getSnapshotLocation(), cause);
+                snapshot.getSnapshotId(),
+                snapshot.getSnapshotLocation(),
+                new CancellationException("Dredge did not commit this snapshot"));
     }
 
     private SnapshotResult result() throws ExecutionException, InterruptedException {

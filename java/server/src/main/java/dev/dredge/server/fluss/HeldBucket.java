@@ -10,6 +10,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
+import org.apache.fluss.fs.FsPath;
 import org.apache.fluss.metadata.TableBucket;
 import org.apache.fluss.server.kv.KvTablet;
 import org.apache.fluss.server.kv.snapshot.TabletState;
@@ -85,11 +86,16 @@ public final class HeldBucket implements Host {
         switch (op) {
             case "check_leader":
                 return null;
+            case "hold_snapshots":
+                return snapshotStep("taken", snapshot::hold);
+            case "repeat_snapshot":
+                return snapshot.repeat();
             case "begin_snapshot":
                 return snapshotStep("taken", snapshot::begin);
             case "upload_snapshot":
                 long patience = request.get("patience_ms").getAsLong();
-                return snapshotStep("uploaded", () -> snapshot.upload(patience));
+                FsPath notes = new FsPath(request.get("notes").getAsString());
+                return snapshotStep("uploaded", () -> snapshot.upload(notes, patience));
             case "commit_snapshot":
                 return snapshotStep("confirmed by Fluss", snapshot::commit);
             case "end_snapshot":
@@ -151,7 +157,6 @@ public final class HeldBucket implements Host {
         return new Failure(
                 "INTERRUPTED",
                 "This server no longer leads it: its leader changed, its table was dropped or the"
-                        + " server is stopping. Its rows are safe; go on with the option"
-                        + " 'continue=<id>'.");
+                        + " server is stopping.");
     }
 }

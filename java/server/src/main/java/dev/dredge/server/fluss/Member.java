@@ -17,12 +17,15 @@ enum Member {
     REPLICA_MANAGER("server.tablet.TabletService", "replicaManager"),
     LEADER_LOCK("server.replica.Replica", "leaderIsrUpdateLock"),
     TIMER("server.kv.snapshot.PeriodicSnapshotManager", "periodicExecutor"),
+    TIMER_INTERVAL("server.kv.snapshot.PeriodicSnapshotManager", "periodicSnapshotDelay"),
     TIMER_TASK("server.kv.snapshot.PeriodicSnapshotManager", "scheduledTask"),
     TIMER_STARTED("server.kv.snapshot.PeriodicSnapshotManager", "started"),
     RESTART_TIMER("server.kv.snapshot.PeriodicSnapshotManager", "scheduleNextSnapshot()"),
     SET_TIMER("server.kv.snapshot.PeriodicSnapshotManager", "scheduleNextSnapshot()", long.class),
     TARGET("server.kv.snapshot.PeriodicSnapshotManager", "target"),
     UPLOAD("server.kv.snapshot.PeriodicSnapshotManager$SnapshotRunnable", "snapshotRunnable"),
+    UPLOAD_FILES("server.kv.snapshot.SnapshotLocation", "filesystem"),
+    SHARED_FOLDER("server.kv.snapshot.SnapshotLocation", "sharedSnapshotDirectory"),
     SNAPSHOT_OFFSET("server.kv.snapshot.KvTabletSnapshotTarget", "logOffsetOfLatestSnapshot");
 
     private final String owner;
@@ -54,9 +57,9 @@ enum Member {
         }
     }
 
-    void set(Object instance, long value) {
+    void set(Object instance, Object value) {
         try {
-            ((Field) find()).setLong(instance, value);
+            ((Field) find()).set(instance, value);
         } catch (IllegalAccessException e) {
             throw new IllegalStateException(owner + "." + member, e);
         }

@@ -11,6 +11,7 @@ import java.util.Arrays;
 import javassist.ClassPool;
 import javassist.CtClass;
 import javassist.CtMethod;
+import javassist.Modifier;
 
 /** A Java agent that puts the {@link Point}s into a server as it loads, so that dist/ has none. */
 public final class FaultAgent implements ClassFileTransformer {
@@ -49,11 +50,12 @@ public final class FaultAgent implements ClassFileTransformer {
         CtClass type = new ClassPool(true).makeClass(new ByteArrayInputStream(code));
         for (Point point : Point.values()) {
             if (point.owner.className.equals(name)) {
+                CtMethod method = type.getDeclaredMethod(point.method);
+                String self = Modifier.isStatic(method.getModifiers()) ? "null" : "$0";
                 String call =
                         String.format(
-                                "%s.reach(\"%s\", $0, %s);",
-                                Hooks.class.getName(), point, point.owner.folder);
-                CtMethod method = type.getDeclaredMethod(point.method);
+                                "%s.reach(\"%s\", %s, %s);",
+                                Hooks.class.getName(), point, self, point.owner.folder);
                 if (point.isAtReturn()) {
                     method.insertAfter(call);
                 } else {

@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.CREATE;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.Field;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -17,6 +18,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.rocksdb.Env;
 import org.rocksdb.Priority;
+import org.rocksdb.RocksDB;
+import org.rocksdb.Snapshot;
 
 /**
  * The server's end of the faults. A test's orders are files in a folder, each named after its
@@ -28,6 +31,9 @@ public final class Hooks {
 
     /** An order that gives RocksDB this many threads for its own compactions. */
     public static final String COMPACTION_THREADS = "compaction-threads";
+
+    /** At a point in the database: holds a RocksDB snapshot for as long as the order stays. */
+    public static final String PIN = "pin";
 
     private static final Map<String, Integer> ARRIVALS = new ConcurrentHashMap<>();
     private static final Set<Object> ABORTED =
@@ -53,6 +59,12 @@ public final class Hooks {
                         && ARRIVALS.merge(order, 1, Integer::sum)
                                 <= Integer.parseInt(order.split(" ")[1]);
         trace(point + " " + isHeld + " " + System.nanoTime() + " " + bucketFolder);
+        if (order.equals(PIN)) {
+            pin(point, owner);
+        }
+        if (order.equals("fail") && point.equals(Point.THREAD_START_BEGINS.name())) {
+            throw new OutOfMemoryError("unable to create native thread, as a test asked");
+        }
         if (order.equals("fail")) {
             throw new IllegalStateException("A test made " + point + " fail");
         }
@@ -60,6 +72,26 @@ public final class Hooks {
         while (isHeld && order.equals(order(point)) && !ABORTED.contains(owner)) {
             pause(20);
         }
+    }
+
+    private static void pin(String point, Object database) {
+        RocksDB db;
+        try {
+            Field field = database.getClass().getDeclaredField("db");
+            field.setAccessible(true);
+            db = (RocksDB) field.get(database);
+        } catch (ReflectiveOperationException e) {
+            throw new IllegalStateException(e);
+        }
+        Snapshot snapshot = db.getSnapshot();
+        Runnable release =
+                () -> {
+                    while (order(point).equals(PIN)) {
+                        pause(20);
+                    }
+                    db.releaseSnapshot(snapshot);
+                };
+        new Thread(release, "pin").start();
     }
 
     private static void obeyThreadOrders() {

@@ -19,7 +19,10 @@ public enum Point {
     ABORT_BEGINS(Owner.DATABASE, "abortForClose"),
     /** Fluss wants to close a database, and waits for those who hold a lease on it. */
     LEASE_WAIT_BEGINS(Owner.GUARD, "close"),
-    LEASE_WAIT_ENDED(Owner.GUARD, "close");
+    LEASE_WAIT_ENDED(Owner.GUARD, "close"),
+
+    /** To fail here is to have no thread left. */
+    THREAD_START_BEGINS(Owner.THREADS, "start");
 
     final Owner owner;
     final String method;
@@ -38,7 +41,8 @@ public enum Point {
         DATABASE("dev/dredge/internal/RocksDatabase", "new java.io.File(db.getName()).getParent()"),
         SNAPSHOT("dev/dredge/server/fluss/ForcedSnapshot", "tablet.getKvTabletDir().getPath()"),
         BUCKET("dev/dredge/server/fluss/HeldBucket", "tablet.getKvTabletDir().getPath()"),
-        GUARD("org/apache/fluss/server/utils/ResourceGuard", "\"-\"");
+        GUARD("org/apache/fluss/server/utils/ResourceGuard", "\"-\""),
+        THREADS("dev/dredge/server/fluss/Daemons", "\"-\"");
 
         final String className;
 

@@ -1,0 +1,124 @@
+package dev.dredge.e2e;
+
+import static dev.dredge.CompactionMode.RECLAIM;
+import static dev.dredge.e2e.Operations.failureOf;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dredge.CompactionRequest;
+import dev.dredge.CompactionStatus;
+import dev.dredge.ServerInfo;
+import dev.dredge.harness.Checkout;
+import dev.dredge.harness.SampleTable;
+import dev.dredge.harness.Wait;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.zip.CRC32;
+import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.ZooKeeper;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** The requests of the first release's clients, and the records of a release to come. */
+class OtherVersionsTest extends SharedClusterTest {
+    private static final ObjectMapper JSON = new ObjectMapper();
+    private static final Path MESSAGES =
+            Checkout.ROOT.resolve("native/core/tests/fixtures/revision-1/messages.jsonl");
+
+    private static SampleTable table;
+
+    @BeforeAll
+    static void createTable() throws Exception {
+        table = newTable("shop", "orders", 4);
+    }
+
+    @Test
+    void anOldClientsRequestsAreAnsweredWithEveryOldField() throws Exception {
+        table.upsert(IntStream.range(0, 20_000), 0);
+        String id = "";
+        for (String line : Files.readAllLines(MESSAGES)) {
+            JsonNode message = JSON.readTree(line);
+            String command = message.at("/request/command").asText();
+            if (List.of("hello", "survey").contains(command)) {
+                continue;
+            }
+            String request =
+                    message.get("request")
+                            .toString()
+                            .replaceAll("\"id\":\"[^\"]*\"", "\"id\":\"" + id + "\"");
+
+            JsonNode reply = JSON.readTree(operations.send(request).get());
+
+            JsonNode old = message.get("reply");
+            assertThat(reply.at("/error/code"))
+                    .as("%s: %s", request, reply)
+                    .isEqualTo(old.at("/error/code"));
+            assertHasFields(reply, old);
+            if (command.equals("compact") && reply.has("result")) {
+                id = reply.at("/result/operation_id").asText();
+                operations.awaitHeldByRate(id);
+            }
+        }
+    }
+
+    /** A bucket's figures are there only once it has got far enough. */
+    private static void assertHasFields(JsonNode reply, JsonNode old) {
+        if (old.isArray() && !old.isEmpty() && !reply.isEmpty() && !old.get(0).has("bucket")) {
+            assertHasFields(reply.get(0), old.get(0));
+        }
+        old.fields()
+                .forEachRemaining(
+                        field -> {
+                            assertThat(reply.has(field.getKey()))
+                                    .as("%s in %s", field.getKey(), reply)
+                                    .isTrue();
+                            assertHasFields(reply.get(field.getKey()), field.getValue());
+                        });
+    }
+
+    @Test
+    void aRecordWithAnUnknownValueIsLeftAloneAndNamed() throws Exception {
+        table.upsert(IntStream.range(0, 400), 1);
+        CompactionRequest request = CompactionRequest.table(table.path(), RECLAIM);
+        String id = admin.compact(request.withOptions(Operations.CRAWL)).get();
+        admin.pauseCompaction(id).get();
+        operations.awaitStatus(id, CompactionStatus.PAUSED);
+        ZooKeeper zooKeeper = new ZooKeeper(cluster.zooKeeper().address(), 30_000, event -> {});
+        String node = "/fluss/dredge/operations/" + id;
+        byte[] known = zooKeeper.getData(node, false, null);
+        byte[] newer =
+                withBody(JSON.readTree(known).get("body").toString().replace("RECLAIM", "ERASE"));
+        try {
+            zooKeeper.setData(node, newer, -1);
+
+            ServerInfo coordinator =
+                    Wait.until(
+                            "the coordinator says why it stands still",
+                            () -> admin.listCompactionServers().get().get(0),
+                            server -> server.getStatus().equals("DISABLED"));
+            assertThat(coordinator.getReason().orElseThrow()).contains("A newer server wrote", id);
+            assertThat(coordinator.getProtocolRevision()).contains(2);
+            assertThat(failureOf(admin.getCompaction(id)))
+                    .hasMessageContainingAll("UNKNOWN_FORMAT", "A newer server wrote", "ERASE");
+            assertThat(failureOf(admin.compact(request)).getCode()).isEqualTo("OPERATION_ACTIVE");
+            assertThat(zooKeeper.getData(node, false, null)).isEqualTo(newer);
+        } finally {
+            zooKeeper.setData(node, known, -1);
+            zooKeeper.close();
+        }
+
+        admin.setCompaction(id, "rate=unlimited").get();
+        admin.resumeCompaction(id).get();
+        operations.awaitSuccess(id);
+    }
+
+    private static byte[] withBody(String body) {
+        CRC32 crc = new CRC32();
+        crc.update(body.getBytes(UTF_8));
+        return ("{\"format\":1,\"crc\":" + crc.getValue() + ",\"body\":" + body + "}")
+                .getBytes(UTF_8);
+    }
+}
