@@ -9,9 +9,10 @@ case "${1:-}" in
     cluster) exec tests/cluster/bench.sh "${@:2}" ;;
     offline | defrag) exec tests/offline/bench.sh "$@" ;;
     soak) exec tests/engine/soak.sh "${@:2}" ;;
+    twin) exec tests/cluster/twin.sh "${@:2}" ;;
     simulation)
         DREDGE_SEEDS=${2:-1000000} exec cargo test --release --locked --package dredge-core \
             --test simulation promises -- --nocapture
         ;;
-    *) bad_usage './dev bench engine|cluster|offline|defrag|soak|simulation' ;;
+    *) bad_usage './dev bench engine|cluster|offline|defrag|soak|simulation|twin' ;;
 esac

@@ -62,6 +62,13 @@
       <version>3.8.3-1.0-incubating</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <!-- For lake tiering's split generator. It repeats fluss-client's classes, so it comes last. -->
+      <groupId>org.apache.fluss</groupId>
+      <artifactId>fluss-flink-1.20</artifactId>
+      <version>${fluss.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
