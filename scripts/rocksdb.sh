@@ -6,12 +6,12 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 # For RocksDB's Rust bindings, which are generated in each build.
 need_libclang() {
-    local folder
+    local folder headers
     folder=$(scripts/tools/fetch.sh libclang13=18.1.8)
     export LIBCLANG_PATH=$folder/lib/libclang.so.13
     # The library comes without stddef.h and its like, and the C compiler has them.
-    BINDGEN_EXTRA_CLANG_ARGS="-isystem '$(cc -print-file-name=include)'"
-    export BINDGEN_EXTRA_CLANG_ARGS
+    headers=$(cc -print-file-name=include)
+    export BINDGEN_EXTRA_CLANG_ARGS="-isystem ${headers@Q}"
 }
 
 # copy_crate FOLDER: librocksdb-sys, with its C++ files joined into a few large ones. Each header is then

@@ -43,16 +43,17 @@ fn resume_to_the_end(world: &mut World) {
 
 #[test]
 fn a_record_with_an_unknown_value_waits_for_the_server_that_knows_it() {
-    let changes: [(fn(&World) -> Node, fn(&mut Value)); 3] = [
-        (|_| Node::Active, |body| body["control"]["stop"] = json!("SUPERSEDED")),
-        (operation, |body| body["request"]["mode"] = json!("ERASE")),
-        (|_| SLOT, |body| *body = json!("BORROWED")),
-    ];
-    for (node, change) in changes {
+    for (place, value) in
+        [("/control/stop", "SUPERSEDED"), ("/request/mode", "ERASE"), ("", "BORROWED")]
+    {
         let mut world = paused();
-        let node = node(&world);
+        let node = match place {
+            "/control/stop" => Node::Active,
+            "/request/mode" => operation(&world),
+            _ => SLOT,
+        };
         let known = world.env.zookeeper.nodes[&node].bytes.clone();
-        let newer = changed(&known, change);
+        let newer = changed(&known, |body| *body.pointer_mut(place).unwrap() = json!(value));
         world.env.zookeeper.overwrite(&node, newer.clone());
         let versions = |world: &World| -> Vec<i32> {
             let records = world.env.zookeeper.nodes.iter();
