@@ -99,25 +99,26 @@ class RemoteFilesTest {
         assertThat(table.wrongRows()).isEmpty();
     }
 
-    @Test
-    void aCancelDuringTheUploadLeavesNoFile() throws Exception {
+    @ParameterizedTest
+    @EnumSource(names = {"REMOTE_FILE_BEGINS", "CHECKPOINT_REMOVAL_BEGINS", "UPLOAD_ENDED"})
+    void aCancelDuringTheUploadLeavesNoFile(Point point) throws Exception {
+        faults.hold(Point.SNAPSHOT_BEGINS, 1);
+        String id = reclaim();
+        faults.awaitHeld(Point.SNAPSHOT_BEGINS);
+        // Fluss now takes no snapshot of its own, so the next to reach the point is Dredge's.
         Set<Path> files = stored();
-        for (int round = 0; round < 10; round++) {
-            faults.reset();
-            faults.hold(Point.UPLOAD_ENDED, 1);
-            String id = reclaim();
-            int known = folder.resolve("shared").toFile().list().length;
-            while (faults.trace(Point.UPLOAD_ENDED).isEmpty()
-                    && folder.resolve("shared").toFile().list().length == known) {
-                Thread.onSpinWait();
-            }
-            admin.cancelCompaction(id).get();
-            Wait.until("the server cleans up", () -> !faults.trace(Point.CLEANUP_BEGINS).isEmpty());
-            faults.release();
+        faults.hold(point, 1);
+        faults.hold(Point.SNAPSHOT_BEGINS, 0);
+        faults.awaitHeld(point, 1);
 
-            assertThat(operations.awaitEnd(id).getStatus()).isEqualTo(CompactionStatus.CANCELLED);
-            assertThat(stored()).isSubsetOf(files);
-        }
+        admin.cancelCompaction(id).get();
+        Wait.until(
+                "the upload is cancelled",
+                () -> !faults.trace(Point.UPLOAD_CANCEL_ENDED).isEmpty());
+        faults.release();
+
+        assertThat(operations.awaitEnd(id).getStatus()).isEqualTo(CompactionStatus.CANCELLED);
+        assertThat(stored()).isSubsetOf(files);
         awaitOnlyWhatSnapshotsName();
     }
 

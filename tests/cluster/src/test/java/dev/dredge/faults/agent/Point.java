@@ -21,6 +21,12 @@ public enum Point {
     LEASE_WAIT_BEGINS(Owner.GUARD, "close"),
     LEASE_WAIT_ENDED(Owner.GUARD, "close"),
 
+    // Inside Fluss's upload, of its own snapshots too.
+    REMOTE_FILE_BEGINS(Owner.REMOTE_FILE, "createStream"),
+    /** Every file is uploaded, and the upload has yet to hand them over. */
+    CHECKPOINT_REMOVAL_BEGINS(Owner.CHECKPOINT, "release"),
+    UPLOAD_CANCEL_ENDED(Owner.UPLOAD, "cancel"),
+
     /** To fail here is to have no thread left. */
     THREAD_START_BEGINS(Owner.THREADS, "start");
 
@@ -42,6 +48,13 @@ public enum Point {
         SNAPSHOT("dev/dredge/server/fluss/ForcedSnapshot", "tablet.getKvTabletDir().getPath()"),
         BUCKET("dev/dredge/server/fluss/HeldBucket", "tablet.getKvTabletDir().getPath()"),
         GUARD("org/apache/fluss/server/utils/ResourceGuard", "\"-\""),
+        REMOTE_FILE(
+                "org/apache/fluss/server/kv/snapshot/SnapshotLocation$FsSnapshotOutputStream",
+                "\"-\""),
+        CHECKPOINT(
+                "org/apache/fluss/server/kv/snapshot/RocksIncrementalSnapshot$NativeRocksDBSnapshotResources",
+                "\"-\""),
+        UPLOAD("org/apache/fluss/server/kv/snapshot/AsyncSnapshotCallable", "\"-\""),
         THREADS("dev/dredge/server/fluss/Daemons", "\"-\"");
 
         final String className;
