@@ -146,7 +146,7 @@ class EnvironmentTest {
                 "--mode",
                 "migrate",
                 "--set",
-                "compression=kNoCompression");
+                "compression_per_level=kNoCompression");
 
         try (Options options = new Options();
                 RocksDB db = RocksDB.openReadOnly(options, copy.toString())) {
