@@ -205,7 +205,7 @@ impl Worker {
                 failed(*code)
             }
             Task::Obey(Order::Compact(..)) => {
-                self.steps += 1;
+                self.steps += u64::from(!env.needs_no_step);
                 self.is_finished =
                     !self.is_interrupted && !env.fault(0.6) && self.steps >= env.steps_per_bucket;
                 if !self.is_finished && !self.is_interrupted {

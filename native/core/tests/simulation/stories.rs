@@ -2,6 +2,7 @@
 
 use dredge_core::ErrorCode;
 use dredge_core::protocol::Node;
+use dredge_core::protocol::control::Change;
 use dredge_core::protocol::status::State;
 use dredge_core::request::Options;
 
@@ -120,6 +121,38 @@ fn a_snapshot_waits_for_disk_as_a_step_does() {
     world.submit(Options { max_wait_ms: MINUTE, ..Options::default() });
     assert!(world.settle(World::is_idle));
     assert_eq!(world.last_status().first_error.unwrap().code, ErrorCode::WaitExceeded);
+}
+
+/// As in a MIGRATE that finds no stale file, and rows in the memtables.
+fn waiting_for_disk_with_no_step_to_save(options: Options) -> World {
+    let (mut world, _) = world(1, 1, 1);
+    (world.env.is_disk_short, world.env.needs_no_step) = (true, true);
+    world.submit(options);
+    pass(&mut world, MINUTE / 2);
+    world
+}
+
+#[test]
+fn the_deadline_ends_a_wait_that_saves_nothing() {
+    let options = Options { timeout_ms: MINUTE, ..Options::default() };
+    let mut world = waiting_for_disk_with_no_step_to_save(options);
+    pass(&mut world, MINUTE);
+    assert_eq!(world.last_status().compaction_status, State::Cancelled);
+}
+
+#[test]
+fn a_pause_suspends_a_wait_that_saves_nothing() {
+    let options = Options { max_wait_ms: MINUTE, ..Options::default() };
+    let mut world = waiting_for_disk_with_no_step_to_save(options);
+    world.steer(Change::Pause);
+    pass(&mut world, 10 * MINUTE);
+    assert_eq!(world.last_status().compaction_status, State::Paused);
+
+    world.steer(Change::Resume);
+    pass(&mut world, MINUTE / 2);
+    world.env.is_disk_short = false;
+    assert!(world.settle(World::is_idle));
+    assert_eq!(world.last_status().compaction_status, State::Succeeded);
 }
 
 #[test]

@@ -43,6 +43,7 @@ pub struct Env {
     /// For stories: steps on these buckets do not end, and cannot be interrupted.
     pub endless: Vec<BucketId>,
     pub steps_per_bucket: u64,
+    pub needs_no_step: bool,
     pub loses_snapshots: bool,
     pub sick_server: Option<ServerId>,
     /// For stories: what the steps in these tables fail as, by the table's id.
@@ -103,6 +104,7 @@ impl World {
             keeps_workers_stuck: false,
             endless: Vec::new(),
             steps_per_bucket: 0,
+            needs_no_step: false,
             loses_snapshots: false,
             sick_server: None,
             sick_tables: BTreeMap::new(),

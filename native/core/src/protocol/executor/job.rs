@@ -8,7 +8,7 @@ use super::work::Work;
 use super::{Action, JobId, Order, Reply};
 use crate::planner::{Wait, WaitKind};
 use crate::protocol::{
-    Assignment, BucketResult, Control, Millis, Outcome, Phase, Progress, Reservation, SlotId, Txn,
+    Assignment, BucketResult, Millis, Outcome, Phase, Progress, Reservation, SlotId, Txn,
 };
 use crate::{Error, ErrorCode, quoted};
 
@@ -249,16 +249,24 @@ impl Job {
     /// A restart of Fluss's coordinator, or a hiccup of remote storage, fails every snapshot in the
     /// cluster for a while. Giving up at once would have every server banned within seconds.
     fn rest(&mut self, context: &Context) -> Option<Order> {
+        if !self.work.has_unsaved_steps() {
+            if self.hold.is_stopping(context) {
+                return Some(Order::Close);
+            }
+            if self.hold.is_paused(context) {
+                self.snapshot_trouble = None;
+                return Some(Order::Pause);
+            }
+        }
         let SnapshotTrouble { since, code, wait } = self.snapshot_trouble.as_ref()?;
         let pause = (self.stage_since.saturating_sub(*since) / 2).clamp(MIN_REST_MS, MAX_REST_MS);
-        let is_late = |(control, _): (&Control, i32)| {
+        let is_late = self.hold.control(context).is_some_and(|(control, _)| {
             context.now >= control.deadline().saturating_add(SAVING_GRACE_MS)
-        };
-        if self.hold.control(context).is_some_and(is_late)
-            || context.now.saturating_sub(*since) >= self.max_wait_ms
-        {
+        });
+        if is_late || context.now.saturating_sub(*since) >= self.max_wait_ms {
             let advice = match wait.kind {
                 WaitKind::Snapshot => "Check ZooKeeper, remote storage and the coordinator.",
+                _ if is_late => "Try again once that has changed, or allow a longer timeout.",
                 _ => "Try again once that has changed, or allow a longer wait.",
             };
             return self.fail(*code, format!("Gave up, because {}. {advice}", wait.reason));

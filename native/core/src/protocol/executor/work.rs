@@ -74,8 +74,12 @@ impl Work {
     pub fn needs_snapshot(&self, is_halted: bool, final_snapshots: u32) -> bool {
         match self.is_finished {
             true => self.final_snapshots < final_snapshots.max(1),
-            false => is_halted && self.steps() > self.saved_steps,
+            false => is_halted && self.has_unsaved_steps(),
         }
+    }
+
+    pub fn has_unsaved_steps(&self) -> bool {
+        self.steps() > self.saved_steps
     }
 
     pub fn result_if_committed(&self) -> BucketResult {
