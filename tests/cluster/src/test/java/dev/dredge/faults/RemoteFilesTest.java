@@ -168,6 +168,27 @@ class RemoteFilesTest {
         assertOnlyTheLatestFilesAreLeft();
     }
 
+    /** Fluss stops a bucket's snapshots for good if one of its own cannot begin. */
+    @Test
+    void anOutageDuringTheCleanUpDoesNotStopPeriodicSnapshots() throws Exception {
+        faults.hold(Point.COMMIT_ENDED, 1);
+        String id = reclaim();
+        faults.awaitHeld(Point.COMMIT_ENDED);
+        int logged = server.log().length();
+
+        try (Outage outage = new Outage(folder.getParent())) {
+            outage.failEverything();
+            faults.release();
+            Wait.until(
+                    "a further snapshot has failed",
+                    () -> server.log().substring(logged).contains("initSnapshotLocation"));
+        }
+
+        operations.awaitSuccess(id);
+        awaitOnlyWhatSnapshotsName();
+        assertOnlyTheLatestFilesAreLeft();
+    }
+
     private String reclaim() throws Exception {
         return admin.compact(CompactionRequest.table(table.path(), RECLAIM)).get();
     }

@@ -10,6 +10,7 @@ import java.util.concurrent.CancellationException;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.RunnableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.apache.fluss.fs.FileSystem;
 import org.apache.fluss.fs.FileSystemSafetyNet;
 import org.apache.fluss.fs.FsPath;
@@ -23,6 +24,7 @@ import org.apache.fluss.server.kv.snapshot.SnapshotLocation;
 import org.apache.fluss.server.kv.snapshot.SnapshotResult;
 import org.apache.fluss.server.kv.snapshot.TabletState;
 import org.apache.fluss.server.replica.Replica;
+import org.apache.fluss.server.replica.ReplicaManager;
 import org.apache.fluss.server.zk.ZooKeeperClient;
 import org.apache.fluss.server.zk.data.BucketSnapshot;
 
@@ -30,9 +32,11 @@ import org.apache.fluss.server.zk.data.BucketSnapshot;
  * One snapshot at a time outside Fluss's schedule, taken with Fluss's own parts. Not thread-safe.
  */
 final class ForcedSnapshot {
+    private final ReplicaManager replicas;
     private final TableBucket bucket;
     private final KvTablet tablet;
     private final int leaderEpoch;
+    private final PeriodicSnapshotManager manager;
     private final SnapshotTimer timer;
     private final SnapshotTarget target;
     private final ZooKeeperClient zooKeeper;
@@ -49,13 +53,18 @@ final class ForcedSnapshot {
     private boolean isConfirmed;
 
     /** The caller holds the replica's leader lock. */
-    ForcedSnapshot(Replica replica, ZooKeeperClient zooKeeper, Runnable checkLeader) {
+    ForcedSnapshot(
+            ReplicaManager replicas,
+            Replica replica,
+            ZooKeeperClient zooKeeper,
+            Runnable checkLeader) {
+        this.replicas = replicas;
         bucket = replica.getTableBucket();
         tablet = replica.getKvTablet();
         leaderEpoch = replica.getLeaderEpoch();
-        PeriodicSnapshotManager manager = replica.getKvSnapshotManager();
+        manager = replica.getKvSnapshotManager();
         timer = new SnapshotTimer(manager);
-        target = (SnapshotTarget) Member.TARGET.of(manager);
+        target = IdleSnapshots.targetOf(manager);
         this.zooKeeper = zooKeeper;
         this.checkLeader = checkLeader;
     }
@@ -72,7 +81,7 @@ final class ForcedSnapshot {
 
     /** Lets Fluss's next periodic snapshot run, even if nothing is written until then. */
     JsonElement repeat() {
-        allowSnapshotAt(committed.getLogOffset());
+        IdleSnapshots.allowNext(manager, committed.getLogOffset());
         return null;
     }
 
@@ -127,23 +136,8 @@ final class ForcedSnapshot {
 
     private SnapshotRunnable initSnapshot() throws Exception {
         checkLeader.run();
-        long latestOffset = (Long) Member.SNAPSHOT_OFFSET.of(target);
-        allowSnapshotAt(committed == null ? 0 : committed.getLogOffset());
-        try {
-            return target.initSnapshot().orElseThrow(ForcedSnapshot::noOffsetYet);
-        } finally {
-            // Otherwise an idle bucket's next periodic snapshot would run into whatever failed
-            // ours, and Fluss stops a bucket's snapshots for good when one cannot begin.
-            Member.SNAPSHOT_OFFSET.set(target, latestOffset);
-        }
-    }
-
-    /**
-     * Fluss skips a snapshot unless the log has passed the last one's offset. That is also its only
-     * guard against going backwards, when a lagging follower lowers the bucket's offset.
-     */
-    private void allowSnapshotAt(long logOffset) {
-        Member.SNAPSHOT_OFFSET.set(target, logOffset - 1);
+        return IdleSnapshots.initAt(target, committed == null ? 0 : committed.getLogOffset())
+                .orElseThrow(ForcedSnapshot::noOffsetYet);
     }
 
     /** A new leader's offset is -1 until all its followers have fetched from it. */
@@ -165,7 +159,24 @@ final class ForcedSnapshot {
             uploader = Daemons.start("dredge-upload", this::runUpload);
         }
         uploader.join(patienceMillis);
-        return uploader.isAlive() ? null : describe(result().getTabletState());
+        if (uploader.isAlive()) {
+            return null;
+        }
+        TabletState state = result().getTabletState();
+        saveHighWatermarks();
+        return describe(state);
+    }
+
+    /**
+     * A killed server cuts its log back to the saved watermark, and cannot restore a snapshot that
+     * lies beyond it.
+     */
+    private void saveHighWatermarks() {
+        // Until then, saving would lose the watermarks of the replicas that are still to load.
+        if (!((AtomicBoolean) Member.HAS_ALL_REPLICAS.of(replicas)).get()) {
+            throw new IllegalStateException("The server is still loading its buckets");
+        }
+        Member.SAVE_WATERMARKS.of(replicas);
     }
 
     /** Never interrupt this: Fluss would delete files that its coordinator then commits. */
@@ -195,7 +206,7 @@ final class ForcedSnapshot {
             if (offered != null) {
                 // Fluss retains the snapshot before ours too. Only a further one releases the old
                 // files, and an idle bucket would never take it.
-                allowSnapshotAt(offered.getTabletState().getFlushedLogOffset());
+                IdleSnapshots.allowNext(manager, offered.getTabletState().getFlushedLogOffset());
             }
             snapshot = null;
             uploadFiles = null;

@@ -58,7 +58,7 @@ public final class HeldBucket implements Host {
                 throw notLeader();
             }
             leaderEpoch = replica.getLeaderEpoch();
-            snapshot = new ForcedSnapshot(replica, zooKeeper, this::checkLeader);
+            snapshot = new ForcedSnapshot(replicas, replica, zooKeeper, this::checkLeader);
             snapshotBytes = replica.getKvSnapshotManager().getSnapshotSize();
         } finally {
             lock.unlock();

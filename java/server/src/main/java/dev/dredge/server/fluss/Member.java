@@ -15,6 +15,8 @@ enum Member {
     AUTHORIZER("server.RpcServiceBase", "authorizer"),
     ZOOKEEPER("server.RpcServiceBase", "zkClient"),
     REPLICA_MANAGER("server.tablet.TabletService", "replicaManager"),
+    HAS_ALL_REPLICAS("server.replica.ReplicaManager", "highWatermarkCheckPointThreadStarted"),
+    SAVE_WATERMARKS("server.replica.ReplicaManager", "checkpointHighWatermarks()"),
     LEADER_LOCK("server.replica.Replica", "leaderIsrUpdateLock"),
     TIMER("server.kv.snapshot.PeriodicSnapshotManager", "periodicExecutor"),
     TIMER_INTERVAL("server.kv.snapshot.PeriodicSnapshotManager", "periodicSnapshotDelay"),
