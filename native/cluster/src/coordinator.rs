@@ -154,7 +154,7 @@ impl CoordinatorDriver {
             Action::WriteResults(id, name, file) => {
                 Answer::Written(logged(self.storage.write_results(&id, &name, &file).await))
             }
-            Action::Locate(targets) => Answer::Located(logged(catalog.locate(&targets).await)),
+            Action::Locate(targets) => Answer::Located(logged(catalog.locate_work(&targets).await)),
             Action::FindSnapshot(target, snapshot_id) => {
                 Answer::Snapshot(logged(catalog.has_snapshot(&target, snapshot_id).await))
             }

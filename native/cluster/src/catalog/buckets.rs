@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use dredge_core::protocol::coordinator::Location;
-use dredge_core::protocol::{Group, Plan, Target};
+use dredge_core::protocol::{Group, Plan, Revision, Target};
 use dredge_core::{Error, ErrorCode, Result};
 use serde::Deserialize;
 
@@ -25,6 +25,13 @@ impl Catalog<'_> {
     pub async fn locate(&self, targets: &[Target]) -> Result<Vec<(u32, Location)>> {
         let groups = targets.chunk_by(|a, b| a.group == b.group);
         let lookups: Vec<_> = groups.map(|targets| self.locate_in_group(targets)).collect();
+        Ok(Connection::all(lookups).await?.concat())
+    }
+
+    /// Also gives the revision that each bucket's leader must have.
+    pub async fn locate_work(&self, targets: &[Target]) -> Result<Vec<(u32, Location, Revision)>> {
+        let tables = targets.chunk_by(|a, b| a.group.table_id == b.group.table_id);
+        let lookups: Vec<_> = tables.map(|targets| self.locate_in_table(targets)).collect();
         Ok(Connection::all(lookups).await?.concat())
     }
 
@@ -62,6 +69,16 @@ impl Catalog<'_> {
             found.filter(|(_, exists)| !exists).map(|(group, _)| ids(group)).collect();
 
         Ok(earlier.only(|target| !dropped.contains(&ids(&target.group))))
+    }
+
+    async fn locate_in_table(&self, targets: &[Target]) -> Result<Vec<(u32, Location, Revision)>> {
+        let Some(Target { group, .. }) = targets.first() else { return Ok(Vec::new()) };
+        let needed = match self.table(&group.database, &group.table).await? {
+            Some(table) if table.has_auto_increment => Revision::AUTO_INCREMENT,
+            _ => Revision::default(),
+        };
+        let located = self.locate(targets).await?.into_iter();
+        Ok(located.map(|(index, location)| (index, location, needed)).collect())
     }
 
     async fn locate_in_group(&self, targets: &[Target]) -> Result<Vec<(u32, Location)>> {

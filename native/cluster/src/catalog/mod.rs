@@ -30,6 +30,8 @@ struct TableNode {
 struct SchemaNode {
     #[serde(default)]
     primary_key: Vec<String>,
+    #[serde(default)]
+    auto_increment_column: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -48,6 +50,7 @@ struct Table {
     group: Group,
     partition_keys: Vec<String>,
     has_primary_key: bool,
+    has_auto_increment: bool,
 }
 
 impl Table {
@@ -169,7 +172,7 @@ impl Catalog<'_> {
     async fn table(&self, database: &str, name: &str) -> Result<Option<Table>> {
         let path = table_path(database, name);
         let Some(node) = self.json::<TableNode>(&path).await? else { return Ok(None) };
-        // A table's primary key never changes, so any of its schemas will do.
+        // The primary key and the auto-increment column never change, so any schema will do.
         let Some(id) = self.0.children(&format!("{path}/schemas")).await?.pop() else {
             return Ok(None);
         };
@@ -185,6 +188,7 @@ impl Catalog<'_> {
             },
             partition_keys: node.partition_key,
             has_primary_key: !schema.primary_key.is_empty(),
+            has_auto_increment: !schema.auto_increment_column.is_empty(),
         }))
     }
 

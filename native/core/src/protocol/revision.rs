@@ -12,6 +12,8 @@ impl Revision {
     pub const AUTOMATIC_OPERATIONS: Self = Self(1);
     /// Such a server also keeps unknown fields, and leaves newer records alone.
     pub const SNAPSHOT_REQUESTS: Self = Self(2);
+    /// An older server's snapshot can make Fluss repeat auto-increment ids.
+    pub const AUTO_INCREMENT: Self = Self(2);
 
     pub const CURRENT: Self = Self::SNAPSHOT_REQUESTS;
 }

@@ -66,7 +66,11 @@ fn answer(action: Action, env: &mut Env) -> Answer {
             Answer::Written(outcome)
         }
         Action::Locate(targets) => Answer::Located(flaky(env).map(|()| {
-            targets.iter().map(|target| (target.index, env.fluss.locate(id_of(target)))).collect()
+            let locate = |target| env.fluss.locate(id_of(target));
+            targets
+                .iter()
+                .map(|target| (target.index, locate(target), Default::default()))
+                .collect()
         })),
         Action::FindSnapshot(target, id) => {
             let is_found = env.fluss.snapshot(id_of(&target), id).is_some();

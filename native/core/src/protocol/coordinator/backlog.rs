@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::{Location, strikes};
 use crate::protocol::{
-    BucketResult, Millis, Operation, Outcome, Plan, Saved, ServerId, Target, View,
+    BucketResult, Millis, Operation, Outcome, Plan, Revision, Saved, ServerId, Target, View,
 };
 use crate::{Error, ErrorCode};
 
@@ -74,26 +74,35 @@ impl Backlog {
     /// `None` if the lookup failed.
     pub fn take_locations(
         &mut self,
-        locations: Option<Vec<(u32, Location)>>,
+        locations: Option<Vec<(u32, Location, Revision)>>,
         operation: &Operation,
         view: &View,
         now: Millis,
     ) {
-        let locations: BTreeMap<u32, Location> = locations.into_iter().flatten().collect();
+        let found = locations.into_iter().flatten();
+        let locations: BTreeMap<_, _> =
+            found.map(|(index, location, needed)| (index, (location, needed))).collect();
         for index in std::mem::take(&mut self.looking_up) {
             match locations.get(&index) {
                 None => drop(self.to_look_up.insert((now + MIN_RETRY_MS, index))),
-                Some(Location::Dropped) => self.fail(index, &dropped(), now),
-                Some(Location::NoLeader) => self.wait(index, None, &no_leader(), operation, now),
-                Some(&Location::Leader(server))
+                Some((Location::Dropped, _)) => self.fail(index, &dropped(), now),
+                Some((Location::NoLeader, _)) => {
+                    self.wait(index, None, &no_leader(), operation, now)
+                }
+                Some(&(Location::Leader(server), _))
                     if let Some(error) = self.bar(index, server, operation) =>
                 {
                     self.fail(index, &error, now);
                 }
-                Some(&Location::Leader(server)) if view.presence(server).is_none() => {
+                Some(&(Location::Leader(server), _)) if view.presence(server).is_none() => {
                     self.wait(index, None, &not_running(server), operation, now);
                 }
-                Some(&Location::Leader(server)) => {
+                Some(&(Location::Leader(server), needed))
+                    if view.presence(server).is_some_and(|found| found.revision < needed) =>
+                {
+                    self.fail(index, &too_old(server), now);
+                }
+                Some(&(Location::Leader(server), _)) => {
                     if self.stuck.get(&index).is_some_and(|(_, by)| *by != Some(server)) {
                         self.stuck.remove(&index);
                     }
@@ -196,6 +205,16 @@ fn not_running(server: ServerId) -> Error {
         format!(
             "Its leader, server {server}, did not run Dredge for all of max-wait. Check that the \
              server is up, and look for 'Dredge' in its log."
+        ),
+    )
+}
+
+fn too_old(server: ServerId) -> Error {
+    Error::new(
+        ErrorCode::Unsupported,
+        format!(
+            "Its leader, server {server}, runs an older Dredge, which can make Fluss repeat this \
+             table's auto-increment ids. Upgrade that server, then try again."
         ),
     )
 }

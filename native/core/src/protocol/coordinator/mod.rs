@@ -40,7 +40,8 @@ pub enum Answer {
     Plan(Result<Plan>),
     Results(Result<ResultFile>),
     Written(Result<()>),
-    Located(Result<Vec<(u32, Location)>>),
+    /// For each bucket: its index, its place, and the revision that its leader must have.
+    Located(Result<Vec<(u32, Location, Revision)>>),
     Snapshot(Result<bool>),
 }
 

@@ -16,9 +16,14 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.zip.CRC32;
+import org.apache.fluss.metadata.Schema;
+import org.apache.fluss.metadata.TableDescriptor;
+import org.apache.fluss.metadata.TablePath;
 import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
+import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.ZooKeeper;
+import org.apache.fluss.types.DataTypes;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -113,6 +118,42 @@ class OtherVersionsTest extends SharedClusterTest {
         admin.setCompaction(id, "rate=unlimited").get();
         admin.resumeCompaction(id).get();
         operations.awaitSuccess(id);
+    }
+
+    @Test
+    void aServerOfRevisionOneGetsNoAutoIncrementBucket() throws Exception {
+        TablePath path = TablePath.of("shop", "ids");
+        Schema schema =
+                Schema.newBuilder()
+                        .column("name", DataTypes.INT())
+                        .column("id", DataTypes.BIGINT())
+                        .primaryKey("name")
+                        .enableAutoIncrement("id")
+                        .build();
+        TableDescriptor ids = TableDescriptor.builder().schema(schema).distributedBy(6).build();
+        cluster.admin().createTable(path, ids, false).get();
+        ZooKeeper zooKeeper = new ZooKeeper(cluster.zooKeeper().address(), 30_000, event -> {});
+        String node = "/fluss/dredge/servers/1";
+        byte[] current = zooKeeper.getData(node, false, null);
+        ObjectNode old = ((ObjectNode) JSON.readTree(current).get("body")).put("revision", 1);
+        String id;
+        try {
+            zooKeeper.setData(node, withBody(old.toString()), -1);
+
+            id = admin.compact(CompactionRequest.table(path, RECLAIM)).get();
+            operations.awaitEnd(id);
+        } finally {
+            zooKeeper.setData(node, current, -1);
+            zooKeeper.close();
+        }
+        assertThat(admin.listCompactionBuckets(id).get())
+                .filteredOn(bucket -> bucket.getError().isPresent())
+                .hasSize(6 / cluster.tabletServers().size())
+                .allSatisfy(
+                        bucket ->
+                                assertThat(bucket.getError().orElseThrow().getMessage())
+                                        .contains("server 1, runs an older Dredge"));
+        operations.run(CompactionRequest.table(path, RECLAIM));
     }
 
     private static byte[] withBody(String body) {
