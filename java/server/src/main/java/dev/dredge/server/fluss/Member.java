@@ -19,7 +19,6 @@ enum Member {
     SAVE_WATERMARKS("server.replica.ReplicaManager", "checkpointHighWatermarks()"),
     LEADER_LOCK("server.replica.Replica", "leaderIsrUpdateLock"),
     TIMER("server.kv.snapshot.PeriodicSnapshotManager", "periodicExecutor"),
-    TIMER_INTERVAL("server.kv.snapshot.PeriodicSnapshotManager", "periodicSnapshotDelay"),
     TIMER_TASK("server.kv.snapshot.PeriodicSnapshotManager", "scheduledTask"),
     TIMER_STARTED("server.kv.snapshot.PeriodicSnapshotManager", "started"),
     RESTART_TIMER("server.kv.snapshot.PeriodicSnapshotManager", "scheduleNextSnapshot()"),

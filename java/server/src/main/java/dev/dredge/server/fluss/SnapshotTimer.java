@@ -20,8 +20,11 @@ final class SnapshotTimer {
         this.manager = manager;
     }
 
+    /** With an interval of zero, Fluss never schedules a task. */
     boolean isEnabled() {
-        return (Long) Member.TIMER_INTERVAL.of(manager) > 0;
+        synchronized (manager) {
+            return Member.TIMER_TASK.of(manager) != null;
+        }
     }
 
     /** False while one of Fluss's own snapshots is under way. */
