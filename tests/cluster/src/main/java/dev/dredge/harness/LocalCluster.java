@@ -166,6 +166,9 @@ public final class LocalCluster implements AutoCloseable {
     /** A new connection with further client settings. The caller closes it. */
     public Connection connect(Map<String, String> settings) {
         Configuration configuration = Configuration.fromMap(clientSettings);
+        // The default is one folder for the whole machine, which another user may own.
+        configuration.setString(
+                "client.scanner.io.tmpdir", logFolder().resolve("scans").toString());
         settings.forEach(configuration::setString);
         configuration.setString("bootstrap.servers", bootstrapServers());
         return ConnectionFactory.createConnection(configuration);
