@@ -80,7 +80,7 @@ class NightlyTest extends SharedClusterTest {
             "--stop-at",
             stopAt,
             "--request-id",
-            "night 1",
+            "first night",
             "--json"
         };
 

@@ -17,10 +17,14 @@ import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
+import org.apache.fluss.client.table.writer.UpsertWriter;
 import org.apache.fluss.metadata.DatabaseDescriptor;
 import org.apache.fluss.metadata.PartitionSpec;
 import org.apache.fluss.metadata.Schema;
 import org.apache.fluss.metadata.TableDescriptor;
+import org.apache.fluss.row.BinaryString;
+import org.apache.fluss.row.GenericRow;
 import org.apache.fluss.types.DataTypes;
 import org.junit.jupiter.api.Test;
 
@@ -83,6 +87,7 @@ class MovingBucketsTest extends FaultTest {
         assertThat(outcomes.on(THREAD_EACH).all()).hasSize(5).containsOnly("INTERRUPTED");
         assertThat(traceEverywhere(INSPECTION_BEGINS))
                 .allMatch(event -> event.folder.getParent().endsWith("orders-" + droppedId));
+        table.upsert(IntStream.range(0, 3000), 0);
         assertThat(outcomes(reclaimAgain(null)).all()).containsOnly("SUCCEEDED");
     }
 
@@ -94,6 +99,8 @@ class MovingBucketsTest extends FaultTest {
         cluster.admin()
                 .createPartition(path, new PartitionSpec(Map.of("day", "tuesday")), false)
                 .get();
+        writeEveryBucket("monday");
+        writeEveryBucket("tuesday");
         holdEverywhere(SNAPSHOT_BEGINS);
         String id = reclaim();
         faults(THREAD_EACH).awaitHeld(SNAPSHOT_BEGINS, 10);
@@ -116,6 +123,15 @@ class MovingBucketsTest extends FaultTest {
         assertThat(outcomes.with("BUCKET_DROPPED"))
                 .extracting(BucketInfo::getServerId)
                 .allMatch(server -> server.isEmpty());
+    }
+
+    /** A bucket that was never written gets no snapshot. */
+    private void writeEveryBucket(String day) throws Exception {
+        UpsertWriter writer = cluster.connection().getTable(path).newUpsert().createWriter();
+        for (int id = 0; id < 1000; id++) {
+            writer.upsert(GenericRow.of(id, BinaryString.fromString(day)));
+        }
+        writer.flush();
     }
 
     private void createPartitionedTable(int buckets) throws Exception {
