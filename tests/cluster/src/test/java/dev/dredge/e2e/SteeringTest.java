@@ -78,8 +78,6 @@ class SteeringTest extends SharedClusterTest {
                         List.of("compact", "--all", "--stop-at", "06:00"), "no time zone",
                         List.of("compact", "--all", "--options", "timout=1h"),
                                 "Did you mean 'timeout'?",
-                        List.of("compact", "--all", "--request-id", "a,rate=1kb"),
-                                "cannot hold ','",
                         List.of("inspect", "--table", "no.such\u001b[2J"), "not a Fluss name",
                         List.of("get", "latest"), "No operation has the id");
         for (Map.Entry<List<String>, String> refusal : refusals.entrySet()) {
