@@ -14,10 +14,20 @@
   <name>Dredge for any RocksJava database</name>
 
   <dependencies>
+    <!-- The optional ones are inside the jar, so users must not inherit them. -->
     <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
-      <!-- It is inside the jar, so users must not inherit it. -->
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm-commons</artifactId>
       <optional>true</optional>
     </dependency>
     <!-- The oldest RocksJava that the jar runs on. -->
@@ -34,6 +44,14 @@
       <plugin>
         <artifactId>maven-antrun-plugin</artifactId>
         <version>3.1.0</version>
+        <dependencies>
+          <dependency>
+            <groupId>org.ow2.asm</groupId>
+            <artifactId>asm</artifactId>
+            <version>${asm.version}</version>
+            <classifier>sources</classifier>
+          </dependency>
+        </dependencies>
         <executions>
           <execution>
             <phase>process-resources</phase>
@@ -46,8 +64,16 @@
                 <copy file="${dredge.library}" overwrite="true"
                       tofile="${project.build.outputDirectory}/native/linux-${os.arch}/libdredge.so"/>
                 <concat destfile="${project.build.outputDirectory}/META-INF/dredge-NOTICES.txt">
-                  <header>This jar holds Gson, copyright Google Inc., under the Apache License 2.0.&#10;&#10;</header>
+                  <header>This jar holds Gson, copyright Google Inc., under the Apache License 2.0, and ASM, whose licence is at the end.&#10;&#10;</header>
                   <file file="${dredge.library}.notices"/>
+                </concat>
+                <!-- ASM's jars have its licence only at the top of each source file. -->
+                <concat destfile="${project.build.outputDirectory}/META-INF/dredge-NOTICES.txt" append="true">
+                  <header filtering="false">&#10;========================================&#10;</header>
+                  <javaresource name="org/objectweb/asm/Opcodes.java"/>
+                  <filterchain>
+                    <headfilter lines="27"/>
+                  </filterchain>
                 </concat>
               </target>
             </configuration>
@@ -58,7 +84,7 @@
         <artifactId>maven-jar-plugin</artifactId>
         <executions>
           <execution>
-            <!-- The server module builds on this jar, whose internal classes still name Gson. -->
+            <!-- The server module builds on this jar, whose internal classes still name Gson and ASM. -->
             <id>plain</id>
             <goals>
               <goal>jar</goal>
@@ -83,8 +109,18 @@
                   <pattern>com.google.gson</pattern>
                   <shadedPattern>dev.dredge.internal.gson</shadedPattern>
                 </relocation>
+                <relocation>
+                  <pattern>org.objectweb.asm</pattern>
+                  <shadedPattern>dev.dredge.internal.asm</shadedPattern>
+                </relocation>
               </relocations>
               <filters>
+                <filter>
+                  <artifact>org.ow2.asm:*</artifact>
+                  <includes>
+                    <include>org/**</include>
+                  </includes>
+                </filter>
                 <filter>
                   <artifact>com.google.code.gson:gson</artifact>
                   <excludes>

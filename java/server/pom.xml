@@ -28,15 +28,36 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm-commons</artifactId>
+      <optional>true</optional>
+    </dependency>
+    <dependency>
       <groupId>org.apache.fluss</groupId>
       <artifactId>fluss-server</artifactId>
       <version>${fluss.version}</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>org.javassist</groupId>
+      <artifactId>javassist</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
     <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+        </configuration>
+      </plugin>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
         <executions>
@@ -51,8 +72,18 @@
                   <pattern>com.google.gson</pattern>
                   <shadedPattern>dev.dredge.internal.gson</shadedPattern>
                 </relocation>
+                <relocation>
+                  <pattern>org.objectweb.asm</pattern>
+                  <shadedPattern>dev.dredge.internal.asm</shadedPattern>
+                </relocation>
               </relocations>
               <filters>
+                <filter>
+                  <artifact>org.ow2.asm:*</artifact>
+                  <includes>
+                    <include>org/**</include>
+                  </includes>
+                </filter>
                 <filter>
                   <artifact>com.google.code.gson:gson</artifact>
                   <excludes>

@@ -11,8 +11,9 @@ declare -A classes=(
     [leader]=LeaderChangeBenchmark
     [control]=ControlBenchmark
     [background]=BackgroundBenchmark
+    [index]=IndexMemoryBenchmark
 )
-sections=(large small idle traffic leader control background simulated)
+sections=(large small idle traffic leader control background index simulated)
 for section in "$@"; do
     [[ " ${sections[*]} " == *" $section "* ]] || bad_usage "./dev bench cluster [${sections[*]}]"
 done

@@ -33,6 +33,12 @@
       <version>6.20.3-ververica-2.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.ververica</groupId>
+      <artifactId>forstjni</artifactId>
+      <version>${forst.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -98,11 +98,14 @@ impl Auto {
             Err(error) if error.code == ErrorCode::InvalidArgument => return Ok(Plan::default()),
             all => all?.only(|target| self.settings.covers(&target.group)),
         };
-        let (mut candidates, mut unseen) = (Vec::new(), 0);
+        let (mut candidates, mut unseen, mut unknown) = (Vec::new(), 0, 0);
         let (budget, deadline) = (request.options.disk_budget, Instant::now() + SURVEY_LIMIT);
         survey(&self.zookeeper, &self.peers, &all, budget, deadline, &mut |target, sighting| {
             match sighting {
-                Ok(sighting) => candidates.extend(self.settings.candidate(target, &sighting)),
+                Ok(sighting) => {
+                    unknown += u32::from(sighting.expired.is_none());
+                    candidates.extend(self.settings.candidate(target, &sighting));
+                }
                 Err(_) => unseen += 1,
             }
         })
@@ -113,6 +116,12 @@ impl Auto {
             plan.total(),
             all.total()
         );
+        if unknown > 0 {
+            warn!(
+                "The share of expired rows is unknown in {unknown} buckets, so the background \
+                 service may pass over some that need a RECLAIM. inspect names their tables."
+            );
+        }
         Ok(plan)
     }
 

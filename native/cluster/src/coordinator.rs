@@ -1,5 +1,7 @@
 //! Carries out what the coordinator's rules decide.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use dredge_core::protocol::coordinator::{Action, Answer, Coordinator};
@@ -98,11 +100,11 @@ impl CoordinatorDriver {
         }
     }
 
-    pub async fn run(mut self, mut zookeeper: ZooKeeper) {
+    pub async fn run(mut self, mut zookeeper: ZooKeeper, is_standby: Arc<AtomicBool>) {
         loop {
             let connection = zookeeper.connected().await;
             let outcome = match Mirror::open(connection, Interest::Everything).await {
-                Ok(mirror) => self.follow(mirror).await,
+                Ok(mirror) => self.follow(mirror, &is_standby).await,
                 Err(error) => Err(error),
             };
             if let Err(error) = outcome {
@@ -113,19 +115,46 @@ impl CoordinatorDriver {
         }
     }
 
-    async fn follow(&mut self, mut mirror: Mirror) -> Result<()> {
-        self.post(&mirror);
-        info!("Dredge is ready to coordinate.");
+    async fn follow(&mut self, mut mirror: Mirror, is_standby: &AtomicBool) -> Result<()> {
         loop {
+            if is_standby.load(Ordering::SeqCst) {
+                self.stand_by(&mut mirror, is_standby).await?;
+            }
+            self.lead(&mut mirror, is_standby).await?;
+        }
+    }
+
+    /// Fluss's leader runs the operations, so that its settings are the ones that count.
+    async fn stand_by(&mut self, mirror: &mut Mirror, is_standby: &AtomicBool) -> Result<()> {
+        self.active = None;
+        self.auto.abort_all();
+        self.auto.detach_all();
+        self.board.post(true, metrics::of_operation(&View::default(), self.failed_buckets, now()));
+        info!("Dredge is ready, and stands by until this coordinator leads Fluss.");
+        while is_standby.load(Ordering::SeqCst) {
             mirror.refresh().await?;
-            self.note_end(&mirror);
-            self.clean_up_if_due(&mirror);
-            self.poll_auto(&mirror);
+            if let Some(txn) = self.rules.leave_seat(mirror.view()) {
+                mirror.commit(txn).await?;
+            } else if let Ok(outcome) = tokio::time::timeout(TICK, mirror.changed()).await {
+                outcome?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn lead(&mut self, mirror: &mut Mirror, is_standby: &AtomicBool) -> Result<()> {
+        self.post(mirror);
+        info!("Dredge is ready to coordinate.");
+        while !is_standby.load(Ordering::SeqCst) {
+            mirror.refresh().await?;
+            self.note_end(mirror);
+            self.clean_up_if_due(mirror);
+            self.poll_auto(mirror);
             if now().abs_diff(self.posted_at) >= millis(TICK) {
-                self.post(&mirror);
+                self.post(mirror);
             }
             if let Some(action) = self.rules.next(mirror.view(), now()) {
-                if let Some(answer) = self.perform(action, &mut mirror).await? {
+                if let Some(answer) = self.perform(action, mirror).await? {
                     self.rules.observe(answer, mirror.view(), now());
                 }
                 continue;
@@ -135,6 +164,7 @@ impl CoordinatorDriver {
                 outcome?;
             }
         }
+        Ok(())
     }
 
     async fn perform(&mut self, action: Action, mirror: &mut Mirror) -> Result<Option<Answer>> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use dredge_core::Result;
 use dredge_core::guards::Guards;
-use dredge_core::lsm::Lsm;
+use dredge_core::lsm::{Key, Lsm};
 use dredge_core::planner::Wait;
 use dredge_core::protocol::report::RemoteFile;
 use dredge_core::protocol::snapshot::SnapshotState;
@@ -33,13 +33,40 @@ pub trait FileSystem {
     fn remove(&self, uri: &str) -> Result<()>;
 }
 
+/// Reads a few of a database's rows, past its block cache.
+pub trait Rows {
+    /// For each key, about how much data has a lower one.
+    fn bytes_before(&self, keys: &[Key]) -> Result<Vec<u64>>;
+    /// Each value has a big-endian timestamp at `offset`. Those up to `old_up_to` count as old.
+    fn count_stamps(&self, probes: &[Probe], offset: usize, old_up_to: i64) -> Result<Vec<Stamps>>;
+}
+
+/// Consecutive rows to read.
+#[derive(Debug, Serialize)]
+pub struct Probe {
+    pub start: Key,
+    pub end: Option<Key>,
+    pub max_rows: usize,
+    pub max_bytes: usize,
+}
+
+/// What one probe has found.
+#[derive(Debug, Deserialize)]
+pub struct Stamps {
+    pub rows: u64,
+    pub old_rows: u64,
+    pub latest_old: Option<i64>,
+}
+
 /// Decides from Fluss's guards, and from the disk that a step needs, why the step must wait.
 pub type Gate<'a> = dyn Fn(Guards, u64) -> Option<String> + Sync + 'a;
 
 /// A lent thread's way to Fluss. It holds at most one bucket, from `open` to `close`.
 ///
 /// Once the bucket has another leader epoch, every call on it fails as `Interrupted`.
-pub trait Fluss: FileSystem {
+pub trait Fluss: FileSystem + Rows {
+    /// Has Fluss reopen a bucket that it has closed as idle, which `open` would refuse.
+    fn wake(&self, bucket: BucketId) -> Result<()>;
     /// Fails if this server does not lead the bucket.
     fn open(&self, bucket: BucketId) -> Result<Tablet>;
     fn check_leader(&self) -> Result<()>;
@@ -83,6 +110,15 @@ pub struct Tablet {
     /// Fluss does not count the rows of every table.
     pub rows: Option<u64>,
     pub snapshot_bytes: u64,
+    /// `None` also if this Fluss stores timestamps in a way that Dredge does not know.
+    pub row_ttl: Option<RowTtl>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct RowTtl {
+    pub millis: u64,
+    /// Where each value has its timestamp.
+    pub timestamp_offset: usize,
 }
 
 /// Where a server's internal listener is.

@@ -8,9 +8,11 @@ mod cleaner;
 mod clock;
 mod coordinator;
 mod executor;
+mod expiry;
 pub mod host;
 mod lender;
 mod peers;
+mod self_test;
 mod server;
 mod service;
 mod snapshots;
@@ -20,4 +22,5 @@ mod worker;
 mod zookeeper;
 
 pub use board::Notice;
+pub use self_test::self_test;
 pub use server::{Role, Server, ServerConfig};

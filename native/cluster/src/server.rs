@@ -1,6 +1,7 @@
 //! Dredge inside one Fluss server: its role's driver, and the request service.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -42,8 +43,8 @@ pub struct ServerConfig {
     pub remote_data_dir: Option<String>,
     pub internal_listener: String,
     pub snapshots: SnapshotSettings,
-    /// The settings that decide a file's layout, with Fluss's defaults filled in.
-    pub layout: BTreeMap<String, String>,
+    /// What the self-test gave. Empty for a coordinator, which writes no files.
+    pub layout: String,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -60,6 +61,7 @@ pub struct Server {
     /// The ZooKeeper session and the role's driver, until they run.
     work: Mutex<Option<[BoxFuture<'static, ()>; 2]>>,
     facilities: Facilities,
+    is_standby: Arc<AtomicBool>,
     stopping: Notify,
 }
 
@@ -72,7 +74,6 @@ impl Server {
         })?;
         let remote = remote.trim_end_matches('/');
         let listener = config.internal_listener;
-        let layout = config.layout.iter().map(|(name, value)| format!("{name}={value}"));
         let facilities = Facilities {
             storage: Storage::new(remote, &settings, threads.clone()),
             uploads: Uploads::new(remote),
@@ -81,7 +82,7 @@ impl Server {
             reporters: Lender::new(threads.clone()),
             surveyors: Lender::new(threads.clone()),
             turns: Arc::default(),
-            layout: layout.collect::<Vec<_>>().join(" "),
+            layout: config.layout,
             board: Board::default(),
         };
         let (zookeeper, session) = ZooKeeper::start(config.zookeeper)?;
@@ -94,11 +95,12 @@ impl Server {
             Error::new(ErrorCode::Internal, format!("Cannot set up network I/O: {cause}."))
         })?;
         let incarnation = uuid::Uuid::new_v4().simple().to_string();
+        let is_standby = Arc::new(AtomicBool::new(true));
         let driver = match config.role {
             Role::Coordinator => {
                 let lender = Lender::new(threads);
                 CoordinatorDriver::new(incarnation, settings, config.snapshots, lender, &facilities)
-                    .run(zookeeper.clone())
+                    .run(zookeeper.clone(), is_standby.clone())
                     .boxed()
             }
             Role::TabletServer { id } => {
@@ -109,7 +111,7 @@ impl Server {
             }
         };
         let work = Mutex::new(Some([session.boxed(), driver]));
-        Ok(Self { runtime, zookeeper, work, facilities, stopping: Notify::new() })
+        Ok(Self { runtime, zookeeper, work, facilities, is_standby, stopping: Notify::new() })
     }
 
     /// Blocks until [`Self::stop`]. Running work is then told to end, and is not waited for.
@@ -127,6 +129,11 @@ impl Server {
             }
             tokio::time::sleep(FAREWELL).await;
         });
+    }
+
+    /// A coordinator stands by until it is told that Fluss has made it the leader.
+    pub fn set_standby(&self, is_standby: bool) {
+        self.is_standby.store(is_standby, Ordering::SeqCst);
     }
 
     pub fn stop(&self) {

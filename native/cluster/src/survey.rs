@@ -5,14 +5,16 @@ use std::time::{Duration, Instant};
 
 use dredge_core::planner::Survey;
 use dredge_core::protocol::coordinator::Location;
-use dredge_core::protocol::inspection::Sighting;
+use dredge_core::protocol::inspection::{Expired, Sighting};
 use dredge_core::protocol::{BucketId, Plan, ServerId, Target};
 use dredge_core::request::Command;
 use dredge_core::units::millis;
 use dredge_core::{Error, ErrorCode, Result};
 
 use crate::catalog::Catalog;
-use crate::host::{Fluss, Peer};
+use crate::clock::now;
+use crate::expiry;
+use crate::host::{Fluss, Peer, Tablet};
 use crate::peers::Peers;
 use crate::zookeeper::Connection;
 
@@ -133,16 +135,8 @@ pub fn look_at(
 ) -> Vec<Result<Sighting>> {
     let look = |bucket: &BucketId| {
         let tablet = fluss.open(*bucket)?;
-        let lsm = fluss.look();
-        fluss.close()?;
-        let lsm = lsm?;
-        let survey = Survey::of(&lsm, tablet.rows, disk_budget)?;
-        Ok(Sighting {
-            survey,
-            log_offset: tablet.log_offset,
-            snapshot_bytes: tablet.snapshot_bytes,
-            has_unflushed_rows: lsm.has_unflushed(),
-        })
+        let sighting = look_at_open(fluss, &tablet, disk_budget);
+        fluss.close().and(sighting)
     };
     let explain = |error: Error| match error.code {
         ErrorCode::Interrupted => unseen("Its leader is changing, or is still restoring it."),
@@ -153,6 +147,20 @@ pub fn look_at(
         .enumerate()
         .take_while(|(count, _)| *count == 0 || Instant::now() < deadline);
     in_time.map(|(_, bucket)| look(bucket).map_err(explain)).collect()
+}
+
+fn look_at_open(fluss: &dyn Fluss, tablet: &Tablet, disk_budget: u64) -> Result<Sighting> {
+    let lsm = fluss.look()?;
+    let mut survey = Survey::of(&lsm, tablet.rows, disk_budget)?;
+    let expired = expiry::estimate(fluss, &lsm, tablet.row_ttl, now())?
+        .map(|expiry| Expired { bytes: survey.note_expired(expiry.share), latest: expiry.latest });
+    Ok(Sighting {
+        survey,
+        log_offset: tablet.log_offset,
+        snapshot_bytes: tablet.snapshot_bytes,
+        has_unflushed_rows: lsm.has_unflushed(),
+        expired,
+    })
 }
 
 fn unseen(why: &str) -> Error {

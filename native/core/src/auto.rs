@@ -59,7 +59,7 @@ pub struct Memory {
     pub operation: Option<OperationId>,
     /// Whether `tried` has yet to learn how that operation ended.
     pub is_unsettled: bool,
-    /// Buckets that were picked, each with its log offset at that time. Oldest first.
+    /// Buckets that were picked, each with its candidate's `stamp` at that time. Oldest first.
     tried: Vec<(BucketId, i64)>,
     #[serde(skip)]
     pub unknown: UnknownFields,
@@ -71,7 +71,9 @@ keep_unknown_fields!(Memory);
 #[derive(Debug)]
 pub struct Candidate {
     target: Target,
-    log_offset: i64,
+    /// Changes when the bucket is written, or more of its rows expire. It is the log offset of a
+    /// bucket with no expired rows.
+    stamp: i64,
     gain_bytes: u64,
     tiny_files: u64,
 }
@@ -106,19 +108,22 @@ impl AutoSettings {
     }
 
     pub fn candidate(&self, target: Target, sighting: &Sighting) -> Option<Candidate> {
-        let Sighting { survey, log_offset, snapshot_bytes, has_unflushed_rows } = *sighting;
+        let Sighting { survey, log_offset, snapshot_bytes, has_unflushed_rows, expired } =
+            *sighting;
+        let expired = expired.unwrap_or_default();
         // RocksDB may have shrunk the bucket by itself, and Fluss does not snapshot an idle one.
         let bytes = survey.census.live_bytes.max(snapshot_bytes);
         let gain_bytes = bytes - survey.census.live_bytes + survey.reclaim.bytes_freed;
         // While rows are being overwritten some are always dead, and RocksDB sees to those itself.
         let gain_share =
             if has_unflushed_rows { 0.0 } else { gain_bytes as f64 / bytes.max(1) as f64 };
-        let dead_share = survey.tombstone_share().max(gain_share);
+        let expired_share = expired.bytes as f64 / bytes.max(1) as f64;
+        let dead_share = survey.tombstone_share().max(gain_share).max(expired_share);
         let is_worth_it = dead_share >= self.threshold && gain_bytes >= self.min_gain_bytes
             || survey.tiny_share() >= self.threshold;
         is_worth_it.then_some(Candidate {
             target,
-            log_offset,
+            stamp: log_offset.wrapping_add(expired.latest),
             gain_bytes,
             tiny_files: survey.tiny_files,
         })
@@ -152,8 +157,7 @@ impl Memory {
         limit: usize,
     ) -> Plan {
         let tried: BTreeMap<BucketId, i64> = self.tried.iter().copied().collect();
-        candidates
-            .retain(|candidate| tried.get(&candidate.target.id()) != Some(&candidate.log_offset));
+        candidates.retain(|candidate| tried.get(&candidate.target.id()) != Some(&candidate.stamp));
         candidates.sort_by_key(|candidate| {
             (
                 tried.contains_key(&candidate.target.id()),
@@ -166,13 +170,13 @@ impl Memory {
             .filter_map(|(index, saved)| Some((unfinished.target(*index)?.id(), saved)))
             .collect();
         let mut plan = Plan::default();
-        for Candidate { target, log_offset, .. } in candidates.into_iter().take(limit) {
+        for Candidate { target, stamp, .. } in candidates.into_iter().take(limit) {
             let id = target.id();
             let resume = saved.remove(&id);
             self.tried.retain(|(bucket, _)| *bucket != id);
             // Resumed work leaves out what was written since it began, which may be worth a run
             // too.
-            self.tried.push((id, resume.map_or(log_offset, |saved| saved.covered_offset)));
+            self.tried.push((id, resume.map_or(stamp, |saved| saved.covered_offset)));
             plan.push(target, resume.cloned());
         }
         self.tried.drain(..self.tried.len().saturating_sub(MAX_TRIED));

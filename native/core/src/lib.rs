@@ -8,6 +8,7 @@ mod mode;
 pub mod planner;
 pub mod protocol;
 pub mod request;
+pub mod sample;
 pub mod settings;
 mod text;
 pub mod time;

@@ -6,14 +6,14 @@ use std::collections::BTreeMap;
 
 use dredge_core::auto::{AutoSettings, Memory};
 use dredge_core::protocol::format::decode;
-use dredge_core::protocol::inspection::Sighting;
+use dredge_core::protocol::inspection::{Advice, Expired, Inspection, Sighting};
 use dredge_core::protocol::roster::Roster;
 use dredge_core::protocol::{
     BucketResult, End, Group, Outcome, Plan, Presence, Revision, Stop, Target,
 };
 use dredge_core::settings::{Setting, Settings};
 use dredge_core::time::Moment;
-use dredge_core::{Error, ErrorCode};
+use dredge_core::{Error, ErrorCode, Mode};
 
 const HOUR: u64 = 3_600_000;
 const MB: u64 = 1 << 20;
@@ -38,6 +38,7 @@ fn target(table: &str, bucket: u32) -> Target {
             partition: None,
             table_id: 1,
             partition_id: None,
+            remote_data_dir: None,
             unknown: Default::default(),
         },
         bucket,
@@ -149,4 +150,38 @@ fn it_waits_for_servers_that_lack_dredge_or_are_too_old() {
             .all_understand(Revision::AUTOMATIC_OPERATIONS)
     };
     assert_eq!([Some(new.clone()), Some(old), None].map(is_understood), [true, false, false]);
+}
+
+fn with_expired(bytes: u64, latest: i64) -> Sighting {
+    let expired = Some(Expired { bytes, latest });
+    Sighting { expired, has_unflushed_rows: true, ..sighting(100 * MB, bytes) }
+}
+
+#[test]
+fn a_bucket_that_nobody_writes_is_tried_again_only_when_more_rows_have_expired() {
+    let (settings, mut memory) = (settings(&[]), Memory::default());
+    let mut chosen = |sighting| {
+        let candidates = Vec::from_iter(settings.candidate(target("d.t", 0), &sighting));
+        memory.choose(candidates, &Plan::default(), 10).total()
+    };
+    assert_eq!(chosen(with_expired(20 * MB, 1000)), 0);
+    assert_eq!(chosen(with_expired(40 * MB, 2000)), 1);
+    assert_eq!(chosen(with_expired(40 * MB, 2000)), 0);
+    assert_eq!(chosen(with_expired(40 * MB, 3000)), 1);
+}
+
+#[test]
+fn an_expired_share_that_is_unknown_in_one_bucket_is_not_called_none() {
+    let row = |sightings: &[Sighting]| {
+        let mut inspection = Inspection::default();
+        sightings.iter().for_each(|sighting| inspection.add(&target("d.t", 0), Ok(*sighting)));
+        let row = inspection.ranked(None).remove(0);
+        (row.expired_share, row.advice)
+    };
+    let (none, half) = (with_expired(0, 0), with_expired(50 * MB, 1));
+    let unknown = Sighting { expired: None, ..none };
+    assert_eq!(row(&[none]), (Some(0.0), None));
+    assert_eq!(row(&[none, half]), (Some(0.25), Some(Advice::Run(Mode::Reclaim))));
+    assert_eq!(row(&[none, unknown]), (None, Some(Advice::Unknown)));
+    assert_eq!(row(&[half, unknown]), (None, Some(Advice::Run(Mode::Reclaim))));
 }

@@ -75,6 +75,7 @@ fn a_plan_holds_a_million_buckets_and_no_more() {
         partition: None,
         table_id,
         partition_id: None,
+        remote_data_dir: None,
         unknown: Default::default(),
     };
     let mut plan = Plan::default();

@@ -19,8 +19,26 @@
     <module>fluss-server</module>
     <module>extras</module>
     <module>flink-1.20</module>
-    <module>flink-2.2</module>
   </modules>
+
+  <profiles>
+    <profile>
+      <!-- The demo need not download these. -->
+      <id>tests</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <modules>
+        <module>fluss-relocated</module>
+        <module>flink-1.18</module>
+        <module>flink-1.19</module>
+        <module>flink-2.2</module>
+        <module>flink-2.3</module>
+      </modules>
+    </profile>
+  </profiles>
 
   <dependencies>
     <dependency>

@@ -42,6 +42,7 @@ pub fn tables(reply: Fields) -> String {
         "TABLE",
         ">SIZE",
         ">TOMBSTONES",
+        ">EXPIRED",
         ">TINY",
         ">STALE",
         "ADVICE",
@@ -53,11 +54,15 @@ pub fn tables(reply: Fields) -> String {
     ]);
     let mut notes = Vec::new();
     for row in reply.list("tables") {
-        let share = format!("{:.0}%", row.0["tombstone_share"].as_f64().unwrap_or(0.0) * 100.0);
+        let percent = |name: &str| {
+            let share = row.0[name].as_f64();
+            share.map_or("unknown".to_owned(), |share| format!("{:.0}%", share * 100.0))
+        };
         let facts = [
             scope(row),
             row.size("bytes"),
-            share,
+            percent("tombstone_share"),
+            percent("expired_share"),
             row.cell("tiny_files"),
             row.size("stale_bytes"),
             row.cell("advice"),

@@ -16,6 +16,11 @@ struct LeaderNode {
 }
 
 #[derive(Deserialize)]
+struct RecoveryNode {
+    snapshot_id: i64,
+}
+
+#[derive(Deserialize)]
 pub struct SnapshotNode {
     pub snapshot_id: i64,
     pub metadata_path: String,
@@ -35,10 +40,15 @@ impl Catalog<'_> {
         Ok(Connection::all(lookups).await?.concat())
     }
 
+    /// Whether the bucket's next leader has the work of that snapshot. Fluss's main branch can
+    /// register a snapshot and still select another for recovery.
     pub async fn has_snapshot(&self, target: &Target, snapshot_id: i64) -> Result<bool> {
         self.0.sync().await?;
-        let path = format!("{}/snapshots/{snapshot_id}", bucket_path(target));
-        Ok(self.0.get(&path).await?.is_some())
+        let bucket = bucket_path(target);
+        let is_registered =
+            self.0.get(&format!("{bucket}/snapshots/{snapshot_id}")).await?.is_some();
+        let selected = self.json::<RecoveryNode>(&format!("{bucket}/recovery_snapshot")).await?;
+        Ok(is_registered && selected.is_none_or(|selected| selected.snapshot_id == snapshot_id))
     }
 
     /// All that were committed at one moment. If one is dropped meanwhile, a newer one has come.

@@ -24,6 +24,7 @@ struct TableNode {
     table_id: i64,
     #[serde(default)]
     partition_key: Vec<String>,
+    remote_data_dir: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -38,6 +39,7 @@ struct SchemaNode {
 struct PartitionNode {
     table_id: i64,
     partition_id: i64,
+    remote_data_dir: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -184,6 +186,7 @@ impl Catalog<'_> {
                 partition: None,
                 table_id: node.table_id,
                 partition_id: None,
+                remote_data_dir: node.remote_data_dir,
                 unknown: Default::default(),
             },
             partition_keys: node.partition_key,
@@ -198,7 +201,8 @@ impl Catalog<'_> {
         match self.json::<PartitionNode>(&path).await? {
             Some(node) if node.table_id == group.table_id => {
                 let (partition, partition_id) = (Some(name.to_owned()), Some(node.partition_id));
-                self.with_buckets(Group { partition, partition_id, ..group }).await
+                let remote_data_dir = node.remote_data_dir;
+                self.with_buckets(Group { partition, partition_id, remote_data_dir, ..group }).await
             }
             _ => Ok(None),
         }

@@ -52,7 +52,7 @@ pub enum Response {
 pub struct Facilities {
     pub storage: Storage,
     pub uploads: Uploads,
-    /// Fluss's `remote.data.dir`.
+    /// Fluss's default remote folder.
     pub remote: String,
     pub peers: Peers,
     pub reporters: Lender,

@@ -76,6 +76,7 @@ impl Service<'_> {
 /// For a bucket whose table was dropped, and whose files may still be there.
 fn usual_folder(remote: &str, Target { group, bucket, .. }: &Target) -> String {
     let Group { database, table, table_id, partition, partition_id, .. } = group;
+    let remote = group.remote_data_dir.as_deref().map_or(remote, |own| own.trim_end_matches('/'));
     let partition =
         partition.as_ref().zip(*partition_id).map(|(name, id)| format!("{name}-p{id}/"));
     format!("{remote}/kv/{database}/{table}-{table_id}/{}{bucket}", partition.unwrap_or_default())

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use dredge_core::Result;
 use dredge_core::guards::Guards;
-use dredge_core::lsm::Lsm;
+use dredge_core::lsm::{Key, Lsm};
 use dredge_core::planner::{Position, Wait};
 use dredge_core::protocol::report::RemoteFile;
 use dredge_core::protocol::snapshot::SnapshotState;
@@ -15,7 +15,9 @@ use dredge_core::request::{Options, Request, Scope};
 use dredge_engine::{Job, Outcome};
 
 use super::*;
-use crate::host::{Answer, FileSystem, Fluss, Gate, LocalSnapshot, Question, Tablet, Task};
+use crate::host::{
+    Answer, FileSystem, Fluss, Gate, LocalSnapshot, Probe, Question, Rows, Stamps, Tablet, Task,
+};
 
 /// Its steps replace file 7, and its latest snapshot is at offset 100.
 struct FakeFluss {
@@ -56,9 +58,21 @@ impl FileSystem for FakeFluss {
     }
 }
 
+impl Rows for FakeFluss {
+    fn bytes_before(&self, _: &[Key]) -> Result<Vec<u64>> {
+        unreachable!()
+    }
+    fn count_stamps(&self, _: &[Probe], _: usize, _: i64) -> Result<Vec<Stamps>> {
+        unreachable!()
+    }
+}
+
 impl Fluss for FakeFluss {
     fn open(&self, _: BucketId) -> Result<Tablet> {
         Ok(Tablet::default())
+    }
+    fn wake(&self, _: BucketId) -> Result<()> {
+        Ok(())
     }
     fn check_leader(&self) -> Result<()> {
         unreachable!()
@@ -131,6 +145,7 @@ fn run(
         partition: None,
         table_id: 1,
         partition_id: None,
+        remote_data_dir: None,
         unknown: Default::default(),
     };
     let assignment = Assignment {

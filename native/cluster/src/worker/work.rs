@@ -109,6 +109,7 @@ impl Work {
 
     fn open(&self, fluss: &dyn Fluss) -> Result<Reply> {
         let Assignment { operation, target, resume, .. } = &self.assignment;
+        fluss.wake(target.id())?;
         let log_offset = fluss.open(target.id())?.log_offset;
         let holds_saved_work = match resume {
             Some(saved) => saved.witnesses.are_in(&fluss.look()?),
@@ -133,7 +134,7 @@ impl Work {
         let work_ms =
             |Position { report, .. }: &Position| report.inspecting_ms + report.compacting_ms;
         let earlier_work_ms = resume.as_ref().map_or(0, work_ms);
-        let job = Job { max_wait, resume, ..Job::new(request.mode) };
+        let job = Job { max_wait, resume, stops_for_hard_links: true, ..Job::new(request.mode) };
         let (shared, budget) = (&*self.shared, request.options.disk_budget);
         let outcome = fluss.compact(&job, &self.limits, &self.control, &|guards, step_bytes| {
             if !(shared.is_connected)() {

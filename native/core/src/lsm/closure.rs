@@ -18,7 +18,30 @@ impl<'a> Closure<'a> {
     /// Widens `runs`, whose last entry is the output level, by RocksDB's rule: each level adds
     /// every file that touches the keys gathered in it and above it. A run in L0 must already
     /// include all older files if it leaves L0. `None` if no file was chosen.
-    pub fn of(lsm: &'a Lsm, mut runs: Vec<Range<usize>>) -> Option<Self> {
+    pub fn of(lsm: &'a Lsm, runs: Vec<Range<usize>>) -> Option<Self> {
+        let closure = Self::widened(lsm, runs)?;
+        if lsm.settings().is_universal { closure.holding_oldest_run() } else { Some(closure) }
+    }
+
+    /// Universal compaction leaves a level alone only while one of its files is being compacted.
+    /// It could otherwise merge the deepest level on the step's way into the step's output level,
+    /// and RocksDB 6 would not notice that the two outputs overlap. So a step that has no file
+    /// there takes a neighbour along.
+    fn holding_oldest_run(self) -> Option<Self> {
+        let lsm = self.lsm;
+        let level = (0..self.runs.len()).rfind(|level| !lsm.level(*level).is_empty())?;
+        if !self.runs[level].is_empty() {
+            return Some(self);
+        }
+        let (files, gap) = (lsm.level(level), self.runs[level].start);
+        let neighbours = gap.saturating_sub(1)..files.len().min(gap + 1);
+        let smaller = neighbours.min_by_key(|index| files[*index].bytes)?;
+        let mut runs = self.runs;
+        runs[level] = smaller..smaller + 1;
+        Self::widened(lsm, runs)
+    }
+
+    fn widened(lsm: &'a Lsm, mut runs: Vec<Range<usize>>) -> Option<Self> {
         let mut keys: Option<(&Key, &Key)> = None;
         let widen = |keys: Option<(&'a Key, &'a Key)>, file: &'a File| {
             let (first, last) = keys.unwrap_or((&file.span.first, &file.span.last));
@@ -54,6 +77,14 @@ impl<'a> Closure<'a> {
         let mut runs = vec![0..0; output_level + 1];
         *runs.get_mut(level)? = run;
         Self::of(lsm, runs)
+    }
+
+    /// The least that a step with this file takes, once nothing else is in its way.
+    pub fn of_l0_file_alone(lsm: &'a Lsm, index: usize, output_level: usize) -> Option<Self> {
+        let span = &lsm.level(0).get(index)?.span;
+        let mut runs = vec![0..0; output_level + 1];
+        runs[0] = index..index + 1;
+        Some(Self { lsm, runs, first: &span.first, last: &span.last })
     }
 
     pub fn runs(&self) -> &[Range<usize>] {
@@ -103,7 +134,9 @@ impl<'a> Closure<'a> {
         let output: f64 = self.files().map(|file| file.bytes_in(layout) as f64).sum();
         let blobs = output * (self.lsm.blob_growth() - 1.0);
         // RocksDB allocates each output file in full, and a tenth more, before it writes to it.
-        let file = (file_bytes as f64).min(output * MARGIN).max(1.0);
+        let is_cut = self.output_level() > 0 || !self.lsm.settings().is_universal;
+        let file_bytes = if is_cut { file_bytes as f64 } else { f64::INFINITY };
+        let file = file_bytes.min(output * MARGIN).max(1.0);
         (((output * MARGIN / file).ceil() + 0.1) * file + blobs * MARGIN) as u64
     }
 }

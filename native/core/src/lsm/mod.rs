@@ -51,7 +51,9 @@ impl Lsm {
             offsets.push(offsets[level.len()].saturating_add(file.bytes));
             level.push(file);
         }
-        let base_level = base_level.max(1).min(settings.levels.saturating_sub(1));
+        // Universal compaction counts no base level, and chooses compression as if it were L1.
+        let base_level = if settings.is_universal { 1 } else { base_level.max(1) };
+        let base_level = base_level.min(settings.levels.saturating_sub(1));
         Ok(Self { settings, base_level, blob_bytes, levels, offsets })
     }
 
@@ -196,8 +198,10 @@ impl Lsm {
             || self.settings.skips_bottom_filters && is_bottommost();
         let matches = |wanted| file.contents.layout.satisfies(wanted, filter_optional);
         // A flush never uses the bottommost compression, even when L0 is all there is.
-        let as_flushed = || self.settings.layout(0, self.base_level, false);
-        !(matches(self.layout_for(file.level)) || file.level == 0 && matches(as_flushed()))
+        let in_l0 = self.settings.layout(0, self.base_level, false);
+        let compression = self.settings.flush_compression.unwrap_or(in_l0.compression);
+        let is_as_flushed = matches(in_l0) || matches(Layout { compression, ..in_l0 });
+        !(matches(self.layout_for(file.level)) || file.level == 0 && is_as_flushed)
     }
 
     /// How many bytes a step may write for each byte of SST output.

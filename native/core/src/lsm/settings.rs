@@ -4,6 +4,8 @@ use super::{Compression, Layout};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
+    /// Universal compaction: each file in L0, and each other level as a whole, is a sorted run.
+    pub is_universal: bool,
     pub levels: usize,
     pub dynamic_levels: bool,
     pub level_base_bytes: u64,
@@ -15,6 +17,8 @@ pub struct Settings {
     pub layout: Layout,
     pub compression_per_level: Vec<Compression>,
     pub bottommost_compression: Option<Compression>,
+    /// What a flush may write instead of L0's compression, under universal compaction.
+    pub flush_compression: Option<Compression>,
     /// Three ways in which RocksDB leaves a configured filter out of a file.
     pub filters_nothing: bool,
     pub filters_only_prefixes: bool,
@@ -37,6 +41,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         Self {
+            is_universal: false,
             levels: 7,
             dynamic_levels: false,
             level_base_bytes: 256 << 20,
@@ -46,6 +51,7 @@ impl Default for Settings {
             layout: Layout::default(),
             compression_per_level: Vec::new(),
             bottommost_compression: None,
+            flush_compression: None,
             filters_nothing: false,
             filters_only_prefixes: false,
             skips_bottom_filters: false,
@@ -68,9 +74,10 @@ impl Settings {
         let capacity = |level: usize| {
             self.level_base_bytes as f64 * self.level_multiplier.powi(level as i32 - 1)
         };
-        (1..last)
-            .find(|level| !self.dynamic_levels && capacity(*level) >= bytes as f64)
-            .unwrap_or(last)
+        if self.dynamic_levels || self.is_universal {
+            return last;
+        }
+        (1..last).find(|level| capacity(*level) >= bytes as f64).unwrap_or(last)
     }
 
     pub(super) fn file_bytes(&self, level: usize, base_level: usize) -> u64 {

@@ -13,6 +13,7 @@ mod split;
 mod step;
 mod survey;
 mod sweep;
+mod universal;
 mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -72,6 +73,9 @@ impl Planner {
         }
         if self.sweep.mode == Mode::Migrate {
             return migrate::plan(&self.view(lsm, bounds, claimed));
+        }
+        if self.sweep.target_level == 0 {
+            return Ok(universal::merge_l0(&self.view(lsm, bounds, claimed)));
         }
         loop {
             if self.sweep.draining {
@@ -135,6 +139,11 @@ impl Planner {
         self.view(lsm, Bounds::UNLIMITED, &[]).bytes_to_do()
     }
 
+    /// The extra disk of the largest step that is sure to come, and that cannot be divided.
+    pub fn unbounded_disk_bytes(&self, lsm: &Lsm) -> u64 {
+        universal::unbounded_disk_bytes(&self.view(lsm, Bounds::UNLIMITED, &[]))
+    }
+
     /// Our own output that still holds dead rows, because a RocksDB snapshot can see them.
     pub fn pinned<'a>(&self, lsm: &'a Lsm) -> impl Iterator<Item = &'a File> {
         lsm.files().filter(|file| {
@@ -151,8 +160,11 @@ impl Planner {
                 if self.sweep.lanes.is_empty() {
                     return Plan::Done;
                 }
-                if self.sweep.lanes.len() < bounds.lanes && self.sweep.fork(lsm, bounds.step_bytes)
-                {
+                // Under universal compaction, one step could fill a level that another relies on
+                // being empty.
+                let may_fork =
+                    self.sweep.lanes.len() < bounds.lanes && !lsm.settings().is_universal;
+                if may_fork && self.sweep.fork(lsm, bounds.step_bytes) {
                     continue;
                 }
                 return Plan::Busy;

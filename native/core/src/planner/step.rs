@@ -61,6 +61,6 @@ pub enum StepKind {
     Push,
     /// Merges a key range of all levels into the target level.
     Slice,
-    /// Writes stale files again, in their own level.
+    /// Writes files again in their own level: stale ones, or all of a database with one level.
     Rewrite,
 }

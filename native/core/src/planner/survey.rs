@@ -42,6 +42,15 @@ impl Survey {
         })
     }
 
+    /// Takes in that a compaction filter drops this share of the rows that would otherwise stay.
+    /// Gives their bytes.
+    pub fn note_expired(&mut self, share: f64) -> u64 {
+        let before = self.reclaim.bytes_freed;
+        self.optimize.drop_share(share);
+        self.reclaim.drop_share(share);
+        self.reclaim.bytes_freed - before
+    }
+
     pub fn add(&mut self, other: &Self) {
         self.census.add(other.census);
         self.entries = self.entries.saturating_add(other.entries);

@@ -32,12 +32,19 @@ impl View<'_> {
         match self.sweep.mode {
             Mode::Migrate => self.lsm.is_stale(file) && unfinished(),
             _ if level < self.target() => true,
+            _ if level == 0 && self.has_several_old_l0_files() => true,
             mode => {
                 let dirty = mode == Mode::Reclaim && !file.is_clean();
                 let filtered = self.lsm.settings().has_compaction_filter;
                 (dirty || filtered || self.lsm.is_in_tiny_run(level, index)) && unfinished()
             }
         }
+    }
+
+    /// Matters where L0 is the only level.
+    fn has_several_old_l0_files(&self) -> bool {
+        let second_oldest = self.lsm.level(0).iter().nth_back(1);
+        second_oldest.is_some_and(|file| file.smallest_seqno <= self.sweep.newest_seqno)
     }
 
     /// How many files, counted from the oldest, must leave L0.
@@ -140,7 +147,10 @@ impl View<'_> {
     }
 
     fn under(&self, file: &File) -> &[File] {
+        if self.sweep.mode == Mode::Migrate || self.target() == 0 {
+            return &[];
+        }
         let run = self.lsm.overlapping(self.target(), &file.span.first, &file.span.last);
-        if self.sweep.mode == Mode::Migrate { &[] } else { &self.lsm.level(self.target())[run] }
+        &self.lsm.level(self.target())[run]
     }
 }

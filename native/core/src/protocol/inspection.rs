@@ -20,6 +20,25 @@ pub struct Sighting {
     pub log_offset: i64,
     pub snapshot_bytes: u64,
     pub has_unflushed_rows: bool,
+    /// `None` if it is not known. The survey's estimates include it.
+    pub expired: Option<Expired>,
+}
+
+/// The rows that a TTL has expired, and that the next compaction of their files drops.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Expired {
+    pub bytes: u64,
+    /// The timestamp of the youngest one that was seen. It moves as rows expire.
+    pub latest: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Advice {
+    /// Nothing else calls for a compaction, and expired rows may.
+    Unknown,
+    #[serde(untagged)]
+    Run(Mode),
 }
 
 /// Field names are the public column names.
@@ -34,7 +53,7 @@ pub struct TableInspection {
     pub tombstone_share: f64,
     pub tiny_files: u64,
     pub stale_bytes: u64,
-    pub advice: Option<Mode>,
+    pub advice: Option<Advice>,
     /// The mode that the estimates are for.
     pub compaction_type: Option<Mode>,
     pub estimated_bytes_rewritten: u64,
@@ -43,6 +62,8 @@ pub struct TableInspection {
     pub estimated_peak_disk: u64,
     pub unseen_buckets: u32,
     pub unseen: Vec<String>,
+    /// Of the bytes. `None` if it is not known.
+    pub expired_share: Option<f64>,
 }
 
 #[derive(Default)]
@@ -54,6 +75,8 @@ pub struct Inspection {
 struct Table {
     buckets: u32,
     survey: Survey,
+    expired_bytes: u64,
+    is_expiry_unknown: bool,
     unseen_buckets: u32,
     unseen: Vec<String>,
 }
@@ -65,7 +88,11 @@ impl Inspection {
         let table = self.tables.entry(name).or_default();
         table.buckets += 1;
         match sighting {
-            Ok(sighting) => table.survey.add(&sighting.survey),
+            Ok(Sighting { survey, expired, .. }) => {
+                table.survey.add(&survey);
+                table.expired_bytes += expired.map_or(0, |expired| expired.bytes);
+                table.is_expiry_unknown |= expired.is_none();
+            }
             Err(error) => {
                 table.unseen_buckets += 1;
                 if table.unseen.len() < MAX_NAMED {
@@ -81,6 +108,9 @@ impl Inspection {
             let survey = table.survey;
             let compaction_type = mode.or(survey.advice());
             let estimate = compaction_type.map(|mode| survey.estimate(mode)).unwrap_or_default();
+            let unknown = table.is_expiry_unknown.then_some(Advice::Unknown);
+            let expired_share = table.expired_bytes as f64 / survey.census.live_bytes.max(1) as f64;
+            let is_share_known = !table.is_expiry_unknown && table.unseen_buckets < table.buckets;
             TableInspection {
                 database_name,
                 table_name,
@@ -91,7 +121,7 @@ impl Inspection {
                 tombstone_share: survey.tombstone_share(),
                 tiny_files: survey.tiny_files,
                 stale_bytes: survey.stale_bytes,
-                advice: survey.advice(),
+                advice: survey.advice().map(Advice::Run).or(unknown),
                 compaction_type,
                 estimated_bytes_rewritten: estimate.bytes_rewritten,
                 estimated_bytes_freed: estimate.bytes_freed,
@@ -99,6 +129,7 @@ impl Inspection {
                 estimated_peak_disk: estimate.peak_disk_bytes,
                 unseen_buckets: table.unseen_buckets,
                 unseen: table.unseen,
+                expired_share: is_share_known.then_some(expired_share),
             }
         };
         let mut rows: Vec<TableInspection> = self.tables.into_iter().map(row).collect();

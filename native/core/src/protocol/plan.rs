@@ -20,6 +20,9 @@ pub struct Group {
     pub partition: Option<String>,
     pub table_id: i64,
     pub partition_id: Option<i64>,
+    /// From Fluss 1.0 on, each table and partition has one of several remote folders.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote_data_dir: Option<String>,
     #[serde(skip)]
     pub unknown: UnknownFields,
 }

@@ -6,11 +6,39 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Presence, Revision, ServerId, Target};
+use crate::lsm::{Compression, Filter, Index, Settings};
 use crate::{Error, ErrorCode, Result, quoted};
 
 const NOT_CONNECTED: &str = "Dredge waits for ZooKeeper. See the server's log.";
 pub const HOW_TO_INSTALL: &str =
     "Put dredge-fluss.jar in lib/, add 'dredge' to metrics.reporters in server.yaml, and restart.";
+
+/// All the options that decide a file's layout. Servers of every revision compare this text, so the
+/// first three are spelt as revision 1 did, and the rest appear only where Fluss 0.9.1 differs.
+pub fn describe_layout(settings: &Settings) -> String {
+    const USUAL_FORMAT_VERSION: u32 = 5;
+    let name = |compression: &Compression| match compression {
+        Compression::None => "NO".to_owned(),
+        other => format!("{other:?}").to_uppercase(),
+    };
+    let layout = settings.layout;
+    let compression = match settings.compression_per_level.as_slice() {
+        [] => name(&layout.compression),
+        levels => levels.iter().map(name).join(","),
+    };
+    let words = [
+        Some(format!("bloom-filter={}", layout.filter != Filter::None)),
+        Some(format!("compression={compression}")),
+        Some(format!("dynamic-levels={}", settings.dynamic_levels)),
+        (layout.index != Index::Binary).then(|| format!("index={:?}", layout.index).to_lowercase()),
+        (layout.filter == Filter::Partitioned).then(|| "filter=partitioned".to_owned()),
+        (layout.format_version != USUAL_FORMAT_VERSION)
+            .then(|| format!("format-version={}", layout.format_version)),
+        settings.bottommost_compression.map(|c| format!("bottommost-compression={}", name(&c))),
+        settings.is_universal.then(|| "compaction-style=universal".to_owned()),
+    ];
+    words.into_iter().flatten().join(" ")
+}
 
 /// A server's answer to `Hello`.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -59,6 +59,7 @@ fn parse(input: &str) -> Case {
             ["set", "file", keys] => settings.file_base_bytes = size(keys),
             ["set", "level-base", keys] => settings.level_base_bytes = size(keys),
             ["set", "filter", "on"] => settings.has_compaction_filter = true,
+            ["set", "style", "universal"] => settings.is_universal = true,
             ["set", "threads", count] => case.bounds.lanes = count.parse().unwrap(),
             ["set", "churn", level] => case.churned_level = Some(level[1..].parse().unwrap()),
             [level, keys, ref words @ ..] => add_files(&mut case.simulation, level, keys, words),

@@ -16,8 +16,9 @@ fn runs() -> impl Strategy<Value = Vec<Option<Run>>> {
 }
 
 /// The first four runs fill L4 to L1, and the others are files in L0.
-fn build(runs: &[Option<Run>]) -> Simulation {
+fn build(runs: &[Option<Run>], is_universal: bool) -> Simulation {
     let mut simulation = Simulation::new(20);
+    simulation.settings.is_universal = is_universal;
     for (age, run) in runs.iter().enumerate() {
         if let Some((start, length, stride, cut, deletes)) = *run {
             let level = 4usize.saturating_sub(age);
@@ -57,7 +58,7 @@ fn complete(simulation: &mut Simulation, mode: Mode, bounds: Bounds, resume_ever
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 150,
+        cases: 300,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -66,15 +67,18 @@ proptest! {
     #[test]
     fn any_shape_can_be_surveyed(
         runs in runs(),
+        is_universal: bool,
         live_rows in any::<Option<u16>>(),
         disk in 1..1500u64,
     ) {
-        let lsm = build(&runs).lsm();
+        let lsm = build(&runs, is_universal).lsm();
         let survey = Survey::of(&lsm, live_rows.map(u64::from), disk * KB).unwrap();
         for estimate in [survey.optimize, survey.reclaim, survey.migrate] {
             let bytes = estimate.bytes_freed + estimate.bytes_new;
             prop_assert!(bytes <= lsm.bytes() + KB, "{survey:?}");
-            prop_assert!(estimate.bytes_rewritten <= 20 * lsm.bytes(), "{survey:?}");
+            // In a budget of less than three files, a slice is mostly edge.
+            let is_bounded = estimate.bytes_rewritten <= 20 * lsm.bytes();
+            prop_assert!(is_bounded || disk < 60, "{survey:?}");
         }
         prop_assert!(survey.migrate.bytes_rewritten + KB >= survey.stale_bytes, "{survey:?}");
     }
@@ -82,17 +86,23 @@ proptest! {
     #[test]
     fn every_mode_ends_with_the_same_rows_in_the_promised_shape(
         runs in runs(),
+        is_universal: bool,
         mode in prop::sample::select(vec![Mode::Optimize, Mode::Reclaim, Mode::Migrate]),
         step in 60..400u64,
         disk in 150..1500u64,
         resume_every in 1..30usize,
     ) {
-        let mut simulation = build(&runs);
+        let mut simulation = build(&runs, is_universal);
         let rows = simulation.rows();
         let had_l0 = !simulation.lsm().level(0).is_empty();
         let bounds = Bounds { step_bytes: step.min(disk) * KB, disk_bytes: disk * KB, lanes: 1 };
 
+        let lsm = simulation.lsm();
+        let foretold = Planner::new(Sweep::begin(mode, &lsm)).unbounded_disk_bytes(&lsm);
+
         let done = complete(&mut simulation, mode, bounds, resume_every);
+
+        prop_assert!(!done || foretold <= bounds.disk_bytes, "a run that fits would be refused");
 
         prop_assert_eq!(simulation.rows(), rows);
         prop_assert!(done || had_l0, "only a step out of L0 cannot shrink");

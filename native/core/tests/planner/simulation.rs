@@ -105,6 +105,9 @@ impl Simulation {
     /// Returns the output files. Panics if RocksDB would have to add a file to the step.
     pub fn apply(&mut self, step: &Step) -> Vec<u64> {
         self.check_closed(step);
+        if self.settings.is_universal {
+            self.check_holds_oldest_run(step);
+        }
         let is_input = |table: &mut Table| step.inputs.contains(&table.number);
         let l0_position = self.levels[0].iter_mut().position(is_input);
         let inputs: Vec<Table> =
@@ -137,6 +140,14 @@ impl Simulation {
     pub fn merge_level(&mut self, level: usize) {
         let entries = merged(std::mem::take(&mut self.levels[level]).iter());
         self.write(level, entries, u64::MAX, Traits::default());
+    }
+
+    /// RocksDB could merge a run that the step leaves free into the step's output level.
+    fn check_holds_oldest_run(&self, step: &Step) {
+        let on_the_way = self.levels.iter().take(step.output_level + 1);
+        let oldest = on_the_way.rev().find(|tables| !tables.is_empty()).unwrap();
+        let is_held = oldest.iter().any(|table| step.inputs.contains(&table.number));
+        assert!(is_held, "universal compaction could overlap the output of {step:?}");
     }
 
     fn check_closed(&self, step: &Step) {

@@ -70,6 +70,7 @@ impl Fluss {
                 partition: None,
                 table_id,
                 partition_id: None,
+                remote_data_dir: None,
                 unknown: Default::default(),
             };
             let buckets = self.buckets.range((table_id, 0)..(table_id + 1, 0));

@@ -15,6 +15,7 @@ use crate::bucket::{shown, unreadable};
 /// Room for some thousands of column families.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_LEVELS: usize = 256;
+pub const UNIVERSAL: &str = "kCompactionStyleUniversal";
 
 pub fn read(folder: &Path, column_family: &[u8]) -> Result<Settings> {
     parse(&load(folder)?.1, column_family)
@@ -56,7 +57,9 @@ pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
     refuse_unsupported(&Section::find(text, "DBOptions", None)?, &family)?;
     let table = Section::find(text, "TableOptions/BlockBasedTable", Some(column_family))?;
     let levels = family.value("num_levels")?;
-    if !(2..=MAX_LEVELS).contains(&levels) {
+    let is_universal = family.text("compaction_style") == UNIVERSAL;
+    let min_levels = if is_universal { 1 } else { 2 };
+    if !(min_levels..=MAX_LEVELS).contains(&levels) {
         return Err(refusal("num_levels", &levels.to_string(), "2 to 256 levels"));
     }
     // RocksDB 6 writes a list as `a:{b}:{c}`.
@@ -65,9 +68,15 @@ pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
     let known = |name| {
         if family.is_set("compression_manager") { Compression::Unknown } else { compression(name) }
     };
+    // Older versions flush with `compression` under universal compaction, whatever the list says.
+    let leaves_new_data_raw =
+        !family.text("compaction_options_universal").contains("compression_size_percent=-");
+    let flush_compression =
+        if leaves_new_data_raw { Compression::None } else { known(family.text("compression")) };
     Ok(Settings {
+        is_universal,
         levels,
-        dynamic_levels: family.is_on("level_compaction_dynamic_level_bytes"),
+        dynamic_levels: family.is_on("level_compaction_dynamic_level_bytes") && !is_universal,
         level_base_bytes: family.value("max_bytes_for_level_base")?,
         level_multiplier: family.value("max_bytes_for_level_multiplier")?,
         file_base_bytes: family.value("target_file_size_base")?,
@@ -77,6 +86,7 @@ pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
         bottommost_compression: Some(family.text("bottommost_compression"))
             .filter(|name| !["", "kDisableCompressionOption"].contains(name))
             .map(known),
+        flush_compression: is_universal.then_some(flush_compression),
         filters_nothing: !table.is_on("whole_key_filtering") && !family.is_set("prefix_extractor"),
         filters_only_prefixes: !table.is_on("whole_key_filtering"),
         skips_bottom_filters: family.is_on("optimize_filters_for_hits"),
@@ -93,8 +103,19 @@ pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
 }
 
 fn refuse_unsupported(database: &Section, family: &Section) -> Result<()> {
+    match family.text("compaction_style") {
+        "kCompactionStyleLevel" | UNIVERSAL => {}
+        "kCompactionStyleFIFO" => {
+            return Err(unsupported(
+                "This column family has compaction_style='kCompactionStyleFIFO'. FIFO drops whole \
+                 files, the oldest first, so merging files would change which rows it drops. Leave \
+                 it as it is, or switch to level or universal compaction."
+                    .into(),
+            ));
+        }
+        other => return Err(refusal("compaction_style", other, "level or universal compaction")),
+    }
     let required = [
-        ("compaction_style", "kCompactionStyleLevel", "level compaction"),
         ("comparator", "leveldb.BytewiseComparator", "the bytewise comparator"),
         ("table_factory", "BlockBasedTable", "block-based tables"),
     ];

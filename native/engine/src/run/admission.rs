@@ -69,21 +69,30 @@ impl<'a> Admission<'a> {
 
     /// The answer to a step that needs more than [`Self::disk_bytes`].
     pub fn too_large(&self, needed: u64) -> Result<Wait> {
-        let budget = self.context.limits.disk_budget();
-        if needed > budget {
-            return Err(Error::new(
-                ErrorCode::DiskBudgetTooSmall,
-                format!(
-                    "The smallest possible next step needs {} of extra disk, but the disk budget \
-                     is {}. Raise it to at least {}.",
-                    format_size(needed),
-                    format_size(budget),
-                    format_exact_size(needed.next_multiple_of(1 << 20))
-                ),
-            ));
-        }
+        self.check_budget("The smallest possible next step", needed)?;
         let reason = format!("the next step needs {} of free disk", format_size(2 * needed));
         Ok(Wait { kind: WaitKind::Disk, reason })
+    }
+
+    /// Before the first step, so that no work is spent on a run that cannot end.
+    pub fn check_unbounded(&self, needed: u64) -> Result<()> {
+        self.check_budget("Under universal compaction a step cannot divide L0, and so", needed)
+    }
+
+    fn check_budget(&self, step: &str, needed: u64) -> Result<()> {
+        let budget = self.context.limits.disk_budget();
+        if needed <= budget {
+            return Ok(());
+        }
+        Err(Error::new(
+            ErrorCode::DiskBudgetTooSmall,
+            format!(
+                "{step} needs {} of extra disk, but the disk budget is {}. Raise it to at least {}.",
+                format_size(needed),
+                format_size(budget),
+                format_exact_size(needed.next_multiple_of(1 << 20))
+            ),
+        ))
     }
 
     /// `held` is what replaced files still occupy, and `running` what running steps may write.

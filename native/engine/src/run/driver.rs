@@ -38,6 +38,7 @@ enum Attempt {
     /// Something has changed: look again at once.
     Again,
     Wait(Wait),
+    Stop,
     Done,
 }
 
@@ -66,6 +67,7 @@ pub(super) fn run<'a>(context: &'a Context<'a>) -> Result<Outcome> {
         ledger.report.before = Census::of(&listing.lsm);
         Sweep::begin(job.mode, &listing.lsm)
     }));
+    admission.check_unbounded(planner.unbounded_disk_bytes(&listing.lsm))?;
     let bytes_to_do = planner.bytes_to_do(&listing.lsm);
     ledger.expect(bytes_to_do);
     if bytes_to_do > 0 {
@@ -133,13 +135,14 @@ impl Driver<'_, '_> {
                 match self.attempt()? {
                     Attempt::Again => continue,
                     Attempt::Done => return Ok(true),
+                    Attempt::Stop if self.steps.is_idle() => return Ok(false),
                     Attempt::Wait(wait) if self.steps.is_idle() => {
                         self.note_position()?;
                         self.ledger.enter(Phase::Waiting, Some(wait.clone()));
                         self.admission.sleep(&wait)?;
                         continue;
                     }
-                    Attempt::Wait(_) => {}
+                    Attempt::Stop | Attempt::Wait(_) => {}
                 }
             }
             self.note_position()?;
@@ -165,6 +168,11 @@ impl Driver<'_, '_> {
             }
             Plan::Busy => return Ok(self.busy()),
         };
+        let linked = self.ledger.linked_bytes;
+        let is_over_budget = linked + step.disk_bytes > self.context.limits.disk_budget();
+        if self.context.job.stops_for_hard_links && linked > 0 && is_over_budget {
+            return Ok(Attempt::Stop);
+        }
         if let Some(wait) = self.obstacle(&step)? {
             return Ok(Attempt::Wait(wait));
         }

@@ -22,6 +22,8 @@ pub(super) struct Ledger<'a> {
     bytes_left: u64,
     pub inputs: BTreeSet<u64>,
     outputs: BTreeSet<u64>,
+    /// Of the files that this run has replaced, those with another hard link.
+    pub linked_bytes: u64,
     /// Replaced files that were still on disk at the last look.
     held: Vec<(PathBuf, u64)>,
     phase: Phase,
@@ -65,6 +67,7 @@ impl<'a> Ledger<'a> {
             bytes_left: 0,
             inputs: BTreeSet::new(),
             outputs: BTreeSet::new(),
+            linked_bytes: 0,
             held: Vec::new(),
             phase: Phase::Inspecting,
             phase_start: Instant::now(),
@@ -113,6 +116,7 @@ impl<'a> Ledger<'a> {
         report.bytes_written += output.bytes;
         report.files_rewritten += step.inputs.len() as u64;
         report.held_by_links_bytes += inputs.linked_bytes;
+        self.linked_bytes += inputs.linked_bytes;
         self.inputs.extend(&step.inputs);
         self.outputs.extend(&output.numbers);
         self.held.extend(inputs.files);

@@ -27,17 +27,26 @@ pub struct Job {
     pub max_wait: Duration,
     /// Where a stopped run ended. The database must hold that run's work, and be in the same mode.
     pub resume: Option<Position>,
+    /// Stops before replaced files that a checkpoint still links to would exceed the disk budget.
+    /// It is for a caller that can then replace the checkpoint, and go on.
+    pub stops_for_hard_links: bool,
 }
 
 impl Job {
     pub fn new(mode: Mode) -> Self {
-        Self { mode, threads: 1, max_wait: DEFAULT_MAX_WAIT, resume: None }
+        Self {
+            mode,
+            threads: 1,
+            max_wait: DEFAULT_MAX_WAIT,
+            resume: None,
+            stops_for_hard_links: false,
+        }
     }
 }
 
 #[derive(Clone, Debug)]
 pub struct Outcome {
-    /// False if [`Control::stop`] ended the run first.
+    /// False if [`Control::stop`] or [`Job::stops_for_hard_links`] ended the run first.
     pub finished: bool,
     pub position: Position,
     /// The numbers of the files that this run's steps replaced. None of them is live any more.

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use dredge_core::planner::{Note, Wait, WaitKind};
 use dredge_core::{ErrorCode, Mode, Result};
-use dredge_engine::{Control, Job, Limits, Outcome, run};
+use dredge_engine::{Bucket, Control, Job, Limits, Outcome, run};
 use mock::{Fault, MB, Mock};
 
 fn job() -> Job {
@@ -195,4 +195,31 @@ fn what_was_pinned_before_a_stop_is_remembered() {
     assert_eq!(mock.dirty_files(), 3);
     assert_eq!(outcome.report().pinned_bytes, 3 * MB);
     assert!(outcome.report().notes.contains(&Note::PinnedBySnapshot));
+}
+
+#[test]
+fn it_stops_before_a_checkpoints_links_outgrow_the_budget() {
+    let mock = Mock::new(30);
+    let folder = mock.identity().unwrap().folder;
+    let checkpoint = tempfile::tempdir_in(&folder).unwrap();
+    for file in mock.live_files().unwrap() {
+        let link = checkpoint.path().join(file.path.file_name().unwrap());
+        // As large as the listing says. The footer stays at the end.
+        let mut bytes = std::fs::read(&file.path).unwrap();
+        let footer = bytes.split_off(bytes.len() - 53);
+        bytes.resize(MB as usize - footer.len(), 0);
+        std::fs::write(&file.path, [bytes, footer].concat()).unwrap();
+        std::fs::hard_link(&file.path, link).unwrap();
+    }
+    let job = Job { stops_for_hard_links: true, ..job() };
+    let limits = Limits::new(None, 10 * MB);
+
+    let first = run(&mock, &job, &limits, &Control::default()).unwrap();
+
+    assert!(!first.finished);
+    assert!((1..=10).contains(&first.inputs.len()), "{:?}", first.inputs);
+    drop(checkpoint);
+    let job = Job { resume: Some(first.position), ..job };
+    assert!(run(&mock, &job, &limits, &Control::default()).unwrap().finished);
+    assert_eq!(mock.dirty_files(), 0);
 }

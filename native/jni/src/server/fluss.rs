@@ -5,9 +5,10 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use dredge_cluster::host::{
-    Answer, Caller, FileSystem, Fluss, Gate, LocalSnapshot, Question, Right, Tablet,
+    Answer, Caller, FileSystem, Fluss, Gate, LocalSnapshot, Probe, Question, Right, Rows, Stamps,
+    Tablet,
 };
-use dredge_core::lsm::Lsm;
+use dredge_core::lsm::{Key, Lsm};
 use dredge_core::planner::Wait;
 use dredge_core::protocol::BucketId;
 use dredge_core::protocol::report::RemoteFile;
@@ -30,9 +31,12 @@ enum Call<'a> {
     ListFolders { uri: &'a str },
     ListFiles { uri: &'a str },
     Remove { uri: &'a str },
+    Wake { table_id: i64, partition_id: Option<i64>, bucket: u32 },
     Open { table_id: i64, partition_id: Option<i64>, bucket: u32 },
     CheckLeader,
     Guards,
+    BytesBefore { keys: &'a [Key] },
+    CountStamps { probes: &'a [Probe], offset: usize, old_up_to: i64 },
     HoldSnapshots,
     RepeatSnapshot,
     BeginSnapshot,
@@ -76,7 +80,21 @@ impl FileSystem for JavaFluss<'_> {
     }
 }
 
+impl Rows for JavaFluss<'_> {
+    fn bytes_before(&self, keys: &[Key]) -> Result<Vec<u64>> {
+        self.0.ask(&Call::BytesBefore { keys })
+    }
+
+    fn count_stamps(&self, probes: &[Probe], offset: usize, old_up_to: i64) -> Result<Vec<Stamps>> {
+        self.0.ask(&Call::CountStamps { probes, offset, old_up_to })
+    }
+}
+
 impl Fluss for JavaFluss<'_> {
+    fn wake(&self, BucketId(table_id, partition_id, bucket): BucketId) -> Result<()> {
+        self.0.ask(&Call::Wake { table_id, partition_id, bucket })
+    }
+
     fn open(&self, BucketId(table_id, partition_id, bucket): BucketId) -> Result<Tablet> {
         self.0.ask(&Call::Open { table_id, partition_id, bucket })
     }

@@ -6,14 +6,16 @@ mod outbox;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dredge_cluster::{Server, ServerConfig};
-use dredge_core::Result;
+use dredge_cluster::{Server, ServerConfig, self_test};
+use dredge_core::{Mode, Result};
+use dredge_engine::Job;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tracing::dispatcher::{Dispatch, with_default};
 
 use crate::handles::Handles;
 use crate::host::Host;
+use crate::live::LiveBucket;
 use fluss::{JavaCaller, JavaFluss};
 use outbox::Outbox;
 
@@ -29,14 +31,17 @@ struct Plugin {
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum Request {
+    /// The host is a scratch database. Gives the layout for `Open`.
+    SelfTest,
     Open(Box<ServerConfig>),
     /// Returns after `Stop`.
     Run {
         id: u64,
     },
-    /// Waits for log lines, or for tasks that each need a thread to call `Work`.
+    /// Waits a moment for log lines, or for tasks that each need a thread to call `Work`.
     Poll {
         id: u64,
+        is_standby: bool,
     },
     Work {
         id: u64,
@@ -66,6 +71,10 @@ pub enum Request {
 
 pub fn answer(request: Request, host: &Host) -> Result<Value> {
     match request {
+        Request::SelfTest => {
+            let scratch = LiveBucket::new(host, &Job::new(Mode::default()), None)?;
+            Ok(json!(self_test(&scratch, &JavaFluss(host))?))
+        }
         Request::Open(config) => {
             let outbox = Arc::new(Outbox::default());
             let log = Dispatch::new(outbox.clone());
@@ -73,7 +82,10 @@ pub fn answer(request: Request, host: &Host) -> Result<Value> {
             Ok(json!(PLUGINS.insert(Plugin { server, outbox, log })))
         }
         Request::Run { id } => with(id, |plugin| plugin.server.run()),
-        Request::Poll { id } => with(id, |plugin| plugin.outbox.poll()),
+        Request::Poll { id, is_standby } => with(id, |plugin| {
+            plugin.server.set_standby(is_standby);
+            plugin.outbox.poll()
+        }),
         Request::Work { id } => {
             with(id, |plugin| plugin.outbox.take_task().map(|task| task(&JavaFluss(host))))
         }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt::Debug;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use dredge_cluster::host::{Task, Threads};
 use serde::Serialize;
@@ -11,6 +12,8 @@ use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Level, Metadata, Subscriber};
 
 const MAX_LINES: usize = 1000;
+/// Each poll also tells whether a coordinator has become a standby, or the leader.
+const MAX_POLL: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Outbox {
@@ -43,8 +46,9 @@ impl Outbox {
         let is_quiet = |State { news, .. }: &mut State| {
             news.lines.is_empty() && news.new_tasks == 0 && !news.is_closed
         };
-        let waited = self.has_news.wait_while(self.state(), is_quiet);
-        std::mem::take(&mut waited.unwrap_or_else(PoisonError::into_inner).news)
+        let waited = self.has_news.wait_timeout_while(self.state(), MAX_POLL, is_quiet);
+        let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        std::mem::take(&mut state.news)
     }
 
     pub fn take_task(&self) -> Option<Task> {

@@ -159,6 +159,7 @@ impl Run<'_> {
             threads: self.request.threads.min(fitting),
             max_wait: MAX_WAIT,
             resume: bucket.books.progress().position.clone(),
+            stops_for_hard_links: false,
         };
         let outcome = dredge_engine::run(bucket, &job, limits, control)?;
         let (finished, position) = (outcome.finished, outcome.position);

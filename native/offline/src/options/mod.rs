@@ -10,13 +10,12 @@ use std::path::{Path, PathBuf};
 pub use change::Change;
 use dredge_core::lsm::Settings;
 use dredge_core::{Result, quoted};
-use dredge_engine::options::{self, Section};
+use dredge_engine::options::{self, Section, UNIVERSAL};
 
 use crate::errors::{EMBED, unsupported};
 use crate::manifest::Family;
 
 /// The style of Kafka Streams.
-const UNIVERSAL: &str = "kCompactionStyleUniversal";
 
 /// Major and minor. Formats do not change within them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

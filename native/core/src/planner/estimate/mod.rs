@@ -62,6 +62,14 @@ impl Estimate {
         })
     }
 
+    /// For a run that drops this share of what it would otherwise write.
+    pub(super) fn drop_share(&mut self, share: f64) {
+        let part = |bytes: u64| ((bytes as f64 * share) as u64).min(bytes);
+        self.bytes_freed += part(self.bytes_new);
+        self.bytes_new -= part(self.bytes_new);
+        self.bytes_written -= part(self.bytes_written);
+    }
+
     /// Adds the estimate of a run that comes after this one.
     pub(super) fn add(&mut self, other: Self) {
         self.bytes_rewritten += other.bytes_rewritten;

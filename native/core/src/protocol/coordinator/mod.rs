@@ -121,6 +121,16 @@ impl Coordinator {
             .filter(|_| view.epoch.as_ref().filter(is_mine).is_some())
     }
 
+    /// For a coordinator that Fluss has made a standby. `None` if it does not hold the seat.
+    pub fn leave_seat(&mut self, view: &View) -> Option<Txn> {
+        self.run = None;
+        let seat = view.seat.as_ref()?;
+        let is_mine = seat.value.as_ref().is_ok_and(|seat| seat.incarnation == self.incarnation);
+        // Every seat has version 0, so only the epoch shows that no other has taken it meanwhile.
+        let fence = Txn::default().check(Node::Epoch, view.epoch.as_ref()?.version);
+        is_mine.then(|| fence.delete(Node::Seat, seat.version))
+    }
+
     fn take_seat(&self, view: &View) -> Option<Txn> {
         let me = Holder { incarnation: self.incarnation.clone(), revision: Revision::CURRENT };
         let txn = match &view.seat {

@@ -222,9 +222,7 @@ impl Job {
         let request = self.hold.control(context).map(|(control, _)| &control.request);
         let (is_paused, is_stopping) =
             (self.hold.is_paused(context), self.hold.is_stopping(context));
-        let needs_snapshot = self
-            .work
-            .needs_snapshot(is_paused || is_stopping, self.hold.assignment.final_snapshots);
+        let needs_snapshot = self.work.needs_snapshot(self.hold.assignment.final_snapshots);
         if needs_snapshot && context.is_present {
             return Some(Order::Snapshot);
         }

@@ -70,11 +70,11 @@ impl Work {
         }
     }
 
-    /// Unfinished work is saved only when it `is_halted`, as nothing else would end the job.
-    pub fn needs_snapshot(&self, is_halted: bool, final_snapshots: u32) -> bool {
+    /// Steps that end unfinished were halted, or need a new checkpoint to free their inputs.
+    pub fn needs_snapshot(&self, final_snapshots: u32) -> bool {
         match self.is_finished {
             true => self.final_snapshots < final_snapshots.max(1),
-            false => is_halted && self.has_unsaved_steps(),
+            false => self.has_unsaved_steps(),
         }
     }
 

@@ -42,6 +42,11 @@ public final class TableInspection {
         return fields.fraction("tombstone_share").orElse(0.0);
     }
 
+    /** Of the bytes, 0 to 1: rows that the table's TTL has expired. Empty if it is not known. */
+    public Optional<Double> getExpiredShare() {
+        return fields.fraction("expired_share");
+    }
+
     public long getTinyFiles() {
         return fields.requiredNumber("tiny_files");
     }
@@ -51,7 +56,10 @@ public final class TableInspection {
         return fields.requiredNumber("stale_bytes");
     }
 
-    /** Empty if no mode is worth running. */
+    /**
+     * Empty if no mode is worth running. {@link CompactionMode#UNKNOWN} if that depends on an
+     * expired share that is not known.
+     */
     public Optional<CompactionMode> getAdvice() {
         return fields.text("advice")
                 .map(given -> fields.constant("advice", CompactionMode.UNKNOWN));

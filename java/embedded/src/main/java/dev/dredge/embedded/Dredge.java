@@ -5,10 +5,10 @@ import com.google.gson.JsonPrimitive;
 import dev.dredge.internal.Bridge;
 import dev.dredge.internal.Failure;
 import dev.dredge.internal.Host;
-import dev.dredge.internal.RocksDatabase;
+import dev.dredge.internal.RocksJava;
+import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.rocksdb.ColumnFamilyHandle;
 import org.rocksdb.RocksDB;
@@ -26,33 +26,53 @@ import org.rocksdb.RocksDB;
  * compaction starts, which throws a {@link DredgeException} for a bad one.
  */
 public final class Dredge {
-    private final Supplier<List<Host>> families;
+    private final Object db;
+
+    /** Null in it stands for the default one. */
+    private final List<?> families;
+
     private final JsonObject settings;
 
-    private Dredge(Supplier<List<Host>> families, JsonObject settings) {
+    private Dredge(Object db, List<?> families, JsonObject settings) {
+        this.db = db;
         this.families = families;
         this.settings = settings;
     }
 
     /** Chooses the default column family. */
     public static Dredge on(RocksDB db) {
-        Objects.requireNonNull(db, "db");
-        return new Dredge(() -> List.of(new RocksDatabase(db)), Bridge.request("open"));
+        return onRelocated(db);
     }
 
     /** Chooses column families of {@code db}, to be compacted one after another. */
     public static Dredge on(RocksDB db, List<ColumnFamilyHandle> columnFamilies) {
+        return onRelocated(db, columnFamilies);
+    }
+
+    /**
+     * As {@link #on(RocksDB)}, for a RocksJava in any package, such as {@code org.forstdb}.
+     *
+     * @param db an instance of that package's {@code RocksDB}
+     */
+    public static Dredge onRelocated(Object db) {
+        Objects.requireNonNull(db, "db");
+        return new Dredge(db, Collections.singletonList(null), Bridge.request("open"));
+    }
+
+    /**
+     * As {@link #on(RocksDB, List)}, for a RocksJava in any package.
+     *
+     * @param db an instance of that package's {@code RocksDB}
+     * @param columnFamilies instances of that package's {@code ColumnFamilyHandle}
+     */
+    public static Dredge onRelocated(Object db, List<?> columnFamilies) {
         Objects.requireNonNull(db, "db");
         if (columnFamilies.isEmpty()) {
             throw new DredgeException(
                     "INVALID_ARGUMENT",
                     "columnFamilies is empty. Name at least one, or use Dredge.on(db).");
         }
-        List<Host> families =
-                List.copyOf(columnFamilies).stream()
-                        .map(family -> new RocksDatabase(db, family))
-                        .collect(Collectors.toList());
-        return new Dredge(() -> families, Bridge.request("open"));
+        return new Dredge(db, List.copyOf(columnFamilies), Bridge.request("open"));
     }
 
     /** Limits bytes read plus bytes written per second, as in {@code "50mb"}. Default: no limit. */
@@ -93,13 +113,17 @@ public final class Dredge {
     private Dredge with(String name, JsonPrimitive value) {
         JsonObject changed = settings.deepCopy();
         changed.add(name, value);
-        return new Dredge(families, changed);
+        return new Dredge(db, families, changed);
     }
 
     private Compaction start(String mode) {
         JsonObject request = with("mode", new JsonPrimitive(mode)).settings;
         try {
-            return Compaction.start(request, families.get());
+            List<Host> hosts =
+                    families.stream()
+                            .map(family -> RocksJava.database(db, family))
+                            .collect(Collectors.toList());
+            return Compaction.start(request, hosts);
         } catch (Failure failure) {
             throw DredgeException.of(failure);
         }

@@ -13,6 +13,11 @@ public final class Failure extends RuntimeException {
         this(code, message, false);
     }
 
+    public Failure(String code, String message, Throwable cause) {
+        this(code, message);
+        initCause(cause);
+    }
+
     Failure(String code, String message, boolean retryable) {
         super(message);
         this.code = code;

@@ -18,17 +18,12 @@ public final class NativeLibrary {
     /**
      * Unpacks the library into a private folder inside {@code folder}, loads it and removes it.
      * After one success, further calls do nothing.
-     *
-     * @param folder null for the system property, or else the JVM's temporary folder
      */
     public static synchronized void load(String folder) {
         if (loaded) {
             return;
         }
-        String parent =
-                folder != null
-                        ? folder
-                        : System.getProperty(FOLDER_SETTING, System.getProperty("java.io.tmpdir"));
+        String parent = folderOrDefault(folder);
         String platform =
                 System.getProperty("os.name").toLowerCase(Locale.ROOT)
                         + "-"
@@ -54,6 +49,13 @@ public final class NativeLibrary {
                                     + " needs glibc 2.28 or later, and libgcc_s.",
                             parent, e, FOLDER_SETTING));
         }
+    }
+
+    /** Null stands for the system property, or else the JVM's temporary folder. */
+    public static String folderOrDefault(String folder) {
+        return folder != null
+                ? folder
+                : System.getProperty(FOLDER_SETTING, System.getProperty("java.io.tmpdir"));
     }
 
     private static void unpackAndLoad(InputStream library, Path parent) throws IOException {

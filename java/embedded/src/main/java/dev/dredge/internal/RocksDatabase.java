@@ -18,13 +18,11 @@ import org.rocksdb.SstFileReader;
 import org.rocksdb.Status;
 
 /**
- * Answers the engine's questions about one column family; {@code live.rs} is the other end. All
- * calls into RocksJava are here. Thread-safe. The database must stay open during each answer, and
- * nothing of it is held between answers.
+ * Answers the engine's questions about one column family; {@code live.rs} is the other end. Only
+ * {@link RocksJava} loads this class. Thread-safe. The database must stay open during each answer,
+ * and nothing of it is held between answers.
  */
-public final class RocksDatabase implements Host {
-    private static final char[] HEX_DIGITS = "0123456789abcdef".toCharArray();
-
+public final class RocksDatabase implements Database {
     private final RocksDB db;
 
     /** Null stands for the default one, to which a TtlDB of RocksJava 8 has no handle. */
@@ -32,17 +30,14 @@ public final class RocksDatabase implements Host {
 
     public RocksDatabase(RocksDB db, ColumnFamilyHandle family) {
         this.db = db;
-        this.family = family;
-    }
-
-    /** For the default column family. */
-    public RocksDatabase(RocksDB db) {
-        this(db, open(db).getDefaultColumnFamily());
+        this.family = family == null && db.isOwningHandle() ? db.getDefaultColumnFamily() : family;
     }
 
     @Override
     public JsonElement answer(String op, JsonObject request) {
-        open(db);
+        if (!db.isOwningHandle()) {
+            throw closed();
+        }
         try {
             switch (op) {
                 case "identity":
@@ -59,6 +54,10 @@ public final class RocksDatabase implements Host {
                     return null;
                 case "compact":
                     return compact(request);
+                case "bytes_before":
+                    return RocksRows.bytesBefore(db, request);
+                case "count_stamps":
+                    return RocksRows.countStamps(db, request);
                 default:
                     throw new IllegalArgumentException("Unknown question " + op);
             }
@@ -72,16 +71,9 @@ public final class RocksDatabase implements Host {
         }
     }
 
-    /** Makes a running step return soon. The database can then only be closed. */
+    @Override
     public void abortForClose() {
         db.cancelAllBackgroundWork(false);
-    }
-
-    private static RocksDB open(RocksDB db) {
-        if (!db.isOwningHandle()) {
-            throw closed();
-        }
-        return db;
     }
 
     private static Failure closed() {
@@ -96,7 +88,7 @@ public final class RocksDatabase implements Host {
     private JsonObject identity() throws RocksDBException {
         JsonObject identity = new JsonObject();
         identity.addProperty("folder", db.getName());
-        identity.addProperty("column_family", hex(familyName()));
+        identity.addProperty("column_family", Hex.of(familyName()));
         return identity;
     }
 
@@ -111,8 +103,8 @@ public final class RocksDatabase implements Host {
                 file.add(live.path() + live.fileName());
                 file.add(live.level());
                 file.add(live.size());
-                file.add(hex(live.smallestKey()));
-                file.add(hex(live.largestKey()));
+                file.add(Hex.of(live.smallestKey()));
+                file.add(Hex.of(live.largestKey()));
                 file.add(live.smallestSeqno());
                 file.add(live.largestSeqno());
                 file.add(live.beingCompacted());
@@ -175,14 +167,5 @@ public final class RocksDatabase implements Host {
         List<String> strings = new ArrayList<>();
         request.getAsJsonArray(name).forEach(element -> strings.add(element.getAsString()));
         return strings;
-    }
-
-    private static String hex(byte[] bytes) {
-        char[] digits = new char[2 * bytes.length];
-        for (int i = 0; i < bytes.length; i++) {
-            digits[2 * i] = HEX_DIGITS[bytes[i] >> 4 & 15];
-            digits[2 * i + 1] = HEX_DIGITS[bytes[i] & 15];
-        }
-        return new String(digits);
     }
 }

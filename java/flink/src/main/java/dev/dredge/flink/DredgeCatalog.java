@@ -7,8 +7,10 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.function.Function;
 import org.apache.flink.table.catalog.Catalog;
 import org.apache.flink.table.catalog.ObjectPath;
@@ -65,9 +67,10 @@ final class DredgeCatalog implements InvocationHandler {
     }
 
     private List<String> listProcedures(String database) throws DatabaseNotExistException {
-        List<String> names = new ArrayList<>(fluss.listProcedures(database));
+        // Fluss's own proposed compaction has four of our names, and ours are the ones that run.
+        Set<String> names = new LinkedHashSet<>(fluss.listProcedures(database));
         names.addAll(AdminProcedure.BY_NAME.keySet());
-        return names;
+        return new ArrayList<>(names);
     }
 
     /** The catalog's own connection, which has the user's login and closes with the catalog. */

@@ -51,7 +51,7 @@ final class Rows {
                     + " stale_bytes BIGINT, advice STRING, compaction_type STRING,"
                     + " estimated_bytes_rewritten BIGINT, estimated_bytes_freed BIGINT,"
                     + " estimated_bytes_uploaded BIGINT, estimated_peak_disk BIGINT,"
-                    + " unseen_buckets BIGINT, unseen STRING>";
+                    + " unseen_buckets BIGINT, unseen STRING, expired_share DOUBLE>";
 
     static final String REPORT = "ROW<report STRING>";
 
@@ -112,7 +112,8 @@ final class Rows {
                 table.getEstimatedBytesUploaded(),
                 table.getEstimatedPeakDisk(),
                 table.getUnseenBuckets(),
-                String.join(" ", table.getUnseen()));
+                String.join(" ", table.getUnseen()),
+                table.getExpiredShare().orElse(null));
     }
 
     private static Row row(CompactionInfo operation) {

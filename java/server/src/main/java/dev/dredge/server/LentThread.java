@@ -24,6 +24,9 @@ final class LentThread implements Host {
             return RemoteFiles.answer(op, request);
         }
         switch (op) {
+            case "wake":
+                fluss.wake(bucketOf(request));
+                return null;
             case "open":
                 bucket = fluss.open(bucketOf(request));
                 return bucket.describe();

@@ -1,9 +1,12 @@
 package dev.dredge.server;
 
 import dev.dredge.internal.Failure;
+import dev.dredge.internal.Links;
 import dev.dredge.internal.NativeLibrary;
 import dev.dredge.server.fluss.Daemons;
 import dev.dredge.server.fluss.FlussServer;
+import dev.dredge.server.fluss.SelfTest;
+import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -21,10 +24,14 @@ final class Lifecycle implements MetricReporter {
     private static final long ATTACH_MINUTES = 2;
     private static final long STOP_MILLIS = 100;
 
+    /** A JVM that exits while RocksDB works can crash. */
+    private static final long SELF_TEST_MILLIS = 10_000;
+
     private final Requests requests = new Requests();
     private final CompletableFuture<FlussServer> attached = new CompletableFuture<>();
     private final CompletableFuture<Void> stopping = new CompletableFuture<>();
     private Thread thread;
+    private volatile boolean isInRocksDb;
 
     @Override
     public void open(Configuration configuration) {
@@ -40,9 +47,9 @@ final class Lifecycle implements MetricReporter {
     public void notifyOfAddedMetric(Metric metric, String name, MetricGroup group) {
         try {
             if (!attached.isDone()) {
-                FlussServer.attach(metric, group, requests::handle).ifPresent(attached::complete);
+                FlussServer.attach(metric, group, requests).ifPresent(attached::complete);
             }
-        } catch (RuntimeException | LinkageError e) {
+        } catch (IllegalAccessException | RuntimeException | LinkageError e) {
             attached.completeExceptionally(e);
         }
     }
@@ -58,7 +65,7 @@ final class Lifecycle implements MetricReporter {
         try {
             // Long enough to close the ZooKeeper session. A running step ends with its bucket.
             if (thread != null) {
-                thread.join(STOP_MILLIS);
+                thread.join(isInRocksDb ? SELF_TEST_MILLIS : STOP_MILLIS);
             }
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
@@ -69,9 +76,12 @@ final class Lifecycle implements MetricReporter {
         try {
             FlussServer fluss = awaitServer();
             Gauges gauges = new Gauges(fluss.metricGroup());
-            NativeLibrary.load(configuration.toMap().get(NativeLibrary.FOLDER_SETTING));
-            fluss.probe();
-            try (NativeServer server = new NativeServer(configuration, fluss)) {
+            String folder = configuration.toMap().get(NativeLibrary.FOLDER_SETTING);
+            NativeLibrary.load(folder);
+            Links.checkAll(DredgePlugin.class);
+            FlussServer.checkMembers();
+            String layout = fluss.isTabletServer() ? selfTest(configuration, folder) : "";
+            try (NativeServer server = new NativeServer(configuration, fluss, layout)) {
                 stopping.thenRun(server::stop);
                 gauges.show(server);
                 requests.serve(server);
@@ -81,6 +91,16 @@ final class Lifecycle implements MetricReporter {
             turnOff(e.getCause());
         } catch (InterruptedException | RuntimeException | Error e) {
             turnOff(e);
+        }
+    }
+
+    private String selfTest(Configuration configuration, String folder) {
+        isInRocksDb = true;
+        try {
+            Path parent = Path.of(NativeLibrary.folderOrDefault(folder));
+            return stopping.isDone() ? "" : SelfTest.run(configuration, parent);
+        } finally {
+            isInRocksDb = false;
         }
     }
 

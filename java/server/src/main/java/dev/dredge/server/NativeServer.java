@@ -9,7 +9,9 @@ import dev.dredge.server.fluss.Caller;
 import dev.dredge.server.fluss.Daemons;
 import dev.dredge.server.fluss.FlussServer;
 import java.util.Optional;
+import java.util.concurrent.ExecutionException;
 import org.apache.fluss.config.Configuration;
+import org.apache.fluss.utils.ExceptionUtils;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -21,23 +23,29 @@ final class NativeServer implements AutoCloseable {
     private final Peers peers;
     private final long id;
     private volatile boolean closed;
-    private volatile Throwable outboxFailure;
+    private volatile Throwable failure;
 
-    NativeServer(Configuration configuration, FlussServer fluss) {
+    NativeServer(Configuration configuration, FlussServer fluss, String layout) {
         this.fluss = fluss;
         peers = new Peers(configuration);
-        JsonObject open = ServerSettings.of(configuration, fluss.isTabletServer());
+        JsonObject open = ServerSettings.of(configuration, fluss.isTabletServer(), layout);
         open.addProperty("op", "open");
         id = call(open, null).getAsLong();
     }
 
-    /** Returns after {@link #stop}. Throws if Rust can no longer be lent threads. */
-    void run() {
+    /** Returns after {@link #stop}. Throws after {@link #fail}. */
+    void run() throws ExecutionException {
         Daemons.start("dredge-outbox", this::emptyOutbox);
         call(request("run"), null);
-        if (outboxFailure != null) {
-            throw new IllegalStateException("The thread dredge-outbox failed", outboxFailure);
+        if (failure != null) {
+            throw new ExecutionException(failure);
         }
+    }
+
+    /** Turns Dredge off: after this error, the server must not go on saying READY. */
+    synchronized void fail(Throwable cause) {
+        failure = failure == null ? cause : failure;
+        stop();
     }
 
     String answer(String encoded, Caller caller) {
@@ -45,7 +53,7 @@ final class NativeServer implements AutoCloseable {
         request.addProperty("request", encoded);
         request.addProperty("principal", caller.principal());
         request.addProperty("queued_ms", caller.waitedMillis());
-        return call(request, caller).getAsString();
+        return call(request, failingOnLinkageError(caller)).getAsString();
     }
 
     /** Empty once closed. */
@@ -71,7 +79,9 @@ final class NativeServer implements AutoCloseable {
     private void emptyOutbox() {
         try {
             while (!closed) {
-                JsonObject news = call(request("poll"), null).getAsJsonObject();
+                JsonObject poll = request("poll");
+                poll.addProperty("is_standby", fluss.isStandby());
+                JsonObject news = call(poll, null).getAsJsonObject();
                 news.getAsJsonArray("lines").forEach(line -> log(line.getAsJsonObject()));
                 if (news.get("dropped_lines").getAsLong() > 0) {
                     LOG.warn("{} log lines were dropped.", news.get("dropped_lines"));
@@ -80,11 +90,21 @@ final class NativeServer implements AutoCloseable {
                     startTask();
                 }
             }
-        } catch (RuntimeException | Error e) {
-            // Without this loop nothing works, so the server must not go on saying READY.
-            outboxFailure = e;
-            stop();
+        } catch (ReflectiveOperationException | RuntimeException | Error e) {
+            fail(new IllegalStateException("The thread dredge-outbox failed", e));
         }
+    }
+
+    /** Such an error shows that the checks at the start have missed something. */
+    private Host failingOnLinkageError(Host host) {
+        return (op, request) -> {
+            try {
+                return host.answer(op, request);
+            } catch (Exception | LinkageError e) {
+                ExceptionUtils.findThrowable(e, LinkageError.class).ifPresent(this::fail);
+                throw e;
+            }
+        };
     }
 
     private void startTask() {
@@ -98,7 +118,7 @@ final class NativeServer implements AutoCloseable {
 
     private void work() {
         try {
-            call(request("work"), new LentThread(fluss, peers));
+            call(request("work"), failingOnLinkageError(new LentThread(fluss, peers)));
         } catch (Failure e) {
             if (!closed) {
                 LOG.error("{}", e.getMessage());

@@ -4,6 +4,7 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import dev.dredge.server.fluss.Daemons;
+import dev.dredge.server.fluss.Versions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -80,6 +81,9 @@ final class Peers implements AutoCloseable {
             return answer;
         }
         Throwable cause = ExceptionUtils.stripCompletionException(failure);
+        if (cause instanceof LinkageError) {
+            throw (LinkageError) cause;
+        }
         if (cause instanceof TimeoutException) {
             // Fluss keeps a connection by the server's id, and the server may be elsewhere by now.
             client().disconnect(node.uid());
@@ -99,7 +103,7 @@ final class Peers implements AutoCloseable {
         if (client == null) {
             ClientMetricGroup unreported =
                     new ClientMetricGroup(NOPMetricRegistry.INSTANCE, "dredge");
-            client = RpcClient.create(configuration, unreported, false);
+            client = Versions.newRpcClient(configuration, unreported);
         }
         return client;
     }

@@ -2,6 +2,7 @@ package dev.dredge.server;
 
 import com.google.gson.JsonObject;
 import dev.dredge.internal.Failure;
+import dev.dredge.server.fluss.Answerer;
 import dev.dredge.server.fluss.Caller;
 import dev.dredge.server.fluss.Daemons;
 import java.util.concurrent.ArrayBlockingQueue;
@@ -9,9 +10,10 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /** Takes clients' requests off Fluss's RPC threads, which never wait for Dredge. */
-final class Requests {
+final class Requests implements Answerer {
     /** Rust's {@code turns.rs} shares these out, so that some are always free. */
     private static final int THREADS = 8;
 
@@ -56,7 +58,8 @@ final class Requests {
         forPeers.shutdown();
     }
 
-    CompletableFuture<String> handle(String request, Caller caller) {
+    @Override
+    public CompletableFuture<String> answer(String request, Supplier<Caller> sender) {
         NativeServer current = server;
         if (current == null) {
             return CompletableFuture.completedFuture(refusal);
@@ -64,7 +67,11 @@ final class Requests {
         String kept = request.substring(0, Math.min(request.length(), KEPT_CHARS));
         ThreadPoolExecutor pool = request.startsWith(PEER_MARK) ? forPeers : forClients;
         try {
+            Caller caller = sender.get();
             return CompletableFuture.supplyAsync(() -> answer(current, kept, caller), pool);
+        } catch (LinkageError e) {
+            current.fail(e);
+            return CompletableFuture.completedFuture(error("INTERNAL", e.toString(), false));
         } catch (RejectedExecutionException e) {
             String message = "The server has too many Dredge requests waiting. Send fewer at once.";
             return CompletableFuture.completedFuture(error("OVERLOADED", message, true));

@@ -1,8 +1,8 @@
 package dev.dredge.server;
 
 import com.google.gson.JsonObject;
+import dev.dredge.server.fluss.Versions;
 import java.util.function.Supplier;
-import java.util.stream.Collectors;
 import org.apache.fluss.config.ConfigOptions;
 import org.apache.fluss.config.Configuration;
 import org.apache.fluss.config.MemorySize;
@@ -13,7 +13,7 @@ import org.apache.fluss.utils.TimeUtils;
 final class ServerSettings {
     private ServerSettings() {}
 
-    static JsonObject of(Configuration configuration, boolean isTabletServer) {
+    static JsonObject of(Configuration configuration, boolean isTabletServer, String layout) {
         JsonObject role = new JsonObject();
         role.addProperty("kind", isTabletServer ? "tablet_server" : "coordinator");
         role.addProperty("id", configuration.get(ConfigOptions.TABLET_SERVER_ID));
@@ -22,7 +22,7 @@ final class ServerSettings {
                 "retained", configuration.get(ConfigOptions.KV_MAX_RETAINED_SNAPSHOTS));
         snapshots.addProperty(
                 "interval_ms", configuration.get(ConfigOptions.KV_SNAPSHOT_INTERVAL).toMillis());
-        String remote = configuration.get(ConfigOptions.REMOTE_DATA_DIR);
+        String remote = Versions.remoteFolder(configuration);
 
         JsonObject all = new JsonObject();
         all.add("role", role);
@@ -32,7 +32,7 @@ final class ServerSettings {
         all.addProperty(
                 "internal_listener", configuration.get(ConfigOptions.INTERNAL_LISTENER_NAME));
         all.add("snapshots", snapshots);
-        all.add("layout", layout(configuration));
+        all.addProperty("layout", layout);
         return all;
     }
 
@@ -64,21 +64,5 @@ final class ServerSettings {
         } catch (IllegalArgumentException | ArithmeticException anotherKind) {
             return null;
         }
-    }
-
-    /** A default that is spelt out must read the same as one that is not. */
-    private static JsonObject layout(Configuration configuration) {
-        JsonObject layout = new JsonObject();
-        layout.addProperty(
-                "compression",
-                configuration.get(ConfigOptions.KV_COMPRESSION_PER_LEVEL).stream()
-                        .map(Enum::name)
-                        .collect(Collectors.joining(",")));
-        layout.addProperty(
-                "bloom-filter", configuration.get(ConfigOptions.KV_USE_BLOOM_FILTER).toString());
-        layout.addProperty(
-                "dynamic-levels",
-                configuration.get(ConfigOptions.KV_USE_DYNAMIC_LEVEL_SIZE).toString());
-        return layout;
     }
 }

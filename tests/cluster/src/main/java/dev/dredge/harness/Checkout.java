@@ -12,8 +12,6 @@ public final class Checkout {
     public static final Path ROOT =
             Path.of(System.getProperty("dredge.checkout", "")).toAbsolutePath().normalize();
 
-    static final String FLUSS_SERVER = "fluss-server";
-
     private static final Path MODULE = ROOT.resolve("tests/cluster");
 
     private Checkout() {}
@@ -24,7 +22,11 @@ public final class Checkout {
 
     /** One of the jars of runtimes/extras, which only the tests download. */
     static Path extraJar(String name) {
-        return built(MODULE.resolve("runtimes/extras/target").resolve(name));
+        return runtimeFile("extras", name);
+    }
+
+    static Path runtimeFile(String runtime, String name) {
+        return built(MODULE.resolve("runtimes/" + runtime + "/target").resolve(name));
     }
 
     /** The harness's own classes, then one jar that has all it needs. */
@@ -33,8 +35,8 @@ public final class Checkout {
     }
 
     /** The runtime's jars come first, as a {@link ClassArchive} needs them to. */
-    static String classPath(String runtime, List<Path> jars) throws IOException {
-        List<String> entries = new ArrayList<>(List.of(runtimeJars(runtime)));
+    static String classPath(String runtimeJars, List<Path> jars) {
+        List<String> entries = new ArrayList<>(List.of(runtimeJars));
         jars.forEach(jar -> entries.add(jar.toString()));
         entries.add(built(MODULE.resolve("target/classes")).toString());
         return String.join(File.pathSeparator, entries);
@@ -42,7 +44,7 @@ public final class Checkout {
 
     /** The class path of one module in runtimes/. */
     static String runtimeJars(String runtime) throws IOException {
-        return Files.readString(built(MODULE.resolve("runtimes/" + runtime + "/target/classpath")));
+        return Files.readString(runtimeFile(runtime, "classpath"));
     }
 
     static Path buildFolder(String name) throws IOException {

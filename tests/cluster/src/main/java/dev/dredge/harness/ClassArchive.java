@@ -45,7 +45,7 @@ final class ClassArchive {
                         "-XX:SharedClassListFile=" + Files.write(folder().resolve("all"), classes),
                         "-XX:SharedArchiveFile=" + archive(),
                         "-cp",
-                        Checkout.runtimeJars(Checkout.FLUSS_SERVER));
+                        Fluss.CHOSEN.jars());
         new ProcessBuilder(dump)
                 .redirectErrorStream(true)
                 .redirectOutput(folder().resolve("dump.log").toFile())
@@ -60,7 +60,7 @@ final class ClassArchive {
 
     /** An archive fits one JVM and one set of jars. */
     private static Path folder() throws IOException {
-        String fits = Runtime.version() + Checkout.runtimeJars(Checkout.FLUSS_SERVER);
+        String fits = Runtime.version() + Fluss.CHOSEN.jars();
         return Checkout.buildFolder("class-archive/" + Integer.toHexString(fits.hashCode()));
     }
 }

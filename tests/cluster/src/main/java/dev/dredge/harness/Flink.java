@@ -7,8 +7,11 @@ import java.util.List;
 
 /** The Flink versions that the one dredge-flink.jar must serve. */
 public enum Flink {
+    V1_18("flink-1.18"),
+    V1_19("flink-1.19"),
     V1_20("flink-1.20"),
-    V2_2("flink-2.2");
+    V2_2("flink-2.2"),
+    V2_3("flink-2.3");
 
     /** Jobs run in a mini cluster inside the process, which listens on loopback only. */
     private static final List<String> SETTINGS =
@@ -51,9 +54,11 @@ public enum Flink {
 
     ProcessBuilder process(Path folder, String logLevel, String mainClass, String... arguments)
             throws IOException {
-        Files.write(folder.resolve("config.yaml"), SETTINGS);
+        Files.write(folder.resolve(this == V1_18 ? "flink-conf.yaml" : "config.yaml"), SETTINGS);
         String classPath =
-                Checkout.classPath(runtime, List.of(Checkout.distJar("dredge-flink.jar")));
+                Checkout.classPath(
+                        Checkout.runtimeJars(runtime),
+                        List.of(Checkout.distJar("dredge-flink.jar")));
         List<String> flags =
                 List.of("-Djava.io.tmpdir=" + folder, "-Ddredge.log-level=" + logLevel);
         ProcessBuilder process =

@@ -18,20 +18,24 @@ public final class FlussServer extends Server {
     private static final Pattern HAS_JOINED =
             Pattern.compile("Registered tablet server|CoordinatorEventThread - Starting");
 
+    private static final String HAS_JOINED_AS_STANDBY = "started leader election";
+
     private final String mainClass;
     private final Map<String, String> settings = new TreeMap<>();
     private final List<Path> extraJars = new ArrayList<>();
+    private final String archiveFlag;
+    private Fluss fluss = Fluss.CHOSEN;
     private boolean hasAddOn = true;
+    private boolean isStandby;
 
     private FlussServer(String name, String mainClass, WorkFolder work) throws IOException {
         super(name, work);
         this.mainClass = mainClass;
-        addJvmFlag(ClassArchive.flagFor(name));
+        archiveFlag = ClassArchive.flagFor(name);
     }
 
-    static FlussServer coordinator(WorkFolder work) throws IOException {
-        return new FlussServer(
-                "coordinator", "org.apache.fluss.server.coordinator.CoordinatorServer", work);
+    static FlussServer coordinator(String name, WorkFolder work) throws IOException {
+        return new FlussServer(name, "org.apache.fluss.server.coordinator.CoordinatorServer", work);
     }
 
     static FlussServer tabletServer(int id, WorkFolder work) throws IOException {
@@ -43,9 +47,21 @@ public final class FlussServer extends Server {
         return server;
     }
 
-    /** Sets one key of server.yaml. */
+    /** Sets one key of server.yaml. Null removes it. */
     public void set(String key, String value) {
-        settings.put(key, value);
+        settings.compute(key, (same, old) -> value);
+    }
+
+    /** A second coordinator with this one's settings. */
+    FlussServer standby(WorkFolder work) throws IOException {
+        FlussServer standby = coordinator("standby", work);
+        standby.settings.putAll(settings);
+        standby.isStandby = true;
+        return standby;
+    }
+
+    public void setFluss(Fluss version) {
+        fluss = version;
     }
 
     /** As putting a jar in lib/. */
@@ -77,9 +93,13 @@ public final class FlussServer extends Server {
         List<String> lines = new ArrayList<>();
         all.forEach((key, value) -> lines.add(key + ": " + value));
         Files.write(folder().resolve("server.yaml"), lines);
+        List<String> allFlags = new ArrayList<>(flags);
+        if (fluss == Fluss.CHOSEN) {
+            allFlags.add(archiveFlag);
+        }
         return Jvm.command(
-                flags,
-                Checkout.classPath(Checkout.FLUSS_SERVER, jars),
+                allFlags,
+                Checkout.classPath(fluss.jars(), jars),
                 mainClass,
                 "--configDir",
                 folder().toString());
@@ -90,6 +110,8 @@ public final class FlussServer extends Server {
     boolean isReady() throws IOException {
         String log = log();
         boolean hasSaid = !hasAddOn || log.contains(READY) || log.contains(OFF);
-        return hasSaid && HAS_JOINED.matcher(log).find() && super.isReady();
+        boolean hasJoined =
+                HAS_JOINED.matcher(log).find() || isStandby && log.contains(HAS_JOINED_AS_STANDBY);
+        return hasSaid && hasJoined && super.isReady();
     }
 }

@@ -35,6 +35,7 @@ public final class LocalCluster implements AutoCloseable {
     private final List<FlussServer> tabletServers = new ArrayList<>();
     private final List<FlinkSql> sessions = new CopyOnWriteArrayList<>();
     private S3Server s3;
+    private FlussServer standby;
     private Map<String, String> clientSettings = Map.of();
     private Connection connection;
 
@@ -44,7 +45,7 @@ public final class LocalCluster implements AutoCloseable {
         work = new WorkFolder(name);
         remoteFolder = work.dataFolder("remote");
         zooKeeper = new ZooKeeperServer(work);
-        coordinator = FlussServer.coordinator(work);
+        coordinator = FlussServer.coordinator("coordinator", work);
         for (int id = 0; id < tabletServerCount; id++) {
             tabletServers.add(FlussServer.tabletServer(id, work));
         }
@@ -132,6 +133,12 @@ public final class LocalCluster implements AutoCloseable {
 
     public FlussServer coordinator() {
         return coordinator;
+    }
+
+    /** A second coordinator, which Fluss allows from 1.0 on. The caller starts it. */
+    public FlussServer addStandby() throws IOException {
+        standby = coordinator.standby(work);
+        return standby;
     }
 
     /** By id, from 0. */
@@ -238,6 +245,9 @@ public final class LocalCluster implements AutoCloseable {
         synchronized (work) {
             sessions.forEach(FlinkSql::close);
             flussServers().forEach(Server::kill);
+            if (standby != null) {
+                standby.kill();
+            }
             zooKeeper.kill();
             if (s3 != null) {
                 s3.kill();

@@ -38,16 +38,21 @@ public final class Prometheus {
 
     /** Dredge's metrics, as {@code name} or {@code name{value of its own label}}. */
     public Map<String, Double> scrape() throws IOException {
+        return scrape("_dredge_");
+    }
+
+    /** Those with that part in their names. Samples that differ only in other labels add up. */
+    public Map<String, Double> scrape(String part) throws IOException {
         Map<String, Double> values = new TreeMap<>();
         try (InputStream page =
                 URI.create("http://" + address() + "/metrics").toURL().openStream()) {
             for (String line : new String(page.readAllBytes(), UTF_8).split("\n")) {
                 Matcher sample = SAMPLE.matcher(line);
-                if (sample.matches() && sample.group(1).contains("_dredge_")) {
+                if (sample.matches() && sample.group(1).contains(part)) {
                     Matcher label = OWN_LABEL.matcher(sample.group(2));
                     String name =
                             sample.group(1) + (label.find() ? "{" + label.group(1) + "}" : "");
-                    values.put(name, Double.valueOf(sample.group(3)));
+                    values.merge(name, Double.valueOf(sample.group(3)), Double::sum);
                 }
             }
         }

@@ -18,6 +18,9 @@ public final class SstFile {
     public final long entries;
     public final long tombstones;
 
+    /** 0 for an index in one piece. */
+    public final long indexPartitions;
+
     /** Such as LZ4, ZSTD or NoCompression. */
     public final String compression;
 
@@ -32,6 +35,7 @@ public final class SstFile {
             TableProperties properties = reader.getTableProperties();
             this.entries = properties.getNumEntries();
             this.tombstones = properties.getNumDeletions();
+            this.indexPartitions = properties.getIndexPartitions();
             this.compression = properties.getCompressionName();
         }
     }

@@ -39,7 +39,7 @@ final class ZooKeeperServer extends Server {
         }
         return Jvm.command(
                 flags,
-                Checkout.classPath(Checkout.FLUSS_SERVER, List.of()),
+                Checkout.classPath(Fluss.CHOSEN.jars(), List.of()),
                 MAIN_CLASS,
                 file.toString());
     }

@@ -1,6 +1,7 @@
 package dev.dredge.faults;
 
 import static dev.dredge.faults.FaultCluster.ONE_THREAD;
+import static dev.dredge.faults.FaultCluster.SERVERS;
 import static dev.dredge.faults.FaultCluster.THREAD_EACH;
 import static dev.dredge.faults.FaultCluster.TWO_THREADS;
 import static dev.dredge.faults.agent.Point.CLEANUP_ENDED;
@@ -8,6 +9,7 @@ import static dev.dredge.faults.agent.Point.COMMIT_BEGINS;
 import static dev.dredge.faults.agent.Point.COMMIT_ENDED;
 import static dev.dredge.faults.agent.Point.INSPECTION_BEGINS;
 import static dev.dredge.faults.agent.Point.STEP_BEGINS;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dredge.BucketInfo;
@@ -19,6 +21,9 @@ import java.util.EnumMap;
 import java.util.EnumSet;
 import java.util.Map;
 import java.util.Set;
+import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.CreateMode;
+import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.ZooDefs;
+import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.ZooKeeper;
 import org.junit.jupiter.api.Test;
 
 /** Processes that are killed or frozen in the middle of an operation. */
@@ -56,6 +61,33 @@ class CrashTest extends FaultTest {
         releaseAll();
         cluster.start();
         assertRecovered();
+    }
+
+    @Test
+    void aSnapshotThatFlussDoesNotSelectForRecoveryIsNoSuccess() throws Exception {
+        load(SERVERS, 600);
+        faults(ONE_THREAD).hold(COMMIT_ENDED, 1);
+        String id = reclaim();
+        int bucket = faults(ONE_THREAD).awaitHeld(COMMIT_ENDED);
+        operations.awaitSucceeded(id, SERVERS - 1);
+        // As Fluss's main branch leaves it, if the leader changes in the middle of a commit.
+        String node =
+                String.format(
+                        "/fluss/tabletservers/tables/%d/buckets/%d/recovery_snapshot",
+                        cluster.admin().getTableInfo(path).get().getTableId(), bucket);
+        ZooKeeper zooKeeper = new ZooKeeper(cluster.zooKeeper().address(), 30_000, event -> {});
+        try {
+            byte[] another = "{\"version\":1,\"snapshot_id\":17}".getBytes(UTF_8);
+            zooKeeper.create(node, another, ZooDefs.Ids.OPEN_ACL_UNSAFE, CreateMode.EPHEMERAL);
+
+            server(ONE_THREAD).kill();
+
+            assertThat(outcomes(id).of(bucket)).isEqualTo("INTERRUPTED");
+        } finally {
+            zooKeeper.close();
+        }
+        releaseAll();
+        cluster.start();
     }
 
     @Test

@@ -54,6 +54,11 @@ public final class Faults {
         order(point.name(), "fail");
     }
 
+    /** Makes the code throw a LinkageError at the point, until {@link #release}. */
+    void unlink(Point point) throws IOException {
+        order(point.name(), Hooks.UNLINK);
+    }
+
     /** From the next RECLAIM of a bucket until {@link #release}, as a long scan would. */
     void pinRows() throws IOException {
         order(Point.INSPECTION_BEGINS.name(), Hooks.PIN);

@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.TreeMap;
+import org.rocksdb.CompactionStyle;
 import org.rocksdb.CompressionType;
 import org.rocksdb.Options;
 import org.rocksdb.ReadOptions;
@@ -29,6 +30,7 @@ final class ModelRun {
     private final int keys;
     private final boolean dynamicLevels;
     private final boolean rangeDeletions;
+    private final boolean universal;
     private final Store store;
     private final List<View> snapshots = new ArrayList<>();
     private long steps;
@@ -43,6 +45,7 @@ final class ModelRun {
         keys = 2000 << random.nextInt(4);
         dynamicLevels = random.nextBoolean();
         rangeDeletions = random.nextInt(3) == 0;
+        universal = seed % 3 == 0;
         store = new Store(folder, this::chooseOptions);
     }
 
@@ -81,6 +84,7 @@ final class ModelRun {
         MigrateTest.layout(random.nextBoolean(), random.nextBoolean(), codec, 4 + random.nextInt(2))
                 .accept(options);
         options.setMergeOperator(new StringAppendOperator('|'))
+                .setCompactionStyle(universal ? CompactionStyle.UNIVERSAL : CompactionStyle.LEVEL)
                 .setLevelCompactionDynamicLevelBytes(dynamicLevels)
                 .setDisableAutoCompactions(random.nextInt(5) == 0)
                 .setMaxBackgroundJobs(2 << random.nextInt(3))

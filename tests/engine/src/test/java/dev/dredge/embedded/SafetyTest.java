@@ -237,8 +237,8 @@ class SafetyTest extends StoreTest {
 
     @Test
     void refusesByNameWhatItCannotHandle() throws Exception {
-        checkRefused(o -> o.setCompactionStyle(CompactionStyle.UNIVERSAL), "StyleUniversal");
-        checkRefused(o -> o.setCompactionStyle(CompactionStyle.FIFO), "StyleFIFO");
+        checkRefused(o -> o.setCompactionStyle(CompactionStyle.NONE), "StyleNone");
+        checkRefused(o -> o.setCompactionStyle(CompactionStyle.FIFO), "FIFO drops whole files");
         checkRefused(
                 o -> o.setComparator(BuiltinComparator.REVERSE_BYTEWISE_COMPARATOR),
                 "ReverseBytewiseComparator");

@@ -20,8 +20,8 @@ public final class Caller implements Host {
     /** Null if the cluster has no ACLs. */
     private final Authorizer authorizer;
 
-    Caller(FlussRequest request, Authorizer authorizer) {
-        this.authorizer = authorizer;
+    Caller(FlussRequest request, Object service) {
+        authorizer = (Authorizer) Internals.AUTHORIZER.of(service);
         session =
                 new Session(
                         request.getApiVersion(),

@@ -88,7 +88,7 @@ final class ForcedSnapshot {
     /** Makes the local snapshot and lists its files. */
     JsonElement begin() throws Exception {
         snapshot = underLock(this::initSnapshot);
-        upload = (RunnableFuture<?>) Member.UPLOAD.of(snapshot);
+        upload = (RunnableFuture<?>) Internals.UPLOAD.of(snapshot);
         if (snapshot.getBucketLeaderEpoch() != leaderEpoch) {
             throw new IllegalStateException("The leader epoch has changed");
         }
@@ -103,7 +103,7 @@ final class ForcedSnapshot {
         local.add("files", files);
         SnapshotLocation location = snapshot.getSnapshotLocation();
         local.addProperty("own_folder", location.getSnapshotDirectory().toString());
-        local.addProperty("shared_folder", Member.SHARED_FOLDER.of(location).toString());
+        local.addProperty("shared_folder", Internals.SHARED_FOLDER.of(location).toString());
         local.addProperty(
                 "earlier_metadata_path", committed == null ? null : committed.getMetadataPath());
         return local;
@@ -136,7 +136,8 @@ final class ForcedSnapshot {
 
     private SnapshotRunnable initSnapshot() throws Exception {
         checkLeader.run();
-        return IdleSnapshots.initAt(target, committed == null ? 0 : committed.getLogOffset())
+        long logOffset = committed == null ? 0 : committed.getLogOffset();
+        return IdleSnapshots.initAt(target, logOffset, target::initSnapshot)
                 .orElseThrow(ForcedSnapshot::noOffsetYet);
     }
 
@@ -151,10 +152,10 @@ final class ForcedSnapshot {
             SnapshotLocation location = snapshot.getSnapshotLocation();
             uploadFiles =
                     new NotingFileSystem(
-                            (FileSystem) Member.UPLOAD_FILES.of(location),
+                            (FileSystem) Internals.UPLOAD_FILES.of(location),
                             location.getSnapshotDirectory(),
                             notes);
-            Member.UPLOAD_FILES.set(location, uploadFiles);
+            Internals.UPLOAD_FILES.set(location, uploadFiles);
             // Losing the leadership interrupts this thread, so it must not be the one that commits.
             uploader = Daemons.start("dredge-upload", this::runUpload);
         }
@@ -173,10 +174,10 @@ final class ForcedSnapshot {
      */
     private void saveHighWatermarks() {
         // Until then, saving would lose the watermarks of the replicas that are still to load.
-        if (!((AtomicBoolean) Member.HAS_ALL_REPLICAS.of(replicas)).get()) {
+        if (!((AtomicBoolean) Internals.HAS_ALL_REPLICAS.of(replicas)).get()) {
             throw new IllegalStateException("The server is still loading its buckets");
         }
-        Member.SAVE_WATERMARKS.of(replicas);
+        Internals.SAVE_WATERMARKS.of(replicas);
     }
 
     /** Never interrupt this: Fluss would delete files that its coordinator then commits. */

@@ -2,9 +2,10 @@ package dev.dredge.server.fluss;
 
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import dev.dredge.internal.Database;
 import dev.dredge.internal.Failure;
 import dev.dredge.internal.Host;
-import dev.dredge.internal.RocksDatabase;
+import dev.dredge.internal.RocksJava;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
@@ -13,6 +14,7 @@ import java.util.concurrent.locks.ReadWriteLock;
 import org.apache.fluss.fs.FsPath;
 import org.apache.fluss.metadata.TableBucket;
 import org.apache.fluss.server.kv.KvTablet;
+import org.apache.fluss.server.kv.rocksdb.RocksDBKv;
 import org.apache.fluss.server.kv.snapshot.TabletState;
 import org.apache.fluss.server.replica.Replica;
 import org.apache.fluss.server.replica.ReplicaManager;
@@ -34,21 +36,18 @@ public final class HeldBucket implements Host {
     private final KvTablet tablet;
     private final int leaderEpoch;
     private final ResourceGuard guard;
-    private final RocksDatabase database;
+    private final Database database;
     private final ForcedSnapshot snapshot;
     private final long snapshotBytes;
 
     HeldBucket(ReplicaManager replicas, ZooKeeperClient zooKeeper, TableBucket bucket)
             throws InterruptedException {
         this.replicas = replicas;
-        ReplicaManager.HostedReplica hosted = replicas.getReplica(bucket);
-        if (!(hosted instanceof ReplicaManager.OnlineReplica)) {
-            throw notLeader();
-        }
-        replica = ((ReplicaManager.OnlineReplica) hosted).getReplica();
+        replica = replicaOf(replicas, bucket);
+        RocksDBKv kv;
         // Without the lock we could pair a tablet that is still restoring with the old epoch's
         // timer.
-        Lock lock = ((ReadWriteLock) Member.LEADER_LOCK.of(replica)).readLock();
+        Lock lock = ((ReadWriteLock) Internals.LEADER_LOCK.of(replica)).readLock();
         if (!lock.tryLock(LOCK_MILLIS, TimeUnit.MILLISECONDS)) {
             throw notLeader();
         }
@@ -57,17 +56,32 @@ public final class HeldBucket implements Host {
             if (tablet == null || !replica.isLeader()) {
                 throw notLeader();
             }
+            kv = tablet.getRocksDBKv();
+            if (kv == null || replica.getKvSnapshotManager() == null) {
+                throw new Failure(
+                        "UNAVAILABLE",
+                        "Fluss has closed it because it is idle. A compaction opens it again.");
+            }
             leaderEpoch = replica.getLeaderEpoch();
             snapshot = new ForcedSnapshot(replicas, replica, zooKeeper, this::checkLeader);
             snapshotBytes = replica.getKvSnapshotManager().getSnapshotSize();
         } finally {
             lock.unlock();
         }
-        guard = tablet.getRocksDBKv().getResourceGuard();
-        database =
-                new RocksDatabase(
-                        tablet.getRocksDBKv().getDb(),
-                        tablet.getRocksDBKv().getDefaultColumnFamilyHandle());
+        guard = kv.getResourceGuard();
+        database = databaseOf(kv);
+    }
+
+    static Replica replicaOf(ReplicaManager replicas, TableBucket bucket) {
+        ReplicaManager.HostedReplica hosted = replicas.getReplica(bucket);
+        if (!(hosted instanceof ReplicaManager.OnlineReplica)) {
+            throw notLeader();
+        }
+        return ((ReplicaManager.OnlineReplica) hosted).getReplica();
+    }
+
+    static Database databaseOf(RocksDBKv kv) {
+        return RocksJava.database(Internals.DB.of(kv), Internals.FAMILY.of(kv));
     }
 
     /** The two counts are read without the tablet's lock, and need not be of the same moment. */
@@ -77,6 +91,7 @@ public final class HeldBucket implements Host {
         described.addProperty("log_offset", state.getFlushedLogOffset());
         described.addProperty("rows", state.getRowCount());
         described.addProperty("snapshot_bytes", snapshotBytes);
+        described.add("row_ttl", Versions.rowTtl(replica.getTableInfo().getProperties().toMap()));
         return described;
     }
 
@@ -105,7 +120,7 @@ public final class HeldBucket implements Host {
                 // Reads a file and not the database, so a leader change need not wait for it.
                 return database.answer(op, request);
             case "guards":
-                return leased(() -> Guards.read(replicas, tablet, tablet.getKvTabletDir()));
+                return leased(() -> Versions.guards(replicas, tablet, tablet.getKvTabletDir()));
             default:
                 return leased(() -> database.answer(op, request));
         }
@@ -132,9 +147,8 @@ public final class HeldBucket implements Host {
             return step.call();
         } catch (Exception e) {
             checkLeader();
-            throw new Failure(
-                    "SNAPSHOT_FAILED",
-                    "the snapshot that saves the work could not be " + what + ": " + describe(e));
+            String why = "the snapshot that saves the work could not be " + what + ": ";
+            throw new Failure("SNAPSHOT_FAILED", why + describe(e), e);
         }
     }
 

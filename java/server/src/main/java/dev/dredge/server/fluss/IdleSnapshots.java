@@ -5,6 +5,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Optional;
+import java.util.concurrent.Callable;
 import org.apache.fluss.server.kv.snapshot.PeriodicSnapshotManager;
 import org.apache.fluss.server.kv.snapshot.PeriodicSnapshotManager.SnapshotRunnable;
 import org.apache.fluss.server.kv.snapshot.PeriodicSnapshotManager.SnapshotTarget;
@@ -32,7 +33,7 @@ final class IdleSnapshots implements InvocationHandler {
 
     /** Fluss's own, also while there is a stand-in. */
     static SnapshotTarget targetOf(PeriodicSnapshotManager manager) {
-        Object target = Member.TARGET.of(manager);
+        Object target = Internals.TARGET.of(manager);
         return Proxy.isProxyClass(target.getClass())
                 ? ((IdleSnapshots) Proxy.getInvocationHandler(target)).target
                 : (SnapshotTarget) target;
@@ -40,7 +41,7 @@ final class IdleSnapshots implements InvocationHandler {
 
     /** Lets one periodic snapshot run at that offset. The caller holds the bucket's timer. */
     static void allowNext(PeriodicSnapshotManager manager, long logOffset) {
-        Member.TARGET.set(
+        Internals.TARGET.set(
                 manager,
                 Proxy.newProxyInstance(
                         SnapshotTarget.class.getClassLoader(),
@@ -52,14 +53,15 @@ final class IdleSnapshots implements InvocationHandler {
      * Under the tablet's lock. Empty if the bucket is behind that offset, as when a lagging
      * follower has lowered it: a snapshot must not go backwards.
      */
-    static Optional<SnapshotRunnable> initAt(SnapshotTarget target, long logOffset)
+    static Optional<SnapshotRunnable> initAt(
+            SnapshotTarget target, long logOffset, Callable<Optional<SnapshotRunnable>> init)
             throws Exception {
-        Object latestOffset = Member.SNAPSHOT_OFFSET.of(target);
-        Member.SNAPSHOT_OFFSET.set(target, logOffset - 1);
+        Object latestOffset = Internals.SNAPSHOT_OFFSET.of(target);
+        Internals.SNAPSHOT_OFFSET.set(target, logOffset - 1);
         try {
-            return target.initSnapshot();
+            return init.call();
         } finally {
-            Member.SNAPSHOT_OFFSET.set(target, latestOffset);
+            Internals.SNAPSHOT_OFFSET.set(target, latestOffset);
         }
     }
 
@@ -67,22 +69,29 @@ final class IdleSnapshots implements InvocationHandler {
     public Object invoke(Object proxy, Method method, Object[] arguments) throws Throwable {
         try {
             return method.getName().equals("initSnapshot")
-                    ? initPeriodic()
+                    ? initPeriodic(() -> init(method, arguments))
                     : method.invoke(target, arguments);
         } catch (InvocationTargetException e) {
             throw e.getCause();
         }
     }
 
-    private Optional<SnapshotRunnable> initPeriodic() throws Exception {
-        Optional<SnapshotRunnable> snapshot = target.initSnapshot();
+    /** Fluss's own proposed compaction passes the tablet's lock as an argument. */
+    @SuppressWarnings("unchecked")
+    private Optional<SnapshotRunnable> init(Method method, Object[] arguments) throws Exception {
+        return (Optional<SnapshotRunnable>) method.invoke(target, arguments);
+    }
+
+    private Optional<SnapshotRunnable> initPeriodic(Callable<Optional<SnapshotRunnable>> init)
+            throws Exception {
+        Optional<SnapshotRunnable> snapshot = init.call();
         try {
-            snapshot = snapshot.isPresent() ? snapshot : initAt(target, logOffset);
+            snapshot = snapshot.isPresent() ? snapshot : initAt(target, logOffset, init);
         } catch (Exception e) {
             LOG.warn("A snapshot that releases old files could not begin. It is tried again.", e);
         }
         if (snapshot.isPresent()) {
-            Member.TARGET.set(manager, target);
+            Internals.TARGET.set(manager, target);
         }
         return snapshot;
     }

@@ -1,14 +1,11 @@
 package dev.dredge.server.fluss;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.function.BiFunction;
 import org.apache.fluss.metadata.DatabaseDescriptor;
 import org.apache.fluss.rpc.messages.GetDatabaseInfoRequest;
 import org.apache.fluss.rpc.messages.GetDatabaseInfoResponse;
 import org.apache.fluss.rpc.netty.server.FlussRequest;
 import org.apache.fluss.rpc.netty.server.RequestHandler;
 import org.apache.fluss.rpc.protocol.RequestType;
-import org.apache.fluss.server.authorizer.Authorizer;
 
 /**
  * Stands before Fluss's request handler. A Dredge request asks about a database whose name no real
@@ -18,16 +15,13 @@ final class RequestFilter implements RequestHandler<FlussRequest> {
     private static final String PREFIX = "$dredge:";
 
     private final RequestHandler<FlussRequest> fluss;
-    private final Authorizer authorizer;
-    private final BiFunction<String, Caller, CompletableFuture<String>> dredge;
+    private final Object service;
+    private final Answerer dredge;
 
     @SuppressWarnings("unchecked")
-    RequestFilter(
-            RequestHandler<?> fluss,
-            Authorizer authorizer,
-            BiFunction<String, Caller, CompletableFuture<String>> dredge) {
+    RequestFilter(RequestHandler<?> fluss, Object service, Answerer dredge) {
         this.fluss = (RequestHandler<FlussRequest>) fluss;
-        this.authorizer = authorizer;
+        this.service = service;
         this.dredge = dredge;
     }
 
@@ -47,7 +41,7 @@ final class RequestFilter implements RequestHandler<FlussRequest> {
             return;
         }
         request.setRequestDequeTimeMs(System.currentTimeMillis());
-        dredge.apply(name.substring(PREFIX.length()), new Caller(request, authorizer))
+        dredge.answer(name.substring(PREFIX.length()), () -> new Caller(request, service))
                 .thenApply(RequestFilter::response)
                 .whenComplete(
                         (response, failure) -> {

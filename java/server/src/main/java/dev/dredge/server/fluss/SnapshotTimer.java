@@ -15,6 +15,7 @@ final class SnapshotTimer {
     private final PeriodicSnapshotManager manager;
     private boolean isHeld;
     private long dueNanos;
+    private Runnable endTurn;
 
     SnapshotTimer(PeriodicSnapshotManager manager) {
         this.manager = manager;
@@ -23,22 +24,27 @@ final class SnapshotTimer {
     /** With an interval of zero, Fluss never schedules a task. */
     boolean isEnabled() {
         synchronized (manager) {
-            return Member.TIMER_TASK.of(manager) != null;
+            return Internals.TIMER_TASK.of(manager) != null;
         }
     }
 
     /** False while one of Fluss's own snapshots is under way. */
     boolean hold() {
         synchronized (manager) {
-            if (isHeld || !(Boolean) Member.TIMER_STARTED.of(manager)) {
+            if (isHeld || !(Boolean) Internals.TIMER_STARTED.of(manager)) {
                 return true;
             }
             ScheduledThreadPoolExecutor timer =
-                    (ScheduledThreadPoolExecutor) Member.TIMER.of(manager);
+                    (ScheduledThreadPoolExecutor) Internals.TIMER.of(manager);
             RunnableScheduledFuture<?> task =
-                    (RunnableScheduledFuture<?>) Member.TIMER_TASK.of(manager);
-            isHeld = timer.remove(task);
+                    (RunnableScheduledFuture<?>) Internals.TIMER_TASK.of(manager);
+            if (task.isCancelled() || !timer.remove(task)) {
+                return false;
+            }
             dueNanos = System.nanoTime() + task.getDelay(TimeUnit.NANOSECONDS);
+            // A turn that is under way sets the timer again when it ends.
+            endTurn = Versions.takeSnapshotTurn(manager).orElse(null);
+            isHeld = endTurn != null;
             return isHeld;
         }
     }
@@ -51,11 +57,12 @@ final class SnapshotTimer {
             return;
         }
         isHeld = false;
+        endTurn.run();
         if (hasCommitted) {
-            Member.RESTART_TIMER.of(manager);
+            Internals.RESTART_TIMER.of(manager);
         } else {
             long left = TimeUnit.NANOSECONDS.toMillis(dueNanos - System.nanoTime());
-            Member.SET_TIMER.of(manager, Math.max(left, 0));
+            Internals.SET_TIMER.of(manager, Math.max(left, 0));
         }
     }
 }

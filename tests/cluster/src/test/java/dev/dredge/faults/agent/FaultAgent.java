@@ -18,6 +18,12 @@ public final class FaultAgent implements ClassFileTransformer {
     /** Set to {@code package/Class#member}, this property gives a private member another name. */
     public static final String RENAME = "faults.rename";
 
+    /** Fluss's main branch has this setting. The agent gives it to every other Fluss. */
+    public static final String PARTITIONED = "kv.rocksdb.block.partitioned-index-filters";
+
+    private static final String OPTIONS =
+            "org/apache/fluss/server/kv/rocksdb/RocksDBResourceContainer";
+
     private final String[] rename = System.getProperty(RENAME, "#").split("#", -1);
 
     public static void premain(String folder, Instrumentation instrumentation) throws Exception {
@@ -33,17 +39,31 @@ public final class FaultAgent implements ClassFileTransformer {
             String other = new StringBuilder(rename[1]).reverse().toString();
             return new String(code, ISO_8859_1).replace(rename[1], other).getBytes(ISO_8859_1);
         }
-        if (Arrays.stream(Point.Owner.values()).noneMatch(owner -> owner.className.equals(name))) {
-            return null;
-        }
         try {
-            return withPoints(name, code);
+            if (OPTIONS.equals(name)) {
+                return withPartitionedIndexes(code);
+            }
+            return Arrays.stream(Point.Owner.values()).anyMatch(o -> o.className.equals(name))
+                    ? withPoints(name, code)
+                    : null;
         } catch (Exception outOfDate) {
             // The JVM would swallow this, and tests would pass without their faults.
             outOfDate.printStackTrace();
             Runtime.getRuntime().halt(1);
             return null;
         }
+    }
+
+    private static byte[] withPartitionedIndexes(byte[] code) throws Exception {
+        CtClass type = new ClassPool(true).makeClass(new ByteArrayInputStream(code));
+        type.getDeclaredMethod("getColumnOptions")
+                .insertAfter(
+                        String.format(
+                                "if (\"true\".equals(((org.apache.fluss.config.Configuration)"
+                                        + " configuration).toMap().get(\"%s\")))"
+                                        + " %s.partitioned($_);",
+                                PARTITIONED, AnyRocksJava.class.getName()));
+        return type.toBytecode();
     }
 
     private static byte[] withPoints(String name, byte[] code) throws Exception {

@@ -16,10 +16,6 @@ import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
-import org.rocksdb.Env;
-import org.rocksdb.Priority;
-import org.rocksdb.RocksDB;
-import org.rocksdb.Snapshot;
 
 /**
  * The server's end of the faults. A test's orders are files in a folder, each named after its
@@ -34,6 +30,9 @@ public final class Hooks {
 
     /** At a point in the database: holds a RocksDB snapshot for as long as the order stays. */
     public static final String PIN = "pin";
+
+    /** At any point: throws a LinkageError. */
+    public static final String UNLINK = "unlink";
 
     private static final Map<String, Integer> ARRIVALS = new ConcurrentHashMap<>();
     private static final Set<Object> ABORTED =
@@ -50,6 +49,9 @@ public final class Hooks {
     }
 
     public static void reach(String point, Object owner, String bucketFolder) {
+        if (isSelfTest(point, bucketFolder)) {
+            return;
+        }
         if (point.equals(Point.ABORT_BEGINS.name())) {
             ABORTED.add(owner);
         }
@@ -65,6 +67,9 @@ public final class Hooks {
         if (order.equals("fail") && point.equals(Point.THREAD_START_BEGINS.name())) {
             throw new OutOfMemoryError("unable to create native thread, as a test asked");
         }
+        if (order.equals(UNLINK)) {
+            throw new NoSuchMethodError("A test took a method away at " + point);
+        }
         if (order.equals("fail")) {
             throw new IllegalStateException("A test made " + point + " fail");
         }
@@ -74,22 +79,27 @@ public final class Hooks {
         }
     }
 
+    private static boolean isSelfTest(String point, String bucketFolder) {
+        return bucketFolder.contains("dredge-self-test")
+                || point.startsWith("LEASE") && Thread.currentThread().getName().equals("dredge");
+    }
+
     private static void pin(String point, Object database) {
-        RocksDB db;
+        Object db;
         try {
             Field field = database.getClass().getDeclaredField("db");
             field.setAccessible(true);
-            db = (RocksDB) field.get(database);
+            db = field.get(database);
         } catch (ReflectiveOperationException e) {
             throw new IllegalStateException(e);
         }
-        Snapshot snapshot = db.getSnapshot();
+        Object snapshot = AnyRocksJava.call(db, "getSnapshot");
         Runnable release =
                 () -> {
                     while (order(point).equals(PIN)) {
                         pause(20);
                     }
-                    db.releaseSnapshot(snapshot);
+                    AnyRocksJava.call(db, "releaseSnapshot", snapshot);
                 };
         new Thread(release, "pin").start();
     }
@@ -98,7 +108,7 @@ public final class Hooks {
         while (true) {
             String threads = order(COMPACTION_THREADS);
             if (!threads.isEmpty()) {
-                Env.getDefault().setBackgroundThreads(Integer.parseInt(threads), Priority.LOW);
+                AnyRocksJava.setCompactionThreads(Integer.parseInt(threads));
                 folder.resolve(COMPACTION_THREADS).toFile().delete();
             }
             pause(200);

@@ -1,0 +1,55 @@
+//! Estimates, from a sample of a bucket's rows, how many of them its table's TTL has expired.
+
+use dredge_core::lsm::Lsm;
+use dredge_core::protocol::Millis;
+use dredge_core::{Result, sample};
+
+use crate::host::{Probe, RowTtl, Rows, Stamps};
+
+const ROWS_PER_SHARE: usize = 64;
+/// Bounds the reading where rows are large.
+const BYTES_PER_SHARE: usize = 32 << 10;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Expiry {
+    /// Of the rows that a reader finds.
+    pub share: f64,
+    /// The timestamp of the youngest expired row in the sample, or 0.
+    pub latest: i64,
+}
+
+/// `None` if it cannot be told: the filter is not the TTL's, or no fair sample can be had.
+pub fn estimate(
+    rows: &dyn Rows,
+    lsm: &Lsm,
+    ttl: Option<RowTtl>,
+    now: Millis,
+) -> Result<Option<Expiry>> {
+    if !lsm.settings().has_compaction_filter || lsm.files().all(|file| file.puts() == 0) {
+        return Ok(Some(Expiry::default()));
+    }
+    ttl.map_or(Ok(None), |ttl| sample(rows, ttl, now))
+}
+
+pub fn sample(rows: &dyn Rows, ttl: RowTtl, now: Millis) -> Result<Option<Expiry>> {
+    let Some(places) = sample::places(|keys| rows.bytes_before(keys))? else { return Ok(None) };
+    let probe = |place: &sample::Place| Probe {
+        start: place.start.clone(),
+        end: place.end.clone(),
+        max_rows: place.shares * ROWS_PER_SHARE,
+        max_bytes: place.shares * BYTES_PER_SHARE,
+    };
+    let probes: Vec<Probe> = places.iter().map(probe).collect();
+    let expired_up_to = now.cast_signed().saturating_sub_unsigned(ttl.millis);
+    let found = rows.count_stamps(&probes, ttl.timestamp_offset, expired_up_to)?;
+
+    let (mut seen_shares, mut expired_shares) = (0.0, 0.0);
+    for (place, Stamps { rows, old_rows, .. }) in places.iter().zip(&found) {
+        if *rows > 0 {
+            seen_shares += place.shares as f64;
+            expired_shares += place.shares as f64 * *old_rows as f64 / *rows as f64;
+        }
+    }
+    let latest = found.iter().filter_map(|stamps| stamps.latest_old).max().unwrap_or(0);
+    Ok((seen_shares > 0.0).then(|| Expiry { share: expired_shares / seen_shares, latest }))
+}
