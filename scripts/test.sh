@@ -1,9 +1,15 @@
 #!/usr/bin/env bash
-# Runs everything that CI runs, or one Java test class.
+# Runs everything that CI runs, the tests on a Fluss cluster, or one Java test class.
 # shellcheck source=scripts/rocksdb.sh
 source "$(dirname "${BASH_SOURCE[0]}")/rocksdb.sh"
 
-[[ $# -le 1 ]] || bad_usage './dev test [CLASS[#METHOD]]'
+[[ $# -le 1 ]] || bad_usage './dev test [cluster|CLASS[#METHOD]]'
+
+# Some tests need what Fluss has from 1.0 on, such as a row TTL.
+groups=(-DexcludedGroups=fluss-1.0)
+if [[ -n ${DREDGE_FLUSS_SERVER:-} ]] && grep -qa RowTtlCompactionFilter "${DREDGE_FLUSS_SERVER%%:*}"; then
+    groups=()
+fi
 
 build_for_tests() {
     # The cluster tests run what is in dist/, as users do.
@@ -12,6 +18,12 @@ build_for_tests() {
     DREDGE_PROMETHEUS=$(scripts/tools/fetch.sh prometheus=2.34.0)/bin/prometheus
     export DREDGE_PROMETHEUS
 }
+
+if [[ $* == cluster ]]; then
+    build_for_tests
+    maven --projects ../tests/cluster --also-make "${groups[@]}" test
+    exit
+fi
 
 if [[ $# -eq 1 ]]; then
     source_file=$(find java tests -path '*/src/test/java/*' -name "${1%%#*}.java" -print -quit)
@@ -42,7 +54,7 @@ set +m
 trap 'kill -- "-$rust" 2>/dev/null || true; rm -f "$log"' EXIT
 
 failed=()
-maven test || failed+=(Java)
+maven "${groups[@]}" test || failed+=(Java)
 wait "$rust" || failed+=(Rust)
 cat "$log"
 if [[ ${#failed[@]} -gt 0 ]]; then

@@ -40,6 +40,10 @@ fn spellings_of_one_table_are_one_scope() {
         assert_eq!(Scope::parse(database, Some(table), None), Ok(orders.clone()), "{table}");
     }
     assert_eq!(Scope::parse(Some(" * "), None, None), Ok(Scope::Cluster));
+    for (database, table) in [("*", None), ("shop", None), ("shop", Some("orders"))] {
+        let starred = Scope::parse(Some(database), table.or(Some("*")), Some("*"));
+        assert_eq!(starred.unwrap(), Scope::parse(Some(database), table, None).unwrap());
+    }
 }
 
 #[test]
@@ -51,6 +55,8 @@ fn unclear_scopes_are_refused() {
         (Some("*"), Some("shop.orders"), None, "contradicts"),
         (Some("other"), Some("shop.orders"), None, "contradicts"),
         (None, Some("fluss.shop.orders"), None, "without the catalog"),
+        (None, Some("*"), None, "No scope was given"),
+        (Some("shop"), Some("*"), Some("dt=1"), "partition needs a table"),
         (None, Some("shop.*"), None, "give only the database"),
         (Some("shop"), Some(" "), None, "table is empty"),
         (None, Some("shop.orders"), Some(""), "partition is empty"),

@@ -23,8 +23,11 @@ impl Scope {
         partition: Option<&str>,
     ) -> Result<Self> {
         let database = given("database", database)?.map(unquote);
-        let partition = given("partition", partition)?;
-        match (database, given("table", table)?, partition) {
+        // Flink 1.18 can neither leave an argument out nor pass a NULL.
+        let is_narrowing = |text: &&str| unquote(text) != "*";
+        let table = given("table", table)?.filter(is_narrowing);
+        let partition = given("partition", partition)?.filter(is_narrowing);
+        match (database, table, partition) {
             (_, None, Some(_)) => {
                 Err(Error::invalid("partition needs a table. Give table too, as 'database.table'."))
             }
@@ -90,7 +93,7 @@ fn table_path(database: Option<&str>, text: &str) -> Result<(String, String)> {
     let (database, table) = match (database, parts.as_slice()) {
         (_, [.., "*"]) => {
             return Err(Error::invalid(
-                "table cannot be '*'. For all tables of a database, give only the database.",
+                "A table's name cannot be '*'. For all tables of a database, give only the database.",
             ));
         }
         (Some(database), [table]) => (database, *table),

@@ -34,6 +34,10 @@ public enum Flink {
         this.runtime = runtime;
     }
 
+    public boolean hasNamedArguments() {
+        return this != V1_18;
+    }
+
     String runtime() {
         return runtime;
     }

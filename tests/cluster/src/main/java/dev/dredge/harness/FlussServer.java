@@ -47,9 +47,9 @@ public final class FlussServer extends Server {
         return server;
     }
 
-    /** Sets one key of server.yaml. Null removes it. */
+    /** Sets one key of server.yaml. */
     public void set(String key, String value) {
-        settings.compute(key, (same, old) -> value);
+        settings.put(key, value);
     }
 
     /** A second coordinator with this one's settings. */

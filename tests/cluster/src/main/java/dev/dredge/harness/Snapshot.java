@@ -12,14 +12,15 @@ import org.apache.fluss.client.admin.Admin;
 import org.apache.fluss.client.metadata.KvSnapshotMetadata;
 import org.apache.fluss.fs.FsPathAndFileName;
 import org.apache.fluss.metadata.TableBucket;
-import org.rocksdb.LiveFileMetaData;
-import org.rocksdb.Options;
-import org.rocksdb.RocksDB;
-import org.rocksdb.RocksDBException;
+import org.forstdb.LiveFileMetaData;
+import org.forstdb.Options;
+import org.forstdb.RocksDB;
+import org.forstdb.RocksDBException;
 
 /**
  * A snapshot that Fluss has committed for one bucket. It is read with Fluss's client and RocksDB
- * alone, so it is evidence that owes nothing to Dredge.
+ * alone, so it is evidence that owes nothing to Dredge. The RocksDB is ForSt, since the one in
+ * Fluss's client cannot read a newer server's files.
  */
 public final class Snapshot {
     public final TableBucket bucket;

@@ -1,11 +1,11 @@
 package dev.dredge.harness;
 
 import java.nio.file.Path;
-import org.rocksdb.LiveFileMetaData;
-import org.rocksdb.Options;
-import org.rocksdb.RocksDBException;
-import org.rocksdb.SstFileReader;
-import org.rocksdb.TableProperties;
+import org.forstdb.LiveFileMetaData;
+import org.forstdb.Options;
+import org.forstdb.RocksDBException;
+import org.forstdb.SstFileReader;
+import org.forstdb.TableProperties;
 
 /** One SST file of a snapshot, as RocksDB's own reader describes it. */
 public final class SstFile {

@@ -45,7 +45,8 @@ class FlinkCatalogTest extends SharedClusterTest {
                 .containsValue(SNAPSHOT_INTERVAL.toSeconds() + "s");
         assertThat(flink.execute("SHOW PROCEDURES"))
                 .flatExtracting(Map::values)
-                .contains("sys.add_acl", "sys.compact_kv", "sys.cancel_compaction");
+                .contains("sys.add_acl", "sys.compact_kv", "sys.cancel_compaction")
+                .doesNotHaveDuplicates();
         assertThatThrownBy(() -> flink.execute("CREATE DATABASE " + table.getDatabaseName()))
                 .hasMessageContaining("DatabaseAlreadyExistException");
 
@@ -62,7 +63,13 @@ class FlinkCatalogTest extends SharedClusterTest {
 
         Map<String, String> row =
                 flink.singleRow(
-                        "CALL sys.compact_kv(`table` => '" + table.path() + "', `wait` => true)");
+                        version.hasNamedArguments()
+                                ? "CALL sys.compact_kv(`table` => '"
+                                        + table.path()
+                                        + "', `wait` => true)"
+                                : "CALL sys.compact_kv('reclaim', "
+                                        + positional(table)
+                                        + ", '', true)");
 
         assertThat(row)
                 .containsEntry("compaction_status", "SUCCEEDED")
@@ -78,7 +85,7 @@ class FlinkCatalogTest extends SharedClusterTest {
         assertColumnsMatch(reply, flink.singleRow("CALL sys.get_compaction('" + id + "')"));
         assertColumnsMatch(reply, flink.execute("CALL sys.list_compactions()").get(0));
         List<Map<String, String>> buckets =
-                flink.execute("CALL sys.list_compaction_buckets(operation_id => '" + id + "')");
+                flink.execute("CALL sys.list_compaction_buckets('" + id + "')");
         assertThat(buckets).hasSize(2);
         assertColumnsMatch(operations.awaitSuccess(id).get(1).toString(), buckets.get(1));
 
@@ -92,17 +99,19 @@ class FlinkCatalogTest extends SharedClusterTest {
                         .get()
                         .get(0)
                         .toString(),
-                flink.singleRow(
-                        "CALL sys.inspect_kv(`table` => '"
-                                + table.path()
-                                + "', `mode` => 'optimize')"));
+                flink.singleRow("CALL sys.inspect_kv('optimize', " + positional(table) + ", '')"));
 
-        assertThat(flink.execute("CALL sys.report_compaction('" + id + "')"))
+        assertThat(flink.execute("CALL sys.report_compaction('" + id + "', 'text')"))
                 .flatExtracting(Map::values)
                 .contains("In total: 2 of 2 buckets succeeded", "Not covered:");
         String json =
                 flink.singleRow("CALL sys.report_compaction('" + id + "', 'JSON')").get("report");
         assertThat(new ObjectMapper().readTree(json).get("buckets")).hasSize(2);
+    }
+
+    /** The database, the table and the partition. */
+    private static String positional(SampleTable table) {
+        return "'flink', '" + table.path().getTableName() + "', '*'";
     }
 
     /** The server's JSON has the columns' names, so this finds a value in the wrong column. */
@@ -135,11 +144,11 @@ class FlinkCatalogTest extends SharedClusterTest {
         operations.loadDeep(table, 8000);
         String id =
                 flink.singleRow(
-                                "CALL sys.compact_kv(`table` => '"
-                                        + table.path()
-                                        + "', `options` => '"
+                                "CALL sys.compact_kv('reclaim', "
+                                        + positional(table)
+                                        + ", '"
                                         + CRAWL
-                                        + "')")
+                                        + "', false)")
                         .get("operation_id");
         operations.awaitHeldByRate(id);
 
@@ -159,7 +168,7 @@ class FlinkCatalogTest extends SharedClusterTest {
         assertThat(flink.singleRow("CALL sys.resume_compaction('" + id + "')"))
                 .containsEntry("pause_requested", "false");
         assertThat(
-                        flink.singleRow("CALL sys.cancel_compaction('" + id + "')")
+                        flink.singleRow("CALL sys.cancel_compaction('" + id + "', false)")
                                 .get("compaction_status"))
                 .isIn("CANCELLING", "CANCELLED");
         assertThat(operations.awaitEnd(id).getEndReason()).contains("REQUESTED");

@@ -52,7 +52,7 @@ class ManualTest extends SharedClusterTest {
     }
 
     @ParameterizedTest
-    @EnumSource
+    @EnumSource(names = "V1_18", mode = EnumSource.Mode.EXCLUDE)
     void everySqlExampleWorks(Flink version) throws Exception {
         List<String> scripts = new ArrayList<>();
         try (Stream<Path> files = Files.list(Checkout.ROOT.resolve("sql"))) {
@@ -63,13 +63,23 @@ class ManualTest extends SharedClusterTest {
         for (Path page : List.of(README, GUIDE, REFERENCE)) {
             scripts.addAll(found(page, "(?s)```sql\n(.*?)```"));
         }
+        assertThat(run(version, String.join("", scripts))).isGreaterThan(20);
+    }
+
+    @Test
+    void thePositionalCallsWorkWithoutNamedArguments() throws Exception {
+        String script = found(REFERENCE, "(?s)## Flink 1.18\n.*?```sql\n(.*?)```").get(0);
+        assertThat(run(Flink.V1_18, script)).isGreaterThan(5);
+    }
+
+    /** Gives the number of statements. */
+    private static int run(Flink version, String script) throws Exception {
         FlinkSql flink = flink(version);
         List<String> statements =
-                Stream.of(String.join("", scripts).replaceAll("(?m)^--.*$", "").split(";"))
+                Stream.of(script.replaceAll("(?m)^--.*$", "").split(";"))
                         .map(String::strip)
                         .filter(text -> !text.isEmpty())
                         .collect(Collectors.toList());
-        assertThat(statements).hasSizeGreaterThan(20);
         for (String statement : statements) {
             if (statement.startsWith("CREATE CATALOG")) {
                 flink.execute("USE CATALOG default_catalog");
@@ -81,6 +91,7 @@ class ManualTest extends SharedClusterTest {
                 operations.awaitSuccess(rows.get(0).get("operation_id"));
             }
         }
+        return statements.size();
     }
 
     @Test

@@ -199,7 +199,7 @@ class SecurityTest {
 
     @Test
     void flinkActsAsTheCatalogsUser() throws Exception {
-        FlinkSql flink = cluster.startFlink(Flink.values()[0]);
+        FlinkSql flink = cluster.startFlink(Flink.V1_20);
         for (String user : List.of("owner", "reader")) {
             String login =
                     Security.login(user).entrySet().stream()

@@ -24,7 +24,7 @@ class ReadinessTest {
 
     @Test
     void aServerThatFailsACheckNamesTheCauseAndFlussRunsOn() throws Exception {
-        try (LocalCluster cluster = new LocalCluster("readiness", 3)) {
+        try (LocalCluster cluster = new LocalCluster("readiness", 4)) {
             List<FlussServer> servers = cluster.tabletServers();
             rename(servers.get(0), "org/apache/fluss/server/replica/Replica#getKvSnapshotManager");
             servers.get(1).set("kv.rocksdb.compaction.style", "FIFO");
@@ -35,7 +35,7 @@ class ReadinessTest {
             List<ServerInfo> listed = cluster.compactions().listCompactionServers().get();
             assertThat(listed)
                     .extracting(ServerInfo::getStatus)
-                    .containsExactly("READY", "DISABLED", "DISABLED", "DISABLED");
+                    .containsExactly("READY", "DISABLED", "DISABLED", "DISABLED", "READY");
             assertThat(listed.get(1).getReason().orElseThrow())
                     .contains("Replica.getKvSnapshotManager()");
             assertThat(listed.get(2).getReason().orElseThrow()).contains("FIFO drops whole files");
@@ -46,20 +46,20 @@ class ReadinessTest {
                         .isDirectoryNotContaining("glob:**dredge*");
             }
 
-            SampleTable table = new SampleTable(cluster, ORDERS, 3);
+            SampleTable table = new SampleTable(cluster, ORDERS, 4);
             table.loadAndDeleteHalf(600);
-            assertThat(table.awaitSnapshots()).hasSize(3);
+            assertThat(table.awaitSnapshots()).hasSize(4);
             assertThat(table.wrongRows()).isEmpty();
         }
     }
 
     @Test
     void aLinkageErrorLaterOnTurnsDredgeOffAndLeavesFlussItsSnapshots() throws Exception {
-        try (LocalCluster cluster = new LocalCluster("unlinked", 2)) {
+        try (LocalCluster cluster = new LocalCluster("unlinked", 3)) {
             new Faults(cluster.tabletServers().get(0)).unlink(Point.STEP_BEGINS);
             new Faults(cluster.tabletServers().get(1)).unlink(Point.COMMIT_BEGINS);
             cluster.set("kv.snapshot.interval", "500ms").start();
-            SampleTable table = new SampleTable(cluster, ORDERS, 2);
+            SampleTable table = new SampleTable(cluster, ORDERS, 3);
             table.loadAndDeleteHalf(600);
 
             String id =
@@ -74,7 +74,7 @@ class ReadinessTest {
                             all -> all.toString().matches(".*STEP_BEGINS.*COMMIT_BEGINS.*"));
             assertThat(listed).extracting(ServerInfo::getStatus).containsOnly("DISABLED");
             table.upsert(IntStream.range(0, 600), 1);
-            assertThat(table.awaitSnapshots()).hasSize(2);
+            assertThat(table.awaitSnapshots()).hasSize(3);
             assertThat(table.wrongRows()).isEmpty();
         }
     }

@@ -118,7 +118,6 @@ class UniversalTest {
             }
             store.checkRows();
         }
-        Store.settle(store.db);
         assertThat(store.db.getLongProperty("rocksdb.background-errors")).isZero();
         store.reopen(UNIVERSAL);
         store.checkRows();
