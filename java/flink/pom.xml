@@ -13,7 +13,7 @@
 
   <artifactId>dredge-flink</artifactId>
   <name>Dredge for Flink SQL</name>
-  <description>The fluss-dredge catalog and its procedures, for Flink 1.20 and 2.2</description>
+  <description>The fluss-dredge catalog and its procedures, for Flink 1.18 and later</description>
 
   <dependencies>
     <dependency>

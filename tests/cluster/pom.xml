@@ -137,19 +137,6 @@
             </exclusion>
           </exclusions>
         </dependency>
-        <dependency>
-          <groupId>dev.dredge</groupId>
-          <artifactId>dredge-runtime-flink-2.3</artifactId>
-          <version>${project.version}</version>
-          <type>pom</type>
-          <scope>test</scope>
-          <exclusions>
-            <exclusion>
-              <groupId>*</groupId>
-              <artifactId>*</artifactId>
-            </exclusion>
-          </exclusions>
-        </dependency>
       </dependencies>
     </profile>
   </profiles>

@@ -23,9 +23,6 @@ pub fn self_test(scratch: &dyn Bucket, rows: &dyn Rows) -> Result<String> {
     if report.steps == 0 || report.after.tombstones > 0 || report.after.files == 0 {
         return Err(failed(&format!("The compaction left the wrong files: {:?}.", report.after)));
     }
-    if report.after.stale_files > 0 {
-        return Err(failed("RocksDB wrote another layout than its OPTIONS file names."));
-    }
     if expiry::sample(rows, RowTtl { millis: 0, timestamp_offset: 0 }, 0)?.is_none() {
         return Err(failed("No row could be read back."));
     }

@@ -71,6 +71,7 @@ fn format_1_opens_whole() {
     opens_whole::<SnapshotRecord>(sample!("snapshot"));
     opens_whole::<Operation>(sample!("operation-with-table-strikes"));
     opens_whole::<ResultFile>(sample!("results-without-snapshot"));
+    opens_whole::<Plan>(sample!("plan-with-remote-folder"));
 }
 
 #[test]

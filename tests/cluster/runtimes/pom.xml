@@ -35,7 +35,6 @@
         <module>flink-1.18</module>
         <module>flink-1.19</module>
         <module>flink-2.2</module>
-        <module>flink-2.3</module>
       </modules>
     </profile>
   </profiles>

@@ -10,8 +10,7 @@ public enum Flink {
     V1_18("flink-1.18"),
     V1_19("flink-1.19"),
     V1_20("flink-1.20"),
-    V2_2("flink-2.2"),
-    V2_3("flink-2.3");
+    V2_2("flink-2.2");
 
     /** Jobs run in a mini cluster inside the process, which listens on loopback only. */
     private static final List<String> SETTINGS =

@@ -1,0 +1,3 @@
+package org.apache.fluss.rpc.netty.server;
+
+public final class RequestProcessorPool {}
