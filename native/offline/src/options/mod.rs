@@ -15,8 +15,6 @@ use dredge_engine::options::{self, Section, UNIVERSAL};
 use crate::errors::{EMBED, unsupported};
 use crate::manifest::Family;
 
-/// The style of Kafka Streams.
-
 /// Major and minor. Formats do not change within them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Version(pub u32, pub u32);
