@@ -6,13 +6,15 @@ use dredge_core::{Result, sample};
 
 use crate::host::{Probe, RowTtl, Rows, Stamps};
 
-const ROWS_PER_SHARE: usize = 64;
-/// Bounds the reading where rows are large.
-const BYTES_PER_SHARE: usize = 32 << 10;
+/// A range can lie within one block, and hold no row of its own.
+const MIN_ROWS: usize = 16;
+/// These bound the reading where a range is large, or compresses very well.
+const ROWS_PER_SHARE: usize = 2048;
+const BYTES_PER_SHARE: usize = 128 << 10;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Expiry {
-    /// Of the rows that a reader finds.
+    /// Of the bytes that a reader finds.
     pub share: f64,
     /// The timestamp of the youngest expired row in the sample, or 0.
     pub latest: i64,
@@ -35,7 +37,9 @@ pub fn sample(rows: &dyn Rows, ttl: RowTtl, now: Millis) -> Result<Option<Expiry
     let Some(places) = sample::places(|keys| rows.bytes_before(keys))? else { return Ok(None) };
     let probe = |place: &sample::Place| Probe {
         start: place.start.clone(),
+        range_end: place.range_end.clone(),
         end: place.end.clone(),
+        min_rows: MIN_ROWS,
         max_rows: place.shares * ROWS_PER_SHARE,
         max_bytes: place.shares * BYTES_PER_SHARE,
     };
@@ -44,10 +48,10 @@ pub fn sample(rows: &dyn Rows, ttl: RowTtl, now: Millis) -> Result<Option<Expiry
     let found = rows.count_stamps(&probes, ttl.timestamp_offset, expired_up_to)?;
 
     let (mut seen_shares, mut expired_shares) = (0.0, 0.0);
-    for (place, Stamps { rows, old_rows, .. }) in places.iter().zip(&found) {
-        if *rows > 0 {
+    for (place, Stamps { bytes, old_bytes, .. }) in places.iter().zip(&found) {
+        if *bytes > 0 {
             seen_shares += place.shares as f64;
-            expired_shares += place.shares as f64 * *old_rows as f64 / *rows as f64;
+            expired_shares += place.shares as f64 * *old_bytes as f64 / *bytes as f64;
         }
     }
     let latest = found.iter().filter_map(|stamps| stamps.latest_old).max().unwrap_or(0);

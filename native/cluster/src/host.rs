@@ -45,7 +45,10 @@ pub trait Rows {
 #[derive(Debug, Serialize)]
 pub struct Probe {
     pub start: Key,
+    /// Reading ends here, once it has `min_rows`.
+    pub range_end: Key,
     pub end: Option<Key>,
+    pub min_rows: usize,
     pub max_rows: usize,
     pub max_bytes: usize,
 }
@@ -53,8 +56,9 @@ pub struct Probe {
 /// What one probe has found.
 #[derive(Debug, Deserialize)]
 pub struct Stamps {
-    pub rows: u64,
-    pub old_rows: u64,
+    /// Of keys and values.
+    pub bytes: u64,
+    pub old_bytes: u64,
     pub latest_old: Option<i64>,
 }
 

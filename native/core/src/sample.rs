@@ -18,6 +18,8 @@ const MAX_RANGE_BYTES: u64 = 8 << 20;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     pub start: Key,
+    /// The rows up to here must all be read: the first ones alone would follow the keys' pattern.
+    pub range_end: Key,
     /// The next place's start. Rows from there on would count twice.
     pub end: Option<Key>,
     pub shares: usize,
@@ -26,6 +28,7 @@ pub struct Place {
 /// The keys that begin with the first `bits` bits of `start`.
 struct KeyRange {
     start: Key,
+    end: Key,
     bits: usize,
     bytes: u64,
     bytes_before: u64,
@@ -38,9 +41,10 @@ struct KeyRange {
 pub fn places(
     mut bytes_before: impl FnMut(&[Key]) -> Result<Vec<u64>>,
 ) -> Result<Option<Vec<Place>>> {
-    let bytes = bytes_before(&[Key(vec![u8::MAX; MAX_KEY_BYTES])])?.pop().unwrap_or(0);
-    let all =
-        KeyRange { start: Key::default(), bits: 0, bytes, bytes_before: 0, offsets: spread(bytes) };
+    let end = Key(vec![u8::MAX; MAX_KEY_BYTES]);
+    let bytes = bytes_before(std::slice::from_ref(&end))?.pop().unwrap_or(0);
+    let (start, offsets) = (Key::default(), spread(bytes));
+    let all = KeyRange { start, end, bits: 0, bytes, bytes_before: 0, offsets };
     let (mut ranges, mut done) = (vec![all], Vec::new());
     loop {
         done.extend(ranges.extract_if(.., |range| !range.can_be_halved()));
@@ -57,6 +61,7 @@ pub fn places(
     done.sort_by(|a, b| a.start.cmp(&b.start));
     let place = |(index, range): (usize, &KeyRange)| Place {
         start: range.start.clone(),
+        range_end: range.end.clone(),
         end: done.get(index + 1).map(|next| next.start.clone()),
         shares: range.offsets.len(),
     };
@@ -90,9 +95,17 @@ impl KeyRange {
         let (lower, upper) = self.offsets.iter().partition(|offset| **offset < border);
         let bits = self.bits + 1;
         [
-            Self { start: self.start.clone(), bits, bytes: lower_bytes, offsets: lower, ..*self },
+            Self {
+                start: self.start.clone(),
+                end: self.middle(),
+                bits,
+                bytes: lower_bytes,
+                offsets: lower,
+                ..*self
+            },
             Self {
                 start: self.middle(),
+                end: self.end.clone(),
                 bits,
                 bytes: self.bytes - lower_bytes,
                 bytes_before: border,

@@ -8,7 +8,7 @@ use dredge_core::sample::places;
 const ROW_BYTES: u64 = 100;
 const ROWS_PER_BLOCK: usize = 40;
 
-/// The share of `rows` that are marked, as 64 rows for each share at each place show it.
+/// The share of `rows` that are marked, as the rows at each place show it.
 fn sampled_share(rows: impl Iterator<Item = (Vec<u8>, bool)>) -> Option<f64> {
     let mut rows: Vec<_> = rows.collect();
     rows.sort();
@@ -19,7 +19,8 @@ fn sampled_share(rows: impl Iterator<Item = (Vec<u8>, bool)>) -> Option<f64> {
     let (mut marked, mut shares) = (0.0, 0.0);
     for place in places.unwrap()? {
         let range = index(&place.start)..place.end.as_ref().map_or(rows.len(), index);
-        let read: Vec<_> = rows[range].iter().take(64 * place.shares).collect();
+        let wanted = (index(&place.range_end) - range.start).max(16);
+        let read: Vec<_> = rows[range].iter().take(wanted).collect();
         let share = read.iter().filter(|row| row.1).count() as f64 / read.len() as f64;
         marked += share * place.shares as f64;
         shares += place.shares as f64;
@@ -53,6 +54,12 @@ fn most_keys_under_one_prefix() {
 fn a_pattern_in_the_first_byte() {
     let row = |id: u32| (id.to_le_bytes().to_vec(), id.is_multiple_of(2));
     assert_near(sampled_share((0..400_000).map(row)), 0.5);
+}
+
+#[test]
+fn the_first_rows_of_each_entity() {
+    let row = |id: u32| (format!("dev{:05}-{:04}", id / 100, id % 100).into_bytes(), id % 100 < 35);
+    assert_near(sampled_share((0..200_000).map(row)), 0.35);
 }
 
 #[test]

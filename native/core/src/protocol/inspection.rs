@@ -129,7 +129,7 @@ impl Inspection {
                 estimated_peak_disk: estimate.peak_disk_bytes,
                 unseen_buckets: table.unseen_buckets,
                 unseen: table.unseen,
-                expired_share: is_share_known.then_some(expired_share),
+                expired_share: is_share_known.then_some(expired_share.min(1.0)),
             }
         };
         let mut rows: Vec<TableInspection> = self.tables.into_iter().map(row).collect();

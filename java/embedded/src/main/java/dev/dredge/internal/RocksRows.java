@@ -55,30 +55,34 @@ final class RocksRows {
     }
 
     private static JsonObject count(RocksIterator row, JsonObject probe, int offset, long oldUpTo) {
+        long minRows = probe.get("min_rows").getAsLong();
         long maxRows = probe.get("max_rows").getAsLong();
-        long bytesLeft = probe.get("max_bytes").getAsLong();
+        long maxBytes = probe.get("max_bytes").getAsLong();
+        byte[] rangeEnd = Hex.parse(probe.get("range_end").getAsString());
         byte[] end =
                 probe.get("end").isJsonNull() ? null : Hex.parse(probe.get("end").getAsString());
-        long rows = 0;
-        long oldRows = 0;
+        long bytes = 0;
+        long oldBytes = 0;
         long latestOld = Long.MIN_VALUE;
         row.seek(Hex.parse(probe.get("start").getAsString()));
-        for (; row.isValid() && rows < maxRows && bytesLeft > 0; row.next()) {
-            if (end != null && Arrays.compareUnsigned(row.key(), end) >= 0) {
+        for (long rows = 0; row.isValid() && rows < maxRows && bytes < maxBytes; rows++) {
+            byte[] key = row.key();
+            byte[] limit = rows < minRows ? end : rangeEnd;
+            if (limit != null && Arrays.compareUnsigned(key, limit) >= 0) {
                 break;
             }
             ByteBuffer value = ByteBuffer.wrap(row.value());
-            rows++;
-            bytesLeft -= value.limit();
+            bytes += key.length + value.limit();
             if (value.limit() >= offset + Long.BYTES && value.getLong(offset) <= oldUpTo) {
-                oldRows++;
+                oldBytes += key.length + value.limit();
                 latestOld = Math.max(latestOld, value.getLong(offset));
             }
+            row.next();
         }
         JsonObject stamps = new JsonObject();
-        stamps.addProperty("rows", rows);
-        stamps.addProperty("old_rows", oldRows);
-        stamps.addProperty("latest_old", oldRows > 0 ? latestOld : null);
+        stamps.addProperty("bytes", bytes);
+        stamps.addProperty("old_bytes", oldBytes);
+        stamps.addProperty("latest_old", oldBytes > 0 ? latestOld : null);
         return stamps;
     }
 }
