@@ -21,7 +21,10 @@ pub fn self_test(scratch: &dyn Bucket, rows: &dyn Rows) -> Result<String> {
     let outcome = dredge_engine::run(scratch, &job, &limits, &Control::default())?;
     let report = outcome.report();
     if report.steps == 0 || report.after.tombstones > 0 || report.after.files == 0 {
-        return Err(failed(&format!("The compaction left the wrong files: {:?}.", report.after)));
+        return Err(failed(&format!(
+            "The compaction took {} steps, and left {} files with {} tombstones.",
+            report.steps, report.after.files, report.after.tombstones
+        )));
     }
     if expiry::sample(rows, RowTtl { millis: 0, timestamp_offset: 0 }, 0)?.is_none() {
         return Err(failed("No row could be read back."));

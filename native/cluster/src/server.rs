@@ -41,6 +41,8 @@ pub struct ServerConfig {
     pub settings: BTreeMap<String, Setting>,
     /// This and the rest are Fluss's own settings, as Fluss reads them.
     pub remote_data_dir: Option<String>,
+    /// `remote.data.dir` itself, even where a list of folders wins over it.
+    pub single_remote_data_dir: Option<String>,
     pub internal_listener: String,
     pub snapshots: SnapshotSettings,
     /// What the self-test gave. Empty for a coordinator, which writes no files.
@@ -77,7 +79,7 @@ impl Server {
         let facilities = Facilities {
             storage: Storage::new(remote, &settings, threads.clone()),
             uploads: Uploads::new(remote),
-            remote: remote.to_owned(),
+            remote: config.single_remote_data_dir.unwrap_or_else(|| remote.to_owned()),
             peers: Peers { lender: Lender::new(threads.clone()), listener },
             reporters: Lender::new(threads.clone()),
             surveyors: Lender::new(threads.clone()),

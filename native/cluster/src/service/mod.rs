@@ -52,7 +52,7 @@ pub enum Response {
 pub struct Facilities {
     pub storage: Storage,
     pub uploads: Uploads,
-    /// Fluss's default remote folder.
+    /// Where Fluss puts snapshots, unless it gives each table a folder.
     pub remote: String,
     pub peers: Peers,
     pub reporters: Lender,

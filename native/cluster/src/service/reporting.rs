@@ -1,6 +1,6 @@
 //! The report: what the records say, and what remote storage really holds now.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use dredge_core::protocol::report::{BucketReport, Remains, ReportPage, Totals};
@@ -57,8 +57,10 @@ impl Service<'_> {
         let snapshots = Catalog(&self.zookeeper).snapshots(target).await?;
         // A metadata path is <bucket>/snap-<id>/_METADATA.
         let folder = snapshots.first().and_then(|node| node.metadata_path.rsplitn(3, '/').nth(2));
-        let folder =
-            folder.map_or_else(|| usual_folder(&self.facilities.remote, target), str::to_owned);
+        let folders = match folder {
+            Some(folder) => BTreeSet::from([folder.to_owned()]),
+            None => usual_folders(&self.facilities.remote, target),
+        };
         self.facilities
             .reporters
             .call(move |files| {
@@ -67,17 +69,24 @@ impl Service<'_> {
                     let shared = shared_files(files, &node.metadata_path)?;
                     named.insert(node.snapshot_id, shared.unwrap_or_default());
                 }
-                Ok(Remains::of(&files.files(&format!("{folder}/shared"))?, &named, first_new))
+                let mut found = Vec::new();
+                for folder in folders {
+                    found.extend(files.files(&format!("{folder}/shared"))?);
+                }
+                Ok(Remains::of(&found, &named, first_new))
             })
             .await
     }
 }
 
-/// For a bucket whose table was dropped, and whose files may still be there.
-fn usual_folder(remote: &str, Target { group, bucket, .. }: &Target) -> String {
+/// For a bucket whose table was dropped, and whose files may still be there. Some versions of Fluss
+/// note a folder for each table, and still write its snapshots to `remote.data.dir`.
+fn usual_folders(remote: &str, Target { group, bucket, .. }: &Target) -> BTreeSet<String> {
     let Group { database, table, table_id, partition, partition_id, .. } = group;
-    let remote = group.remote_data_dir.as_deref().map_or(remote, |own| own.trim_end_matches('/'));
     let partition =
         partition.as_ref().zip(*partition_id).map(|(name, id)| format!("{name}-p{id}/"));
-    format!("{remote}/kv/{database}/{table}-{table_id}/{}{bucket}", partition.unwrap_or_default())
+    let path =
+        format!("kv/{database}/{table}-{table_id}/{}{bucket}", partition.unwrap_or_default());
+    let roots = group.remote_data_dir.as_deref().into_iter().chain([remote]);
+    roots.map(|root| format!("{}/{path}", root.trim_end_matches('/'))).collect()
 }

@@ -93,7 +93,8 @@ fn table_path(database: Option<&str>, text: &str) -> Result<(String, String)> {
     let (database, table) = match (database, parts.as_slice()) {
         (_, [.., "*"]) => {
             return Err(Error::invalid(
-                "A table's name cannot be '*'. For all tables of a database, give only the database.",
+                "A table's name cannot be '*'. For all tables of a database, give only the \
+                 database.",
             ));
         }
         (Some(database), [table]) => (database, *table),

@@ -22,18 +22,23 @@ final class ServerSettings {
                 "retained", configuration.get(ConfigOptions.KV_MAX_RETAINED_SNAPSHOTS));
         snapshots.addProperty(
                 "interval_ms", configuration.get(ConfigOptions.KV_SNAPSHOT_INTERVAL).toMillis());
-        String remote = Versions.remoteFolder(configuration);
 
         JsonObject all = new JsonObject();
         all.add("role", role);
         all.add("zookeeper", ZooKeeperSettings.of(configuration));
         all.add("settings", dredgeKeys(configuration));
-        all.addProperty("remote_data_dir", remote == null ? null : new FsPath(remote).toString());
+        all.addProperty("remote_data_dir", path(Versions.remoteFolder(configuration)));
+        all.addProperty(
+                "single_remote_data_dir", path(configuration.get(ConfigOptions.REMOTE_DATA_DIR)));
         all.addProperty(
                 "internal_listener", configuration.get(ConfigOptions.INTERNAL_LISTENER_NAME));
         all.add("snapshots", snapshots);
         all.addProperty("layout", layout);
         return all;
+    }
+
+    private static String path(String text) {
+        return text == null || text.isBlank() ? null : new FsPath(text).toString();
     }
 
     /** Rust knows which kind of value each key has, and picks that reading. */

@@ -213,8 +213,8 @@ class SecurityTest {
                             .collect(Collectors.joining());
             flink.execute(
                     String.format(
-                            "CREATE CATALOG as_%s WITH ('type' = 'fluss-dredge', 'default-database'"
-                                    + " = 'shop', 'bootstrap.servers' = '%s'%s)",
+                            "CREATE CATALOG as_%s WITH ('type' = 'fluss-dredge',"
+                                    + " 'bootstrap.servers' = '%s'%s)",
                             user, cluster.bootstrapServers(), login));
         }
         String call = ".sys.compact_kv(`table` => 'shop.orders', `wait` => true)";

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import org.apache.fluss.config.ConfigOptions;
 import org.apache.fluss.config.Configuration;
+import org.apache.fluss.config.MemorySize;
 import org.apache.fluss.server.kv.rocksdb.RocksDBKv;
 import org.apache.fluss.server.kv.rocksdb.RocksDBKvBuilder;
 import org.apache.fluss.server.kv.rocksdb.RocksDBResourceContainer;
@@ -48,6 +49,10 @@ public final class SelfTest {
     private static RocksDBKv open(Configuration settings, File folder) throws Exception {
         Configuration own = new Configuration(settings);
         own.set(ConfigOptions.KV_LOG_DIR, folder.getPath());
+        // Neither shows in the layout. RocksDB allocates a WAL as large as the write buffer, and
+        // with tiny levels it would compact the rows before Dredge does.
+        own.set(ConfigOptions.KV_WRITE_BUFFER_SIZE, MemorySize.ofMebiBytes(1));
+        own.set(ConfigOptions.KV_MAX_SIZE_LEVEL_BASE, MemorySize.ofMebiBytes(4));
         RocksDBResourceContainer resources = new RocksDBResourceContainer(own, folder);
         Object options = Internals.NEW_OPTIONS.of(resources);
         return ((RocksDBKvBuilder) Internals.NEW_BUILDER.of(null, folder, resources, options))
