@@ -1,18 +1,22 @@
-//! Compiles the one call that RocksDB's C API lacks.
+//! Compiles the few things that RocksDB's C API lacks.
 
 use std::env;
 use std::path::PathBuf;
 
 fn main() -> Result<(), env::VarError> {
-    let source = "src/workshop/wide_columns.cc";
+    let sources =
+        ["operands", "recovery", "wide_columns"].map(|name| format!("src/workshop/{name}.cc"));
     let rocksdb = PathBuf::from(env::var("DEP_ROCKSDB_CARGO_MANIFEST_DIR")?);
-    println!("cargo::rerun-if-changed={source}");
+    sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
     cc::Build::new()
         .cpp(true)
         .std("c++20")
         .flag("-isystem")
         .flag(rocksdb.join("rocksdb/include"))
-        .file(source)
-        .compile("wide_columns");
+        // As RocksDB is built: the classes that these files use have other members otherwise.
+        .define("NDEBUG", None)
+        .flag("-fno-rtti")
+        .files(sources)
+        .compile("workshop");
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use dredge_core::lsm::{Key, Settings};
 use dredge_core::planner::{Position, Step};
 use dredge_core::{Error, ErrorCode, Result};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// One column family of an open RocksDB. Calls come from several threads at once.
 ///
@@ -27,8 +27,13 @@ pub trait Bucket: Sync {
     /// Integer properties, in the order of `names`; `None` for one that this RocksDB lacks.
     fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>>;
 
-    /// Returns once the memtables are in SST files.
-    fn flush(&self) -> Result<()>;
+    /// About what the SST files hold from one key up to another. 0 if that cannot be told.
+    fn bytes_between(&self, _from: &Key, _to: &Key) -> Result<u64> {
+        Ok(0)
+    }
+
+    /// Writes the memtables to SST files.
+    fn flush(&self, how: Flush) -> Result<()>;
 
     /// Checks an SST file's checksums outside the database, which must not learn of any damage.
     fn verify(&self, file: &Path) -> Result<()>;
@@ -55,6 +60,16 @@ pub trait Bucket: Sync {
         let disk = rustix::fs::statvfs(folder).map_err(|e| unreadable(folder, e.into()))?;
         Ok(disk.f_bavail.saturating_mul(disk.f_frsize))
     }
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Flush {
+    /// May return while the memtables are only queued.
+    Start,
+    Wait,
+    /// Waits, and takes every column family of the database at once.
+    AllFamilies,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -95,6 +110,10 @@ pub(crate) fn unreadable(path: &Path, cause: std::io::Error) -> Error {
             shown(path)
         ),
     )
+}
+
+pub(crate) fn dropped() -> Error {
+    Error::new(ErrorCode::Interrupted, "The column family was dropped, so its compaction ended.")
 }
 
 pub(crate) fn damaged(path: &Path, cause: &str) -> Error {

@@ -5,10 +5,10 @@ use std::fs;
 use std::io::{self, BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use dredge_core::lsm::{Contents, File, Lsm, Settings, Span};
+use dredge_core::lsm::{BlobFiles, Contents, File, Lsm, RangeDeletion, Settings, Span};
 use dredge_core::{Error, ErrorCode, Result};
 
-use crate::bucket::{damaged, shown, unreadable};
+use crate::bucket::{damaged, dropped, shown, unreadable};
 use crate::{Bucket, Control, LiveFile, blob, file_number, sst};
 
 pub(crate) struct Inventory<'a> {
@@ -16,27 +16,31 @@ pub(crate) struct Inventory<'a> {
     settings: Settings,
     /// Where the SST files are.
     folder: PathBuf,
-    blob_bytes: u64,
+    blobs: BlobFiles,
     known: HashMap<u64, Known>,
 }
 
 struct Known {
     path: PathBuf,
     contents: Contents,
+    range_deletions: Vec<RangeDeletion>,
     verified: bool,
 }
 
 impl<'a> Inventory<'a> {
     pub fn open(bucket: &'a dyn Bucket) -> Result<Self> {
         let (folder, settings) = (bucket.identity()?.folder, bucket.settings()?);
-        Ok(Self { bucket, settings, folder, blob_bytes: 0, known: HashMap::new() })
+        Ok(Self { bucket, settings, folder, blobs: BlobFiles::default(), known: HashMap::new() })
     }
 
     pub fn measure_blobs(&mut self) -> Result<()> {
         let sizes =
             || blob_files(&self.folder).filter_map(|path| Some(path.metadata().ok()?.len()));
         let counted = self.property("rocksdb.live-blob-file-size")?;
-        self.blob_bytes = counted.unwrap_or_else(|| sizes().sum());
+        self.blobs = BlobFiles {
+            bytes: counted.unwrap_or_else(|| sizes().sum()),
+            garbage_bytes: self.property("rocksdb.live-blob-file-garbage-size")?,
+        };
         Ok(())
     }
 
@@ -48,8 +52,9 @@ impl<'a> Inventory<'a> {
         &self.folder
     }
 
-    pub fn has_blobs(&self) -> bool {
-        self.blob_bytes > 0
+    /// As they were last measured.
+    pub fn blobs(&self) -> BlobFiles {
+        self.blobs
     }
 
     /// The path of a file in the latest listing.
@@ -62,6 +67,9 @@ impl<'a> Inventory<'a> {
         let mut missing = Vec::new();
         'listing: loop {
             let listing = self.bucket.live_files()?;
+            if listing.is_empty() {
+                self.check_not_dropped()?;
+            }
             let base_level = self.property("rocksdb.base-level")?;
             let mut files = Vec::with_capacity(listing.len());
             for live in listing {
@@ -79,16 +87,40 @@ impl<'a> Inventory<'a> {
             }
             self.forget_all_but(&files);
             let base_level = base_level.map_or(1, |level| level as usize);
-            let lsm = Lsm::new(self.settings.clone(), base_level, self.blob_bytes, files)?;
+            let mut lsm = Lsm::new(self.settings.clone(), base_level, self.blobs, files)?;
+            self.mark_covered(&mut lsm)?;
             return lsm.check_mergeable().map(|()| lsm);
         }
+    }
+
+    /// RocksDB leaves a dropped column family out of its listing, while its handle keeps the files.
+    pub fn check_not_dropped(&self) -> Result<()> {
+        let has_files = || Ok(self.property("rocksdb.live-sst-files-size")? > Some(0));
+        if has_files()? && self.bucket.live_files()?.is_empty() && has_files()? {
+            return Err(dropped());
+        }
+        Ok(())
+    }
+
+    fn mark_covered(&self, lsm: &mut Lsm) -> Result<()> {
+        let has_any = self.known.values().any(|known| !known.range_deletions.is_empty());
+        // A snapshot may still see the rows, and a step then keeps them.
+        if has_any && self.property("rocksdb.num-snapshots")?.unwrap_or(0) == 0 {
+            let known = |number| self.known.get(&number);
+            lsm.mark_covered(
+                |number| known(number).map_or(&[], |known| &known.range_deletions),
+                |from, to| self.bucket.bytes_between(from, to),
+            )?;
+        }
+        Ok(())
     }
 
     /// Which blob files a step will read is not listed anywhere, so this checks them all.
     pub fn verify_blobs(&self, control: &Control) -> Result<()> {
         let Settings { collects_blobs, has_compaction_filter, has_merge_operator, .. } =
             self.settings;
-        if !(self.has_blobs() && (collects_blobs || has_compaction_filter || has_merge_operator)) {
+        if self.blobs.bytes == 0 || !(collects_blobs || has_compaction_filter || has_merge_operator)
+        {
             return Ok(());
         }
         let version = || self.property("rocksdb.current-super-version-number");
@@ -155,7 +187,14 @@ impl<'a> Inventory<'a> {
         if let Some(folder) = path.parent().filter(|folder| *folder != self.folder) {
             self.folder = folder.to_owned();
         }
-        self.known.insert(number, Known { path: path.to_owned(), contents, verified: false });
+        let mut known =
+            Known { path: path.to_owned(), contents, range_deletions: Vec::new(), verified: false };
+        if contents.range_deletions > 0 {
+            // They only improve estimates, and damage shows when the file is verified.
+            let read = fs::File::open(path).and_then(|mut file| sst::range_deletions(&mut file));
+            known.range_deletions = read.unwrap_or_default();
+        }
+        self.known.insert(number, known);
         Ok(Some(contents))
     }
 
@@ -176,7 +215,17 @@ fn number_of(path: &Path) -> Result<u64> {
 fn model(live: LiveFile, number: u64, contents: Contents) -> File {
     let LiveFile { level, bytes, first, last, smallest_seqno, largest_seqno, busy, .. } = live;
     let span = Span { first, last };
-    File { number, level, bytes, span, smallest_seqno, largest_seqno, busy, contents }
+    File {
+        number,
+        level,
+        bytes,
+        span,
+        smallest_seqno,
+        largest_seqno,
+        busy,
+        covered: None,
+        contents,
+    }
 }
 
 fn read_failure(path: &Path, cause: io::Error) -> Error {

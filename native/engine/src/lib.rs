@@ -12,7 +12,7 @@ pub mod options;
 mod run;
 pub mod sst;
 
-pub use bucket::{Bucket, Identity, LiveFile, file_number, shown};
+pub use bucket::{Bucket, Flush, Identity, LiveFile, file_number, shown};
 pub use control::Control;
 pub use flush::wait_before_flush;
 pub use limits::Limits;

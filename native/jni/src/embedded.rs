@@ -2,10 +2,10 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use dredge_core::planner::{DEFAULT_DISK_BUDGET, Report};
+use dredge_core::planner::{DEFAULT_DISK_BUDGET, Note, Report};
 use dredge_core::units::{parse_duration, parse_rate, parse_size};
-use dredge_core::{Error, Mode, Result};
-use dredge_engine::{Control, Job, Limits};
+use dredge_core::{Error, Mode, Result, quoted};
+use dredge_engine::{Bucket, Control, Identity, Job, Limits, options};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -21,8 +21,13 @@ struct Compaction {
     job: Job,
     limits: Limits,
     control: Control,
-    /// Of the column families so far.
-    report: Mutex<Report>,
+    done: Mutex<Done>,
+}
+
+/// The column families so far.
+struct Done {
+    report: Report,
+    names: Vec<Vec<u8>>,
 }
 
 #[derive(Deserialize)]
@@ -86,16 +91,33 @@ impl Compaction {
         let rate = rate.map(|rate| parse_rate("rate", &rate)).transpose()?;
         let disk_budget = disk_budget.map(|size| parse_size("diskBudget", &size)).transpose()?;
         let limits = Limits::new(rate, disk_budget.unwrap_or(DEFAULT_DISK_BUDGET));
-        let report = Mutex::new(Report { mode, ..Report::default() });
-        Ok(Self { job, limits, control: Control::default(), report })
+        let done = Done { report: Report { mode, ..Report::default() }, names: Vec::new() };
+        Ok(Self { job, limits, control: Control::default(), done: Mutex::new(done) })
     }
 
     fn run(&self, host: &Host) -> Result<Value> {
         let bucket = LiveBucket::new(host, &self.job, None)?;
         let outcome = dredge_engine::run(&bucket, &self.job, &self.limits, &self.control)?;
-        let mut report = self.report.lock().unwrap_or_else(PoisonError::into_inner);
+        let Identity { folder, column_family } = bucket.identity()?;
+        let Done { report, names } = &mut *self.done.lock().unwrap_or_else(PoisonError::into_inner);
         report.add(outcome.report());
-        let text = format!("{}{report}", if outcome.finished { "" } else { "Cancelled " });
-        Ok(json!({ "finished": outcome.finished, "report": *report, "text": text }))
+        names.push(column_family.0);
+
+        let mut others = options::column_families(&options::load(&folder)?.1);
+        others.retain(|name| !names.contains(name) && name != options::HIDDEN_FAMILY);
+        let left_out: Vec<_> = others.iter().map(|name| String::from_utf8_lossy(name)).collect();
+        let mut report = report.clone();
+        // That would be taken as said of the whole database.
+        report.notes.retain(|note| left_out.is_empty() || *note != Note::AlreadyClean);
+        let mut text = format!("{}{report}", if outcome.finished { "" } else { "Cancelled " });
+        if !left_out.is_empty() {
+            let names: Vec<_> = left_out.iter().map(|name| quoted(name)).collect();
+            text += &format!(
+                "\n  These column families were left out: {}. Dredge.on(db, handles) takes them.",
+                names.join(", ")
+            );
+        }
+        let finished = outcome.finished;
+        Ok(json!({ "finished": finished, "report": report, "left_out": left_out, "text": text }))
     }
 }

@@ -1,11 +1,15 @@
 //! A column family that is open in the JVM, as a [`Bucket`]. `RocksDatabase.java` is the other end.
 
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use dredge_core::Result;
+use dredge_core::lsm::Key;
 use dredge_core::planner::Step;
-use dredge_engine::{Bucket, Identity, Job, LiveFile};
+use dredge_engine::{Bucket, Flush, Identity, Job, LiveFile};
 use serde::Serialize;
+use simd_cesu8::mutf8;
 
 use crate::host::{Host, SharedHost};
 
@@ -23,8 +27,9 @@ enum Call<'a> {
     Identity,
     LiveFiles,
     Properties { names: &'a [&'a str] },
-    Flush,
-    Verify { path: &'a Path },
+    BytesBetween { from: &'a Key, to: &'a Key },
+    Flush { how: Flush },
+    Verify { path: &'a str },
     Compact { files: Vec<String>, output_level: usize, file_bytes: u64, subcompactions: usize },
 }
 
@@ -37,11 +42,13 @@ impl<'a> LiveBucket<'a> {
 
 impl Bucket for LiveBucket<'_> {
     fn identity(&self) -> Result<Identity> {
-        self.host.ask(&Call::Identity)
+        let identity: Identity = self.host.ask(&Call::Identity)?;
+        Ok(Identity { folder: on_disk(&identity.folder), ..identity })
     }
 
     fn live_files(&self) -> Result<Vec<LiveFile>> {
-        self.host.ask(&Call::LiveFiles)
+        let files: Vec<LiveFile> = self.host.ask(&Call::LiveFiles)?;
+        Ok(files.into_iter().map(|file| LiveFile { path: on_disk(&file.path), ..file }).collect())
     }
 
     fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {
@@ -49,18 +56,24 @@ impl Bucket for LiveBucket<'_> {
         Ok(texts.into_iter().map(|text| text?.parse().ok()).collect())
     }
 
-    fn flush(&self) -> Result<()> {
-        self.host.ask(&Call::Flush)
+    fn bytes_between(&self, from: &Key, to: &Key) -> Result<u64> {
+        self.host.ask(&Call::BytesBetween { from, to })
+    }
+
+    fn flush(&self, how: Flush) -> Result<()> {
+        self.host.ask(&Call::Flush { how })
     }
 
     fn verify(&self, path: &Path) -> Result<()> {
-        self.host.ask(&Call::Verify { path })
+        self.host.ask(&Call::Verify { path: &mutf8::decode_lossy(path.as_os_str().as_bytes()) })
     }
 
     fn compact(&self, step: &Step, subcompactions: usize) -> Result<Vec<PathBuf>> {
         let Step { output_level, file_bytes, .. } = *step;
         let files = step.inputs.iter().map(|number| format!("/{number:06}.sst")).collect();
-        self.host.ask(&Call::Compact { files, output_level, file_bytes, subcompactions })
+        let call = Call::Compact { files, output_level, file_bytes, subcompactions };
+        let outputs: Vec<PathBuf> = self.host.ask(&call)?;
+        Ok(outputs.iter().map(|path| on_disk(path)).collect())
     }
 
     fn lower_priority(&self) {
@@ -70,4 +83,9 @@ impl Bucket for LiveBucket<'_> {
     fn guard(&self, disk_bytes: u64) -> Result<Option<String>> {
         self.guard.map_or(Ok(None), |guard| guard(&self.host, disk_bytes))
     }
+}
+
+/// RocksJava names its folders in Java's modified UTF-8, which spells an emoji in other bytes.
+fn on_disk(path: &Path) -> PathBuf {
+    OsStr::from_bytes(&mutf8::encode(&path.to_string_lossy())).into()
 }

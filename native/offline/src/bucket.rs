@@ -5,15 +5,28 @@ use std::path::{Path, PathBuf};
 use dredge_core::lsm::{Key, Settings};
 use dredge_core::planner::Step;
 use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::{Bucket, Identity, LiveFile};
+use dredge_engine::{Bucket, Flush, Identity, LiveFile};
 
 use crate::folder::Database;
 use crate::manifest::Family;
+use crate::options::Version;
 
 /// Answers from the MANIFEST alone, so it needs no RocksDB and no right to write.
 pub(crate) struct ClosedBucket<'a> {
     pub database: &'a Database,
     pub family: &'a Family,
+}
+
+impl ClosedBucket<'_> {
+    fn base_level(&self) -> Result<usize> {
+        let (settings, levels) = (self.settings()?, self.family.levels());
+        let bytes = |level| levels.get(&level).map_or(0, |(_, bytes)| *bytes);
+        Ok(settings.base_level(&(0..settings.levels).map(bytes).collect::<Vec<_>>()))
+    }
+
+    pub fn counts_blob_garbage(&self) -> bool {
+        self.database.options.version >= Version(6, 22)
+    }
 }
 
 impl Bucket for ClosedBucket<'_> {
@@ -32,14 +45,17 @@ impl Bucket for ClosedBucket<'_> {
 
     fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {
         let value = |name: &&str| match *name {
-            "rocksdb.base-level" => Ok(Some(self.family.base_level(&self.settings()?) as u64)),
+            "rocksdb.base-level" => Ok(Some(self.base_level()? as u64)),
             "rocksdb.live-blob-file-size" => Ok(Some(self.family.blob_bytes())),
+            "rocksdb.live-blob-file-garbage-size" if self.counts_blob_garbage() => {
+                Ok(Some(self.family.blob_garbage()))
+            }
             _ => Ok(None),
         };
         names.iter().map(value).collect()
     }
 
-    fn flush(&self) -> Result<()> {
+    fn flush(&self, _: Flush) -> Result<()> {
         Err(not_open())
     }
 

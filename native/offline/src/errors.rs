@@ -39,6 +39,9 @@ impl<T, E: Into<io::Error>> Doing<T> for std::result::Result<T, E> {
             let cause = cause.into();
             let remedy = match cause.kind() {
                 ErrorKind::InvalidData => return damaged(path, &cause.to_string()),
+                ErrorKind::Unsupported if verb == "read" => {
+                    return unsupported(format!("Cannot read {}: {cause}. {EMBED}", shown(path)));
+                }
                 ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
                     " Free some space, and run the same command again."
                 }

@@ -6,19 +6,21 @@ use dredge_core::lsm::{File, Layout, Lsm};
 use dredge_core::planner::{DEFAULT_DISK_BUDGET, Survey};
 use dredge_core::{Error, ErrorCode, Mode, Result};
 use dredge_engine::look;
+use itertools::Itertools;
 use serde::Serialize;
 
-use crate::Remark;
 use crate::bucket::ClosedBucket;
-use crate::folder::{Database, Locks, WORK_FOLDER};
+use crate::folder::{Database, Locks, Space, WORK_FOLDER};
 use crate::manifest::Family;
-use crate::setup::Setup;
+use crate::setup::{Setup, check_files_are_here};
+use crate::{Overrides, Remark};
 
 #[derive(Debug, Serialize)]
 pub struct Inspection {
     pub rocksdb_version: String,
     /// Writes that may not be in any SST file yet.
     pub wal_bytes: u64,
+    pub space: Space,
     /// Why `compact` would refuse the whole database.
     pub refusal: Option<Error>,
     pub column_families: Vec<FamilyInspection>,
@@ -71,16 +73,17 @@ pub fn inspect(path: &Path) -> Result<Inspection> {
 }
 
 fn describe(folder: &Path) -> Result<Inspection> {
-    let database = Database::read(folder, None)?;
-    let setup = Setup::of(&database);
+    let mut database = Database::read(folder, None)?;
+    // As RECLAIM does.
+    database.options.collects_all_blobs = true;
+    let setup = Setup::of(&database, &Overrides::default());
     let mut notes = Vec::new();
     let mut column_families = Vec::new();
     for family in database.manifest.families.values() {
-        column_families.push(describe_family(&database, family, setup.as_ref().ok())?);
-        let carried = setup.as_ref().ok().and_then(|setup| setup.family(family).ok());
-        let note = carried.and_then(|own| own.compaction_filter.as_deref()).map(Remark::on_filter);
-        notes.extend(note.filter(|note| !notes.contains(note)));
+        column_families.push(describe_family(&database, family, setup.as_ref().ok(), &mut notes)?);
     }
+    let space = Space::of(&database)?;
+    notes.extend(Remark::on_space(&database, &space)?);
     notes.extend(setup.as_ref().ok().and_then(|setup| Remark::on_wal(&database, setup)));
     if folder.join(WORK_FOLDER).exists() {
         let message = "A dredge compact is unfinished here. The same command goes on with it.";
@@ -89,9 +92,10 @@ fn describe(folder: &Path) -> Result<Inspection> {
     Ok(Inspection {
         rocksdb_version: database.options.writer.clone(),
         wal_bytes: database.wal.bytes,
+        space,
         refusal: setup.err(),
         column_families,
-        notes,
+        notes: notes.into_iter().unique().collect(),
     })
 }
 
@@ -99,12 +103,14 @@ fn describe_family(
     database: &Database,
     family: &Family,
     setup: Option<&Setup>,
+    notes: &mut Vec<Remark>,
 ) -> Result<FamilyInspection> {
-    let is_scattered = family.tables.values().any(|table| table.is_on_other_path);
+    let is_scattered = check_files_are_here(database, family).is_err();
     let (lsm, refusal) = match (!is_scattered).then(|| look(&ClosedBucket { database, family })) {
         None => (None, None),
         Some(Ok(lsm)) => {
             let refusal = setup.and_then(|setup| setup.check(database, family, &lsm).err());
+            notes.extend(setup.iter().flat_map(|setup| Remark::on_family(setup, family, &lsm)));
             (Some(lsm), refusal)
         }
         Some(Err(error)) if error.code == ErrorCode::Unsupported => (None, Some(error)),

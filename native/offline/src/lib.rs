@@ -12,6 +12,7 @@ mod manifest;
 mod options;
 mod record;
 mod remark;
+mod replay;
 mod setup;
 mod workshop;
 
@@ -20,8 +21,8 @@ pub use compact::{
     dry_run,
 };
 pub use defrag::{BaseReason, DefragRequest, DefragSummary, Defragmented, Work, defrag};
-pub use folder::databases_under;
 pub use folder::disk::real_path;
+pub use folder::{Search, Space, databases_under};
 pub use inspect::{FamilyInspection, Inspection, LayoutUse, Level, inspect};
-pub use options::Change;
+pub use options::{Change, Overrides};
 pub use remark::Remark;

@@ -1,16 +1,19 @@
 //! Decides, before anything is changed, whether a database can be compacted and how it is opened.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 
 use dredge_core::lsm::Lsm;
 use dredge_core::{Error, ErrorCode, Result, quoted};
-use dredge_engine::look;
+use dredge_engine::{look, sst};
 
 use crate::bucket::ClosedBucket;
-use crate::errors::{EMBED, unsupported};
-use crate::folder::Database;
+use crate::errors::{Doing, EMBED, unsupported};
+use crate::folder::{Database, Name};
 use crate::manifest::Family;
+use crate::options::Overrides;
 use crate::options::carried::{self, Carried};
+use crate::replay;
 
 pub(crate) struct Setup {
     /// An option string for the whole database.
@@ -18,30 +21,31 @@ pub(crate) struct Setup {
     families: BTreeMap<u64, Carried>,
     /// Why the WALs are left for the owner to replay: a clause that can follow "because".
     pub unread_wal: Option<String>,
+    /// The column families to which a replay of the WALs adds merge operands.
+    replayed_operands: BTreeSet<u64>,
+    overrides: Overrides,
 }
 
 impl Setup {
     /// Fails if our RocksDB cannot open the database. All column families are opened.
-    pub fn of(database: &Database) -> Result<Self> {
-        let Database { folder, manifest, options, .. } = database;
+    pub fn of(database: &Database, overrides: &Overrides) -> Result<Self> {
+        let Database { folder, manifest, options, wal, .. } = database;
         options.check_not_too_old()?;
-        if manifest.tables().any(|table| table.is_on_other_path) {
-            return Err(unsupported(
-                "This database has files in other folders (db_paths or cf_paths), which Dredge \
-                 does not support. Use RocksDB's own compactRange, in the program that owns it."
-                    .into(),
-            ));
-        }
         let mut families = BTreeMap::new();
         for family in manifest.families.values() {
-            let carried = check_name(family).and_then(|()| Carried::of(options, family, folder));
+            let carried = check_name(family)
+                .and_then(|()| check_files_are_here(database, family))
+                .and_then(|()| Carried::of(options, family, folder, overrides));
             families.insert(family.id, carried.map_err(|error| about(family, error))?);
         }
-        let unread_wal = why_unread(database, &families)?;
-        if unread_wal.is_none() {
-            database.wal.verify(|_| {})?;
-        }
-        Ok(Self { database: carried::of_database(options)?, families, unread_wal })
+        let text = carried::of_database(options, overrides)?;
+        let scan = wal.scan()?;
+        replay::check_transactions(database, &scan)?;
+        let unread_wal = replay::why_not(database, &scan, &families, overrides)?;
+        let replayed_operands =
+            if unread_wal.is_none() { scan.writes.families_with_operands } else { BTreeSet::new() };
+        let overrides = overrides.clone();
+        Ok(Self { database: text, families, unread_wal, replayed_operands, overrides })
     }
 
     pub fn family(&self, family: &Family) -> Result<&Carried> {
@@ -57,8 +61,7 @@ impl Setup {
     }
 
     pub fn check(&self, database: &Database, family: &Family, lsm: &Lsm) -> Result<()> {
-        let carried = self.family(family)?;
-        if let Some(obstacle) = &carried.obstacle {
+        if let Some(obstacle) = &self.family(family)?.obstacle {
             return Err(obstacle.clone());
         }
         if lsm.settings().layout.format_version < 2 {
@@ -67,36 +70,55 @@ impl Setup {
                 lsm.settings().layout.format_version
             )));
         }
-        let has_operator = database.options.family(family)?.is_set("merge_operator");
-        let problem = match &carried.unknown_operator {
-            _ if lsm.files().all(|file| file.contents.merge_operands == 0) => return Ok(()),
-            None if has_operator => return Ok(()),
-            None => "its OPTIONS file names no merge operator".into(),
-            Some(name) if name.contains("StringAppend") => {
-                format!("its OPTIONS file does not give the delimiter of {} exactly", quoted(name))
-            }
-            Some(name) => format!("the merge operator {} is the owner's own code", quoted(name)),
-        };
+        let mut marked = lsm.files().filter(|file| file.contents.has_custom_properties);
+        marked.try_for_each(|file| self.check_properties(database, file.number))
+    }
+
+    /// The name of the owner's operator, if the column family has operands that stay unmerged.
+    pub fn unmerged_operator(&self, family: &Family, lsm: &Lsm) -> Option<&str> {
+        let has_operands = self.replayed_operands.contains(&family.id)
+            || lsm.files().any(|file| file.contents.merge_operands > 0);
+        let carried = self.families.get(&family.id)?;
+        (has_operands && !carried.merges).then_some(&carried.operator)
+    }
+
+    fn check_properties(&self, database: &Database, number: u64) -> Result<()> {
+        let path = Name::Table(number).within(&database.folder);
+        let names = File::open(&path).and_then(|mut file| sst::custom_properties(&mut file));
+        let mut names = names.doing("read", &path)?;
+        names.retain(|name| !self.overrides.ignores(name));
+        if names.is_empty() {
+            return Ok(());
+        }
         Err(unsupported(format!(
-            "It holds merge operands, and {problem}. A guess would change its rows. {EMBED}"
+            "Its owner adds properties to each file, and new files would lack them: {}. If it can \
+             do without them, name each with --ignore-option. Or: {EMBED}",
+            names.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", ")
         )))
     }
 }
 
-/// Replaying a WAL writes a file in every column family, and runs their merge operators.
-fn why_unread(database: &Database, families: &BTreeMap<u64, Carried>) -> Result<Option<String>> {
-    let own = database.options.database()?;
-    if let Some(name) = ["recycle_log_file_num", "wal_filter"].iter().find(|n| own.is_set(n)) {
-        return Ok(Some(format!("the owner sets {name}")));
+/// No file records `db_paths` or `cf_paths`, and the MANIFEST marks only paths after the first.
+pub(crate) fn check_files_are_here(database: &Database, family: &Family) -> Result<()> {
+    let is_here = |number: &u64| Name::Table(*number).within(&database.folder).exists();
+    let is_leveldbs = |number: &u64| database.folder.join(format!("{number:06}.ldb")).exists();
+    if family.tables.keys().any(|number| !is_here(number) && is_leveldbs(number)) {
+        return Err(unsupported(
+            "It still has .ldb files from LevelDB. Let its owner's compactRange rewrite them."
+                .into(),
+        ));
     }
-    for (family, carried) in database.manifest.families.values().zip(families.values()) {
-        let updates_in_place = database.options.family(family)?.is_on("inplace_update_support");
-        if carried.unknown_operator.is_some() || carried.obstacle.is_some() || updates_in_place {
-            let name = quoted(&family.label());
-            return Ok(Some(format!("the column family {name} needs the owner's code for that")));
-        }
-    }
-    Ok(None)
+    let problem = if family.tables.values().any(|table| table.is_on_other_path) {
+        "It has files in other folders"
+    } else if !family.tables.is_empty() && !family.tables.keys().any(is_here) {
+        "None of its SST files is in this folder. Unless they are lost, they lie in another one"
+    } else {
+        return Ok(());
+    };
+    Err(unsupported(format!(
+        "{problem} (db_paths or cf_paths), which Dredge does not support. Use RocksDB's own \
+         compactRange, in the program that owns it."
+    )))
 }
 
 fn check_name(family: &Family) -> Result<()> {

@@ -7,7 +7,7 @@ use dredge_core::{ErrorCode, Mode};
 use dredge_engine::sst::{FilterKind, filter_shape};
 use dredge_engine::{Control, Limits};
 use dredge_offline::{DefragRequest, Observer, Remark, Request, Supervision, compact, defrag};
-use rocksdb::{BlockBasedOptions, DB, Options, WriteBatch};
+use rocksdb::{BlockBasedOptions, DB, MergeOperands, Options, WriteBatch};
 
 struct Nobody;
 
@@ -75,12 +75,75 @@ fn defrag_refuses_wide_columns_that_it_would_lose() {
     let (input, output) = (temp.path().join("db"), temp.path().join("out"));
     // One write of the type "entity": the key `k`, with the column `c` of value `v`.
     let batch = [&[0; 8][..], &[1, 0, 0, 0], b"\x16\x01k\x06\x01\x01\x01c\x01v"].concat();
-    DB::open_default(&input).unwrap().write(WriteBatch::from_data(&batch)).unwrap();
+    let db = DB::open_default(&input).unwrap();
+    db.write(WriteBatch::from_data(&batch)).unwrap();
+    db.flush().unwrap();
+    drop(db);
     let checkpoints = vec![input];
-    let request = DefragRequest { checkpoints, output, prefix: Vec::new(), limit: 1, threads: 1 };
+    let (prefix, overrides) = (Vec::new(), Default::default());
+    let request = DefragRequest { checkpoints, output, prefix, limit: 1, threads: 1, overrides };
 
     let error = unwatched(|watch| defrag(&request, watch)).unwrap_err();
 
     assert!(error.code == ErrorCode::Unsupported && error.message.contains("wide"), "{error}");
     assert_eq!(fs::read_dir(&request.output).unwrap().count(), 0);
+}
+
+/// It adds counters of four bytes, which RocksDB's own operator of that name takes for zero.
+#[test]
+fn an_operator_with_a_built_in_name_is_not_taken_for_the_built_in_one() {
+    let add = |_: &[u8], old: Option<&[u8]>, operands: &MergeOperands| {
+        let number = |bytes: &[u8]| u32::from_le_bytes(bytes.try_into().unwrap());
+        Some(old.into_iter().chain(operands).map(number).sum::<u32>().to_le_bytes().to_vec())
+    };
+    let (temp, mut options) = (tempfile::tempdir().unwrap(), Options::default());
+    options.create_if_missing(true);
+    options.set_disable_auto_compactions(true);
+    options.set_merge_operator_associative("UInt64AddOperator", add);
+    let db = DB::open(&options, temp.path()).unwrap();
+    db.put("based", 5u32.to_le_bytes()).unwrap();
+    db.put("dead", "row").unwrap();
+    for round in 1..=1000 {
+        db.merge("based", 1u32.to_le_bytes()).unwrap();
+        db.merge("bare", 1u32.to_le_bytes()).unwrap();
+        // The last hundred stay in the WAL.
+        if round % 300 == 0 {
+            db.flush().unwrap();
+        }
+    }
+    db.delete("dead").unwrap();
+    drop(db);
+
+    let request = Request { verify: true, ..Request::new(Mode::Reclaim, 2) };
+    let summary = unwatched(|watch| compact(temp.path(), None, &request, watch)).unwrap();
+
+    let db = DB::open(&options, temp.path()).unwrap();
+    assert_eq!(db.get("based").unwrap().unwrap(), 1005u32.to_le_bytes());
+    assert_eq!(db.get("bare").unwrap().unwrap(), 1000u32.to_le_bytes());
+    assert_eq!((summary.total.after.files, summary.total.after.tombstones), (1, 0));
+    assert_eq!(summary.notes[0].code, "OPERANDS_KEPT");
+}
+
+#[test]
+fn keys_with_timestamps_are_refused() {
+    let (temp, mut options) = (tempfile::tempdir().unwrap(), Options::default());
+    options.create_if_missing(true);
+    options.set_comparator_with_ts(
+        "leveldb.BytewiseComparator.u64ts",
+        8,
+        Box::new(|a, b| a[..a.len() - 8].cmp(&b[..b.len() - 8]).then(b.cmp(a))),
+        Box::new(|a, b| a.cmp(b)),
+        Box::new(|a, a_has, b, b_has| {
+            a[..a.len() - 8 * usize::from(a_has)].cmp(&b[..b.len() - 8 * usize::from(b_has)])
+        }),
+    );
+    DB::open(&options, temp.path()).unwrap().put_with_ts("key", [1; 8], "value").unwrap();
+
+    let request = Request::new(Mode::Reclaim, 1);
+    let error = unwatched(|watch| compact(temp.path(), None, &request, watch)).unwrap_err();
+
+    assert!(
+        error.code == ErrorCode::Unsupported && error.message.contains("timestamps"),
+        "{error}"
+    );
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use dredge_core::Result;
 use dredge_core::planner::Step;
-use dredge_engine::{Bucket, Identity, Job, LiveFile};
+use dredge_engine::{Bucket, Flush, Identity, Job, LiveFile};
 
 use crate::host::Host;
 use crate::real_live::{self, Guard};
@@ -31,8 +31,8 @@ impl Bucket for LiveBucket<'_> {
         self.0.properties(names)
     }
 
-    fn flush(&self) -> Result<()> {
-        self.0.flush()
+    fn flush(&self, how: Flush) -> Result<()> {
+        self.0.flush(how)
     }
 
     fn verify(&self, file: &Path) -> Result<()> {

@@ -9,7 +9,7 @@ use dredge_offline::{Change, DryRun, Output, Request, Summary, compact, dry_run,
 
 use super::display::{BAR, supervise};
 use super::outcomes::Outcomes;
-use super::{Folders, Found, Threads, indented, note_lines};
+use super::{Folders, Found, Threads, Trust, indented, note_lines};
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
 use crate::table::Table;
@@ -54,6 +54,11 @@ pub struct Args {
     /// Take in the writes in this folder's WALs, which lies outside the database
     #[arg(long, value_name = "DIR")]
     wal_dir: Option<PathBuf>,
+    /// Also remove old LOG and OPTIONS files
+    #[arg(long)]
+    tidy: bool,
+    #[command(flatten)]
+    trust: Trust,
     #[command(flatten)]
     threads: Threads,
     /// The most bytes to read and write in a second, such as 50mb
@@ -66,7 +71,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<Exit> {
-    let databases = args.folders.find()?;
+    let (databases, skipped) = args.folders.find()?;
     if args.wal_dir.is_some() && databases.len() > 1 {
         return Err(Error::invalid("--wal-dir belongs to one database. Name only that one."));
     }
@@ -78,6 +83,8 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<Exit> {
         verify: args.verify,
         resume: !args.no_resume,
         wal_dir: args.wal_dir.as_deref().map(real_path).transpose()?,
+        overrides: args.trust.overrides(),
+        tidy: args.tidy,
     };
     let others: Vec<PathBuf> = databases.iter().map(|found| found.real.clone()).collect();
     let targets = targets(args, &databases)?;
@@ -86,9 +93,10 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<Exit> {
         .map(|target| target.as_deref().map(|folder| Output { folder, others: &others }));
     let jobs = databases.iter().map(|found| found.path.as_path()).zip(outputs);
     if !args.dry_run {
-        return compact_all(jobs, &request, &Limits::new(args.rate, args.disk_budget), terminal);
+        let limits = Limits::new(args.rate, args.disk_budget);
+        return compact_all(jobs, &request, &limits, Outcomes::new(terminal, skipped), terminal);
     }
-    let mut outcomes = Outcomes::new(terminal);
+    let mut outcomes = Outcomes::new(terminal, skipped);
     for (path, output) in jobs {
         let plan = dry_run(path, output.as_ref(), &request, args.disk_budget);
         outcomes.add(path, plan, describe_plan)?;
@@ -122,11 +130,10 @@ fn compact_all<'a>(
     jobs: impl Iterator<Item = (&'a Path, Option<Output<'a>>)>,
     request: &Request,
     limits: &Limits,
+    mut outcomes: Outcomes<Summary>,
     terminal: &Terminal,
 ) -> Result<Exit> {
     let interrupt = Interrupt::watch()?;
-
-    let mut outcomes = Outcomes::new(terminal);
     let mut is_cut_short = false;
     for (path, output) in jobs {
         is_cut_short |= interrupt.is_set();
@@ -152,7 +159,10 @@ fn describe_summary(summary: &Summary) -> String {
     let holds_rows = |family: &&dredge_offline::FamilyReport| family.report.before.files > 0;
     let families = summary.column_families.iter().filter(holds_rows);
     let families = families.map(|family| format!("{}, {}", quoted(&family.name), family.report));
-    let verified = summary.verified_rows.map(|n| format!("Verified: the same {n} rows as before."));
+    let verified = summary.verified_rows.map(|rows| {
+        let gaps = indented(summary.not_verified.iter().map(|gap| format!("Not compared: {gap}.")));
+        format!("Verified: the same {rows} rows as before, in a scan by Dredge's RocksDB.{gaps}")
+    });
     let stopped =
         (!summary.finished).then(|| "Stopped. The same command goes on from here.".into());
     let lines = families.chain(verified).chain(note_lines(&summary.notes)).chain(stopped);

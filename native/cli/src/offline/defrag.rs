@@ -10,8 +10,8 @@ use dredge_core::{Error, Result};
 use dredge_engine::Limits;
 use dredge_offline::{BaseReason, DefragRequest, DefragSummary, Work, defrag};
 
-use super::Threads;
 use super::display::{ACTIVITY, supervise};
+use super::{Threads, Trust};
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
 use crate::table::Table;
@@ -47,6 +47,8 @@ pub struct Args {
     #[arg(long, value_name = "TIME", value_parser = |text: &str| parse_duration("It", text))]
     timeout: Option<Duration>,
     #[command(flatten)]
+    trust: Trust,
+    #[command(flatten)]
     threads: Threads,
 }
 
@@ -65,6 +67,7 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
         prefix: prefix.unwrap_or_default(),
         limit: args.limit.map_or(usize::MAX, |limit| limit as usize),
         threads: args.threads.count(),
+        overrides: args.trust.overrides(),
     };
     let is_late = || args.timeout.is_some_and(|timeout| start.elapsed() >= timeout);
     // A base takes its whole size anyway, so only the free disk limits its steps.
@@ -106,5 +109,6 @@ fn explain(reason: BaseReason) -> &'static str {
         BaseReason::ManyDifferences => "a new base: many differences had piled up",
         BaseReason::OptionsChanged => "a new base: the options or the version changed",
         BaseReason::PredecessorChanged => "a new base: the output before it has been written to",
+        BaseReason::MergeOperands => "a new base: its merge operands are kept as they are",
     }
 }

@@ -3,7 +3,7 @@
 use dredge_core::planner::Survey;
 use dredge_core::units::format_size;
 use dredge_core::{Mode, Result, quoted};
-use dredge_offline::{FamilyInspection, Inspection, inspect};
+use dredge_offline::{FamilyInspection, Inspection, Space, inspect};
 
 use super::outcomes::Outcomes;
 use super::{Folders, indented, note_lines};
@@ -26,8 +26,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, terminal: &Terminal) -> Result<Exit> {
-    let mut outcomes = Outcomes::new(terminal);
-    for found in args.folders.find()? {
+    let (databases, skipped) = args.folders.find()?;
+    let mut outcomes = Outcomes::new(terminal, skipped);
+    for found in databases {
         outcomes.add(&found.path, inspect(&found.path), describe)?;
     }
     outcomes.finish()
@@ -38,8 +39,29 @@ fn describe(database: &Inspection) -> String {
     let wal = format_size(database.wal_bytes);
     let families = database.column_families.iter().map(describe_family);
     let refusal = database.refusal.iter().map(|error| format!("Cannot be compacted: {error}"));
-    let lines = families.chain(refusal).chain(note_lines(&database.notes));
+    let lines = [describe_space(&database.space)]
+        .into_iter()
+        .chain(families)
+        .chain(refusal)
+        .chain(note_lines(&database.notes));
     format!(": written by RocksDB {version}, {wal} in the WAL{}", indented(lines))
+}
+
+fn describe_space(space: &Space) -> String {
+    let parts = [
+        (space.live_sst, "live SST files"),
+        (space.live_blobs, "live blobs"),
+        (space.blob_garbage, "garbage in blob files"),
+        (space.wals, "WALs"),
+        (space.archived_wals, "archived WALs"),
+        (space.unlisted, "unlisted files"),
+        (space.manifest, "MANIFEST"),
+        (space.logs, "logs"),
+        (space.others, "other files"),
+    ];
+    let parts = parts.into_iter().filter(|(bytes, _)| *bytes > 0);
+    let lines = parts.map(|(bytes, name)| format!("{:>9}  {name}", format_size(bytes)));
+    format!("The folder holds {}:{}", format_size(space.total), indented(lines))
 }
 
 fn describe_family(family: &FamilyInspection) -> String {

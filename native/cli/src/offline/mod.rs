@@ -11,8 +11,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use dredge_core::Result;
-use dredge_offline::{Remark, databases_under, real_path};
+use dredge_core::{Error, Result};
+use dredge_offline::{Overrides, Remark, Search, databases_under, real_path};
 
 use crate::terminal::escaped;
 
@@ -34,18 +34,44 @@ struct Found {
 }
 
 impl Folders {
-    /// A database that is named twice counts once.
-    fn find(&self) -> Result<Vec<Found>> {
-        let (mut found, mut seen) = (Vec::new(), HashSet::new());
+    /// A database that is named twice counts once. Also says what was skipped.
+    fn find(&self) -> Result<(Vec<Found>, Vec<Error>)> {
+        let (mut found, mut seen, mut skipped) = (Vec::new(), HashSet::new(), Vec::new());
         for root in &self.folders {
-            for path in if self.recursive { databases_under(root)? } else { vec![root.clone()] } {
+            let search = match self.recursive {
+                true => databases_under(root)?,
+                false => Search { databases: vec![root.clone()], skipped: Vec::new() },
+            };
+            skipped.extend(search.skipped);
+            for path in search.databases {
                 let real = real_path(&path).unwrap_or_else(|_| path.clone());
                 if seen.insert(real.clone()) {
                     found.push(Found { root: root.clone(), path, real });
                 }
             }
         }
-        Ok(found)
+        Ok((found, skipped))
+    }
+}
+
+#[derive(Args)]
+struct Trust {
+    /// Merge operands with RocksDB's own operator of the name in the OPTIONS file
+    #[arg(long)]
+    trust_merge_operator: bool,
+    /// Go on despite this unknown option or file property; may be given several times
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    ignore_option: Vec<String>,
+}
+
+impl Trust {
+    fn overrides(&self) -> Overrides {
+        let ignored = self.ignore_option.clone();
+        Overrides {
+            trusts_merge_operator: self.trust_merge_operator,
+            ignored,
+            is_checkpoint: false,
+        }
     }
 }
 

@@ -12,6 +12,7 @@ use crate::terminal::Terminal;
 pub struct Outcomes<'a, T> {
     terminal: &'a Terminal,
     databases: Vec<Outcome<T>>,
+    skipped: Vec<Error>,
 }
 
 #[derive(Serialize)]
@@ -24,8 +25,12 @@ struct Outcome<T> {
 }
 
 impl<'a, T: Serialize> Outcomes<'a, T> {
-    pub fn new(terminal: &'a Terminal) -> Self {
-        Self { terminal, databases: Vec::new() }
+    /// `skipped` says what the folders are that only looked like databases.
+    pub fn new(terminal: &'a Terminal, skipped: Vec<Error>) -> Self {
+        if !terminal.is_json() {
+            skipped.iter().for_each(|why| terminal.note(&format!("Skipped: {why}")));
+        }
+        Self { terminal, databases: Vec::new(), skipped }
     }
 
     /// People see each result at once: the path, and then what `describe` makes of it.
@@ -54,9 +59,13 @@ impl<'a, T: Serialize> Outcomes<'a, T> {
         #[derive(Serialize)]
         struct Document<'a, T> {
             databases: &'a [Outcome<T>],
+            skipped: &'a [Error],
         }
         if self.terminal.is_json() {
-            self.terminal.show(&Document { databases: &self.databases }, String::new)?;
+            self.terminal.show(
+                &Document { databases: &self.databases, skipped: &self.skipped },
+                String::new,
+            )?;
         }
         let errors = self.databases.iter().filter_map(|outcome| outcome.error.as_ref());
         Ok(errors.map(Exit::of).min_by_key(|exit| *exit as u8).unwrap_or(Exit::Done))

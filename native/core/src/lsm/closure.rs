@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{File, Key, Lsm};
+use super::{Covered, File, Key, Lsm};
+
+const MARGIN: f64 = 1.03;
 
 /// A set of files that `CompactFiles` takes as it is, without adding any.
 #[derive(Clone, Debug)]
@@ -128,10 +130,29 @@ impl<'a> Closure<'a> {
         self.disk_bytes_in_files_of(self.lsm.file_bytes(self.output_level()))
     }
 
-    pub fn disk_bytes_in_files_of(&self, file_bytes: u64) -> u64 {
-        const MARGIN: f64 = 1.03;
+    /// RocksDB allocates an output file by the size of the input. So where range deletions drop
+    /// much of that, the limit on a file's size must say how little is left.
+    pub fn limit_file_bytes(&self, file_bytes: u64) -> u64 {
+        if self.files().all(|file| self.dropped_bytes(file) == 0) {
+            return file_bytes;
+        }
+        file_bytes.min((self.output_bytes() * MARGIN) as u64 + 1)
+    }
+
+    /// At most, without blobs.
+    fn output_bytes(&self) -> f64 {
         let layout = self.lsm.layout_for(self.output_level());
-        let output: f64 = self.files().map(|file| file.bytes_in(layout) as f64).sum();
+        let kept = |file: &File| 1.0 - self.dropped_bytes(file) as f64 / file.bytes.max(1) as f64;
+        self.files().map(|file| file.bytes_in(layout) as f64 * kept(file)).sum()
+    }
+
+    fn dropped_bytes(&self, file: &File) -> u64 {
+        let is_taken = |covered: &Covered| self.files().any(|newer| newer.number == covered.by);
+        file.covered.filter(is_taken).map_or(0, |covered| covered.proved_bytes)
+    }
+
+    pub fn disk_bytes_in_files_of(&self, file_bytes: u64) -> u64 {
+        let output = self.output_bytes();
         let blobs = output * (self.lsm.blob_growth() - 1.0);
         // RocksDB allocates each output file in full, and a tenth more, before it writes to it.
         let is_cut = self.output_level() > 0 || !self.lsm.settings().is_universal;

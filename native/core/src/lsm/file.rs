@@ -1,6 +1,6 @@
 //! One SST file.
 
-use super::{Compression, Filter, Key, Layout, Span};
+use super::{Compression, Covered, Filter, Key, Layout, Span};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
@@ -12,6 +12,7 @@ pub struct File {
     pub largest_seqno: u64,
     /// A compaction was reading it when it was listed.
     pub busy: bool,
+    pub covered: Option<Covered>,
     pub contents: Contents,
 }
 
@@ -28,6 +29,8 @@ pub struct Contents {
     /// Keys and values before compression.
     pub raw_bytes: u64,
     pub layout: Layout,
+    /// Collectors of the owner have added some.
+    pub has_custom_properties: bool,
 }
 
 impl File {

@@ -43,17 +43,25 @@ pub enum Compression {
     Lz4hc,
     Xpress,
     Zstd,
-    /// Chosen by custom code, or not recorded. It is never a reason to rewrite a file.
+    /// Chosen by custom code, or not recorded. It matches nothing.
     Unknown,
 }
 
 impl Layout {
-    pub(super) fn satisfies(self, wanted: Self, filter_optional: bool) -> bool {
-        let unknown = [self.compression, wanted.compression].contains(&Compression::Unknown);
+    pub(super) fn is_structured_as(self, wanted: Self, filter_optional: bool) -> bool {
         self.index == wanted.index
             && self.format_version == wanted.format_version
-            && (self.compression == wanted.compression || unknown)
             && (self.filter == wanted.filter || self.filter == Filter::None && filter_optional)
+    }
+
+    pub(super) fn is_compressed_as(self, wanted: Self) -> bool {
+        self.compression == wanted.compression && self.compression != Compression::Unknown
+    }
+
+    /// Some versions record only what the blocks ended up with, and rows may not have shrunk.
+    pub(super) fn may_be_compressed_as(self, wanted: Self) -> bool {
+        [self.compression, wanted.compression].contains(&Compression::Unknown)
+            || self.compression == Compression::None && self.format_version >= 7
     }
 }
 

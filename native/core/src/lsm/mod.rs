@@ -1,17 +1,21 @@
 //! One column family's files, as the planner sees them.
 
+mod blobs;
 mod closure;
 mod file;
 mod key;
 mod layout;
+mod range_deletion;
 mod settings;
 
 use std::ops::Range;
 
+pub use blobs::BlobFiles;
 pub(crate) use closure::Closure;
 pub use file::{Contents, File};
 pub use key::{Key, Span};
 pub use layout::{Compression, Filter, Index, Layout};
+pub use range_deletion::{Covered, RangeDeletion};
 pub use settings::Settings;
 
 use crate::{Error, ErrorCode, Result};
@@ -23,7 +27,7 @@ const UNFLUSHED: u64 = 0;
 pub struct Lsm {
     settings: Settings,
     base_level: usize,
-    blob_bytes: u64,
+    blobs: BlobFiles,
     levels: Vec<Vec<File>>,
     /// For each level, the bytes in front of each file, and then the level's total.
     offsets: Vec<Vec<u64>>,
@@ -34,7 +38,7 @@ impl Lsm {
     pub fn new(
         settings: Settings,
         base_level: usize,
-        blob_bytes: u64,
+        blobs: BlobFiles,
         files: impl IntoIterator<Item = File>,
     ) -> Result<Self> {
         let mut levels = vec![Vec::<File>::new(); settings.levels];
@@ -54,7 +58,7 @@ impl Lsm {
         // Universal compaction counts no base level, and chooses compression as if it were L1.
         let base_level = if settings.is_universal { 1 } else { base_level.max(1) };
         let base_level = base_level.min(settings.levels.saturating_sub(1));
-        Ok(Self { settings, base_level, blob_bytes, levels, offsets })
+        Ok(Self { settings, base_level, blobs, levels, offsets })
     }
 
     pub fn settings(&self) -> &Settings {
@@ -63,7 +67,16 @@ impl Lsm {
 
     /// The same column family with other files.
     pub(crate) fn with_files(&self, files: impl IntoIterator<Item = File>) -> Result<Self> {
-        Self::new(self.settings.clone(), self.base_level, self.blob_bytes, files)
+        let mut lsm = Self::new(self.settings.clone(), self.base_level, self.blobs, files)?;
+        let sizes: Vec<u64> = lsm.offsets.iter().filter_map(|o| o.last().copied()).collect();
+        if lsm.settings.dynamic_levels {
+            lsm.base_level = lsm.base_level.min(lsm.settings.base_level(&sizes));
+        }
+        Ok(lsm)
+    }
+
+    pub fn blobs(&self) -> BlobFiles {
+        self.blobs
     }
 
     /// As it will about be once the memtables, which hold so many entries, are flushed.
@@ -87,6 +100,7 @@ impl Lsm {
             smallest_seqno: seqno.saturating_add(1),
             largest_seqno: seqno.saturating_add(entries),
             busy: false,
+            covered: None,
             contents: Contents {
                 entries,
                 deletions,
@@ -164,9 +178,9 @@ impl Lsm {
         file.number < self.settings.stale_below || self.differs(file, false)
     }
 
-    /// For a file just written. A prefix filter is left out if no key has a prefix.
+    /// For a file just written, which gets the benefit of the doubt.
     pub(crate) fn is_wrongly_written(&self, file: &File) -> bool {
-        self.differs(file, self.settings.filters_only_prefixes)
+        self.differs(file, true)
     }
 
     /// Compacting merge operands without their operator would stop the database's writes.
@@ -184,7 +198,7 @@ impl Lsm {
         }
     }
 
-    fn differs(&self, file: &File, may_lack_filter: bool) -> bool {
+    fn differs(&self, file: &File, is_new: bool) -> bool {
         let has_keys = file.contents.entries > file.contents.range_deletions;
         let is_bottommost = || {
             let below = file.level + 1..self.levels.len();
@@ -192,11 +206,16 @@ impl Lsm {
                 .into_iter()
                 .all(|l| self.overlapping(l, &file.span.first, &file.span.last).is_empty())
         };
-        let filter_optional = may_lack_filter
+        // A prefix filter is left out if no key has a prefix.
+        let filter_optional = is_new && self.settings.filters_only_prefixes
             || !has_keys
             || self.settings.filters_nothing
             || self.settings.skips_bottom_filters && is_bottommost();
-        let matches = |wanted| file.contents.layout.satisfies(wanted, filter_optional);
+        let own = file.contents.layout;
+        let matches = |wanted| {
+            own.is_structured_as(wanted, filter_optional)
+                && (own.is_compressed_as(wanted) || is_new && own.may_be_compressed_as(wanted))
+        };
         // A flush never uses the bottommost compression, even when L0 is all there is.
         let in_l0 = self.settings.layout(0, self.base_level, false);
         let compression = self.settings.flush_compression.unwrap_or(in_l0.compression);
@@ -207,7 +226,7 @@ impl Lsm {
     /// How many bytes a step may write for each byte of SST output.
     pub fn blob_growth(&self) -> f64 {
         if self.settings.collects_blobs {
-            1.0 + self.blob_bytes as f64 / self.bytes().max(1) as f64
+            1.0 + self.blobs.live_bytes() as f64 / self.bytes().max(1) as f64
         } else {
             1.0
         }

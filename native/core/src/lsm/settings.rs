@@ -30,6 +30,10 @@ pub struct Settings {
     pub has_merge_operator: bool,
     /// Compactions move live values out of old blob files.
     pub collects_blobs: bool,
+    /// And every blob file counts as old.
+    pub collects_all_blobs: bool,
+    /// The column families must be flushed together.
+    pub has_atomic_flush: bool,
 
     pub auto_compactions: bool,
     pub l0_compaction_trigger: u64,
@@ -59,6 +63,8 @@ impl Default for Settings {
             has_compaction_filter: false,
             has_merge_operator: false,
             collects_blobs: false,
+            collects_all_blobs: false,
+            has_atomic_flush: false,
             auto_compactions: true,
             l0_compaction_trigger: 4,
             l0_slowdown_trigger: 20,
@@ -68,6 +74,20 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The level that RocksDB compacts L0 into, when its levels hold so many bytes.
+    pub fn base_level(&self, level_bytes: &[u64]) -> usize {
+        if !self.dynamic_levels {
+            return 1;
+        }
+        let last = self.levels.saturating_sub(1);
+        let largest = level_bytes.iter().skip(1).max().copied().unwrap_or(0);
+        let is_used = |level: &usize| level_bytes.get(*level).is_some_and(|bytes| *bytes > 0);
+        let first_used = (1..last).find(is_used).unwrap_or(last);
+        let size = |level| largest as f64 / self.level_multiplier.powi((last - level) as i32);
+        let fits = |level: &usize| size(*level) <= self.level_base_bytes as f64;
+        (1..=first_used).rev().find(fits).unwrap_or(1)
+    }
+
     /// The first level that holds `bytes` without RocksDB moving some of them further down.
     pub(crate) fn level_holding(&self, bytes: u64) -> usize {
         let last = self.levels.saturating_sub(1);

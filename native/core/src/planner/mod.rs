@@ -144,6 +144,14 @@ impl Planner {
         universal::unbounded_disk_bytes(&self.view(lsm, Bounds::UNLIMITED, &[]))
     }
 
+    /// Whether L0 is merged into the target level file by file, each step larger than the last.
+    pub fn has_growing_drains(&self, lsm: &Lsm) -> bool {
+        self.sweep.mode != Mode::Migrate
+            && !lsm.settings().auto_compactions
+            && lsm.base_level() == self.sweep.target_level
+            && self.view(lsm, Bounds::UNLIMITED, &[]).old_l0_files() > 1
+    }
+
     /// Our own output that still holds dead rows, because a RocksDB snapshot can see them.
     pub fn pinned<'a>(&self, lsm: &'a Lsm) -> impl Iterator<Item = &'a File> {
         lsm.files().filter(|file| {

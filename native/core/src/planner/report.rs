@@ -70,7 +70,15 @@ pub struct Report {
     pub held_by_links_bytes: u64,
     /// Dead values in blob files, where RocksDB counts them.
     pub blob_garbage_bytes: u64,
+    /// By how much the blob files have shrunk.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub blob_bytes_freed: u64,
     pub notes: Vec<Note>,
+}
+
+/// Keeps what a cluster stores as it was. Its tables have no blob files.
+fn is_zero(number: &u64) -> bool {
+    *number == 0
 }
 
 /// Why less was freed than one might expect.
@@ -88,24 +96,37 @@ pub enum Note {
 
 impl Report {
     /// Derives the notes from the figures.
-    pub fn explain(&mut self, finished: bool, has_filter: bool, has_blobs: bool) {
+    pub fn explain(&mut self, finished: bool, has_filter: bool, has_blob_garbage: bool) {
         let Self { before, after, .. } = *self;
         let swept = finished && self.mode != Mode::Migrate;
-        let little_freed = swept && after.live_bytes >= before.live_bytes - before.live_bytes / 20;
+        let little_freed = swept && self.bytes_freed() <= before.live_bytes / 20;
         let pinned = self.pinned_bytes > 0;
         let notes = [
             (Note::PinnedBySnapshot, pinned),
-            (Note::AlreadyClean, little_freed && !pinned && after.tombstones == 0),
+            (
+                Note::AlreadyClean,
+                little_freed && !pinned && !has_blob_garbage && after.tombstones == 0,
+            ),
             (Note::NoFilter, little_freed && !has_filter && before.files > 0),
             (
                 Note::TombstonesKept,
                 swept && self.mode == Mode::Optimize && !pinned && after.tombstones > 0,
             ),
-            (Note::BlobGarbage, has_blobs),
+            (Note::BlobGarbage, has_blob_garbage),
             (Note::HeldByIterators, self.held_by_iterators_bytes > 0),
             (Note::HeldByHardLinks, self.held_by_links_bytes > 0),
         ];
         self.notes = notes.into_iter().filter_map(|(note, holds)| holds.then_some(note)).collect();
+    }
+
+    /// Rows that arrive during a run can take up what its steps free.
+    fn bytes_freed(&self) -> u64 {
+        let by_steps = self.bytes_read.saturating_sub(self.bytes_written);
+        by_steps.max(self.shrinkage()) + self.blob_bytes_freed
+    }
+
+    fn shrinkage(&self) -> u64 {
+        self.before.live_bytes.saturating_sub(self.after.live_bytes)
     }
 
     /// Adds the report of another column family.
@@ -125,10 +146,11 @@ impl Report {
         self.held_by_iterators_bytes += other.held_by_iterators_bytes;
         self.held_by_links_bytes += other.held_by_links_bytes;
         self.blob_garbage_bytes += other.blob_garbage_bytes;
+        self.blob_bytes_freed += other.blob_bytes_freed;
         self.notes.extend(&other.notes);
         self.notes.sort();
         self.notes.dedup();
-        if self.after.live_bytes < self.before.live_bytes - self.before.live_bytes / 20 {
+        if self.bytes_freed() > self.before.live_bytes / 20 {
             self.notes.retain(|note| !matches!(note, Note::AlreadyClean | Note::NoFilter));
         }
     }
@@ -146,7 +168,8 @@ impl Report {
                 "OPTIMIZE leaves tombstones that rest at the bottom. RECLAIM removes them.".into()
             }
             Note::BlobGarbage => format!(
-                "Blob files hold {}. They shrink only through enable_blob_garbage_collection.",
+                "Blob files hold {}. RECLAIM frees them in a closed database, and in an open one \
+                 that has enable_blob_garbage_collection with an age cutoff of 1.",
                 match self.blob_garbage_bytes {
                     0 => "dead values that this RocksDB does not count".into(),
                     bytes => format!("{} of dead values", format_size(bytes)),
@@ -177,6 +200,13 @@ impl fmt::Display for Report {
         writeln!(f, "  tombstones  {} -> {}", before.tombstones, after.tombstones)?;
         if *mode == Mode::Migrate {
             writeln!(f, "  stale files {} -> {}", before.stale_files, after.stale_files)?;
+        }
+        if self.bytes_freed() > self.shrinkage() + before.live_bytes / 20 {
+            let why = match self.blob_bytes_freed {
+                0 => "while new rows arrived",
+                _ => "with the blob files",
+            };
+            writeln!(f, "  freed       {}, {why}", format_size(self.bytes_freed()))?;
         }
         let waited = self.waiting_ms as f64 / 1e3;
         write!(f, "  steps       {steps}: read {read}, wrote {written}, waited {waited:.1} s")?;

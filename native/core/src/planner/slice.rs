@@ -58,6 +58,7 @@ pub(super) fn plan<'a>(view: &View<'a>, lane: &'a Lane) -> Plan {
         step.swept = Some(Lane { from: lane.from.clone(), to: best.edge.clone() });
         if let Some(seam) = best.seam
             && let Some(file_bytes) = seam.file_bytes(view, &closure, step.settled_bytes)
+            && let file_bytes = closure.limit_file_bytes(file_bytes)
             && let disk_bytes = closure.disk_bytes_in_files_of(file_bytes)
             && disk_bytes <= view.bounds.disk_bytes
         {

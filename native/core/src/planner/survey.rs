@@ -84,7 +84,10 @@ impl Survey {
 
     /// `None` if no mode is worth running.
     pub fn advice(&self) -> Option<Mode> {
-        let dead_share = self.reclaim.bytes_freed as f64 / self.census.live_bytes.max(1) as f64;
+        // The census leaves out blob files, and the estimate does not.
+        let Estimate { bytes_freed, bytes_new, .. } = self.reclaim;
+        let bytes = self.census.live_bytes.max(bytes_freed.saturating_add(bytes_new));
+        let dead_share = bytes_freed as f64 / bytes.max(1) as f64;
         if dead_share.max(self.tombstone_share()) >= WORTH_RECLAIMING {
             Some(Mode::Reclaim)
         } else if self.tiny_share() >= 0.5 {

@@ -19,6 +19,9 @@ pub struct Sweep {
     pub(super) needs_second_pass: bool,
     /// The key ranges still to sweep: one, unless work goes on side by side.
     pub(super) lanes: Vec<Lane>,
+    /// Every file is rewritten, since a blob file goes only once no file refers to it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) moves_blobs: bool,
 }
 
 /// The keys from `from` up to, but without, `to`. `from` is the lane's cursor.
@@ -45,6 +48,7 @@ impl Sweep {
             draining: true,
             needs_second_pass: false,
             lanes: Vec::new(),
+            moves_blobs: mode == Mode::Reclaim && can_free_blobs(lsm),
         };
         sweep.follow_levels(lsm);
         sweep.start_over();
@@ -110,4 +114,11 @@ impl Sweep {
             _ => false,
         }
     }
+}
+
+fn can_free_blobs(lsm: &Lsm) -> bool {
+    let may_have_dead_rows = |file: &File| !file.is_clean() || file.level < lsm.deepest_level();
+    lsm.settings().collects_all_blobs
+        && lsm.blobs().bytes > 0
+        && (lsm.blobs().may_hold_much_garbage() || lsm.files().any(may_have_dead_rows))
 }

@@ -34,7 +34,7 @@ impl View<'_> {
             _ if level < self.target() => true,
             _ if level == 0 && self.has_several_old_l0_files() => true,
             mode => {
-                let dirty = mode == Mode::Reclaim && !file.is_clean();
+                let dirty = mode == Mode::Reclaim && !file.is_clean() || self.sweep.moves_blobs;
                 let filtered = self.lsm.settings().has_compaction_filter;
                 (dirty || filtered || self.lsm.is_in_tiny_run(level, index)) && unfinished()
             }
@@ -89,7 +89,7 @@ impl View<'_> {
             kind,
             inputs: closure.files().map(|file| file.number).collect(),
             output_level: closure.output_level(),
-            file_bytes,
+            file_bytes: closure.limit_file_bytes(file_bytes),
             span: Span { first: closure.first.clone(), last: closure.last.clone() },
             input_bytes: closure.bytes(),
             disk_bytes,

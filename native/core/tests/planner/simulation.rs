@@ -72,6 +72,7 @@ impl Simulation {
                     smallest_seqno: seqnos().min().unwrap(),
                     largest_seqno: seqnos().max().unwrap(),
                     busy: table.traits.busy,
+                    covered: None,
                     contents: Contents {
                         entries,
                         deletions: table.entries.values().filter(|entry| entry.1).count() as u64,
@@ -84,7 +85,7 @@ impl Simulation {
                 }
             })
         });
-        Lsm::new(self.settings.clone(), 1, 0, files).unwrap()
+        Lsm::new(self.settings.clone(), 1, Default::default(), files).unwrap()
     }
 
     /// The keys that a reader finds.

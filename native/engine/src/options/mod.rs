@@ -8,17 +8,25 @@ use std::path::{Path, PathBuf};
 
 use dredge_core::lsm::{Compression, Filter, Index, Layout, Settings};
 use dredge_core::{Error, ErrorCode, Result, quoted};
-pub use sections::Section;
+pub use sections::{Section, column_families};
 
-use crate::bucket::{shown, unreadable};
+use crate::bucket::{dropped, shown, unreadable};
 
 /// Room for some thousands of column families.
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_LEVELS: usize = 256;
 pub const UNIVERSAL: &str = "kCompactionStyleUniversal";
+/// RocksDB keeps its statistics there, and gives its program no handle to it.
+pub const HIDDEN_FAMILY: &[u8] = b"___rocksdb_stats_history___";
 
+/// Of a column family that is open.
 pub fn read(folder: &Path, column_family: &[u8]) -> Result<Settings> {
-    parse(&load(folder)?.1, column_family)
+    let text = load(folder)?.1;
+    let names = column_families(&text);
+    if !names.is_empty() && names.iter().all(|name| name != column_family) {
+        return Err(dropped());
+    }
+    parse(&text, column_family)
 }
 
 /// The path and the text of the newest OPTIONS file.
@@ -54,7 +62,8 @@ fn newest(folder: &Path) -> io::Result<Option<PathBuf>> {
 /// Refuses, by name, what steps cannot handle.
 pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
     let family = Section::find(text, "CFOptions", Some(column_family))?;
-    refuse_unsupported(&Section::find(text, "DBOptions", None)?, &family)?;
+    let database = Section::find(text, "DBOptions", None)?;
+    refuse_unsupported(&database, &family)?;
     let table = Section::find(text, "TableOptions/BlockBasedTable", Some(column_family))?;
     let levels = family.value("num_levels")?;
     let is_universal = family.text("compaction_style") == UNIVERSAL;
@@ -73,6 +82,7 @@ pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
         !family.text("compaction_options_universal").contains("compression_size_percent=-");
     let flush_compression =
         if leaves_new_data_raw { Compression::None } else { known(family.text("compression")) };
+    let collects_blobs = family.is_on("enable_blob_garbage_collection");
     Ok(Settings {
         is_universal,
         levels,
@@ -94,7 +104,10 @@ pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
             || family.is_set("compaction_filter_factory"),
         stale_below: 0,
         has_merge_operator: family.is_set("merge_operator"),
-        collects_blobs: family.is_on("enable_blob_garbage_collection"),
+        collects_blobs,
+        collects_all_blobs: collects_blobs
+            && family.value::<f64>("blob_garbage_collection_age_cutoff")? >= 1.0,
+        has_atomic_flush: database.is_on("atomic_flush"),
         auto_compactions: !family.is_on("disable_auto_compactions"),
         l0_compaction_trigger: trigger(&family, "level0_file_num_compaction_trigger")?,
         l0_slowdown_trigger: trigger(&family, "level0_slowdown_writes_trigger")?,

@@ -33,6 +33,13 @@ impl<'a> Section<'a> {
         Ok(Self { before: &text[..text.len() - rest.len()], body, after })
     }
 
+    /// The name of each option.
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        let lines = lines(self.body).map(<[u8]>::trim_ascii).filter(|line| !line.starts_with(b"#"));
+        let name = |line: &'a [u8]| line.get(..line.iter().position(|byte| *byte == b'=')?);
+        lines.filter_map(name).map(|name| str::from_utf8(name.trim_ascii()).unwrap_or("\u{fffd}"))
+    }
+
     /// Empty for an option that this version of RocksDB does not have.
     pub fn text(&self, name: &str) -> &'a str {
         let value = lines(self.body).find_map(|line| value_in(line, name));
@@ -77,6 +84,14 @@ impl<'a> Section<'a> {
     }
 }
 
+/// The names of the column families that an OPTIONS file describes.
+pub fn column_families(text: &[u8]) -> Vec<Vec<u8>> {
+    let name = |line: &[u8]| {
+        Some(unescaped(line.trim_ascii().strip_prefix(b"[CFOptions \"")?.strip_suffix(b"\"]")?))
+    };
+    lines(text).filter_map(name).collect()
+}
+
 fn value_in<'a>(line: &'a [u8], name: &str) -> Option<&'a [u8]> {
     line.trim_ascii().strip_prefix(name.as_bytes())?.trim_ascii().strip_prefix(b"=")
 }
@@ -93,6 +108,19 @@ fn escaped(name: &[u8]) -> Vec<u8> {
         _ => vec![*byte],
     };
     name.iter().flat_map(escape).collect()
+}
+
+fn unescaped(name: &[u8]) -> Vec<u8> {
+    let mut bytes = name.iter().copied();
+    let next = || match bytes.next()? {
+        b'\\' => match bytes.next()? {
+            b'n' => Some(b'\n'),
+            b'r' => Some(b'\r'),
+            other => Some(other),
+        },
+        other => Some(other),
+    };
+    std::iter::from_fn(next).collect()
 }
 
 fn unusable(problem: &str) -> Error {

@@ -3,8 +3,8 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use dredge_core::lsm::Settings;
-use dredge_core::planner::{Pressure, Step, Wait, WaitKind, Yield};
+use dredge_core::lsm::{Lsm, Settings};
+use dredge_core::planner::{Estimate, Planner, Pressure, Step, Wait, WaitKind, Yield};
 use dredge_core::units::{format_duration, format_exact_size, format_size};
 use dredge_core::{Error, ErrorCode, Result};
 
@@ -68,29 +68,43 @@ impl<'a> Admission<'a> {
     }
 
     /// The answer to a step that needs more than [`Self::disk_bytes`].
-    pub fn too_large(&self, needed: u64) -> Result<Wait> {
-        self.check_budget("The smallest possible next step", needed)?;
+    pub fn too_large(&self, needed: u64, lsm: &Lsm) -> Result<Wait> {
+        self.check_budget("The smallest possible next step", needed, lsm)?;
         let reason = format!("the next step needs {} of free disk", format_size(2 * needed));
         Ok(Wait { kind: WaitKind::Disk, reason })
     }
 
     /// Before the first step, so that no work is spent on a run that cannot end.
-    pub fn check_unbounded(&self, needed: u64) -> Result<()> {
-        self.check_budget("Under universal compaction a step cannot divide L0, and so", needed)
+    pub fn check_run(&self, planner: &Planner, lsm: &Lsm) -> Result<()> {
+        let step = "Under universal compaction a step cannot divide L0, and so";
+        self.check_budget(step, planner.unbounded_disk_bytes(lsm), lsm)?;
+        if planner.has_growing_drains(lsm) {
+            let step = "Unless they overwrite each other's rows, merging the files of L0";
+            self.check_budget(step, self.peak_disk_bytes(lsm)?, lsm)?;
+        }
+        Ok(())
     }
 
-    fn check_budget(&self, step: &str, needed: u64) -> Result<()> {
+    fn peak_disk_bytes(&self, lsm: &Lsm) -> Result<u64> {
+        let Context { job, limits, .. } = self.context;
+        Ok(Estimate::of(lsm, job.mode, None, limits.disk_budget())?.peak_disk_bytes)
+    }
+
+    fn check_budget(&self, step: &str, needed: u64, lsm: &Lsm) -> Result<()> {
         let budget = self.context.limits.disk_budget();
         if needed <= budget {
             return Ok(());
         }
+        // Later steps may need more, and the budget should have to be raised only once.
+        let enough = Estimate::budget_for(needed.max(self.peak_disk_bytes(lsm)?));
         Err(Error::new(
             ErrorCode::DiskBudgetTooSmall,
             format!(
-                "{step} needs {} of extra disk, but the disk budget is {}. Raise it to at least {}.",
+                "{step} needs {} of extra disk, but the disk budget is {}. Raise it to at \
+                 least {}.",
                 format_size(needed),
                 format_size(budget),
-                format_exact_size(needed.next_multiple_of(1 << 20))
+                format_exact_size(enough)
             ),
         ))
     }

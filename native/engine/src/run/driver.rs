@@ -6,14 +6,14 @@ use dredge_core::lsm::Span;
 use dredge_core::planner::{
     Bounds, Census, Pace, Phase, Plan, Planner, Position, Report, Step, Sweep, Wait, WaitKind,
 };
-use dredge_core::{Error, Mode, Result};
+use dredge_core::{Error, ErrorCode, Mode, Result};
 
 use super::admission::Admission;
+use super::first_flush::flush;
 use super::ledger::Ledger;
 use super::listing::Listing;
 use super::steps::{Ended, Running, Steps};
 use super::{Context, Outcome};
-use crate::flush::{flush_bytes, wait_before_flush};
 use crate::inventory::Inventory;
 
 /// How often an idle thread looks for work while other steps run.
@@ -57,7 +57,7 @@ pub(super) fn run<'a>(context: &'a Context<'a>) -> Result<Outcome> {
     let mut admission = Admission::new(context);
     let mut inventory = Inventory::open(context.bucket)?;
     if sweep.is_none() && job.mode != Mode::Migrate {
-        flush(context, &inventory, &mut admission, &mut ledger)?;
+        flush(context, inventory.settings(), &mut admission, &mut ledger)?;
     }
     // Stopped now, it may not have flushed, so what it sees is no place to continue from.
     let has_begun = sweep.is_some() || !control.is_stopped();
@@ -67,7 +67,7 @@ pub(super) fn run<'a>(context: &'a Context<'a>) -> Result<Outcome> {
         ledger.report.before = Census::of(&listing.lsm);
         Sweep::begin(job.mode, &listing.lsm)
     }));
-    admission.check_unbounded(planner.unbounded_disk_bytes(&listing.lsm))?;
+    admission.check_run(&planner, &listing.lsm)?;
     let bytes_to_do = planner.bytes_to_do(&listing.lsm);
     ledger.expect(bytes_to_do);
     if bytes_to_do > 0 {
@@ -92,31 +92,6 @@ pub(super) fn run<'a>(context: &'a Context<'a>) -> Result<Outcome> {
         let finished = driver.work()?;
         driver.conclude(finished, has_begun)
     })
-}
-
-/// A flush adds a file to L0 and cannot be stopped, so it waits as a step does.
-fn flush(
-    context: &Context,
-    inventory: &Inventory,
-    admission: &mut Admission,
-    ledger: &mut Ledger,
-) -> Result<()> {
-    while !context.control.is_stopped() {
-        let bytes = flush_bytes(context.bucket)?;
-        let wait = (admission.writers(inventory.settings())?)
-            .or(admission.host(bytes)?)
-            .or(wait_before_flush(context.bucket, context.limits)?);
-        let Some(wait) = wait else {
-            ledger.enter(Phase::Inspecting, None);
-            admission.occupy(0, bytes);
-            let flushed = context.bucket.flush();
-            admission.occupy(0, 0);
-            return flushed;
-        };
-        ledger.enter(Phase::Waiting, Some(wait.clone()));
-        admission.sleep(&wait)?;
-    }
-    Ok(())
 }
 
 impl Driver<'_, '_> {
@@ -164,7 +139,7 @@ impl Driver<'_, '_> {
             Plan::Step(step) => step,
             Plan::Done => return Ok(Attempt::Done),
             Plan::TooLarge { disk_bytes } => {
-                return Ok(Attempt::Wait(self.admission.too_large(disk_bytes)?));
+                return Ok(Attempt::Wait(self.admission.too_large(disk_bytes, &self.listing.lsm)?));
             }
             Plan::Busy => return Ok(self.busy()),
         };
@@ -277,6 +252,10 @@ impl Driver<'_, '_> {
 
     fn complete(&mut self, running: Running, Ended { result, took }: Ended) -> Result<()> {
         let Running { step, inputs, .. } = running;
+        // RocksJava cannot even name the status with which a step then fails.
+        if result.as_ref().is_err_and(|error| error.code != ErrorCode::Interrupted) {
+            self.inventory.check_not_dropped()?;
+        }
         let Some(output) = result? else {
             self.admission.settle(&step, 0);
             self.listing.discard();
@@ -320,7 +299,9 @@ impl Driver<'_, '_> {
         if !self.listing.changed().is_empty() {
             self.relist()?;
         }
-        let [blob_garbage] = self.context.properties(["rocksdb.live-blob-file-garbage-size"])?;
+        let blobs_before = self.inventory.blobs();
+        self.inventory.measure_blobs()?;
+        let blobs = self.inventory.blobs();
         self.ledger.close(finished);
 
         let Ledger { mut report, bytes_done, inputs, .. } = self.ledger;
@@ -329,9 +310,10 @@ impl Driver<'_, '_> {
         // What an earlier run left pinned lies behind the cursor, and still holds its dead rows.
         let pinned_bytes: u64 = self.planner.pinned(lsm).map(|file| file.bytes).sum();
         report.pinned_bytes = (report.pinned_bytes + pinned_bytes).min(report.after.live_bytes);
-        report.blob_garbage_bytes = blob_garbage.unwrap_or(0);
-        let blobs_unexplained = self.inventory.has_blobs() && blob_garbage != Some(0);
-        report.explain(finished, lsm.settings().has_compaction_filter, blobs_unexplained);
+        report.blob_garbage_bytes = blobs.garbage_bytes.unwrap_or(0);
+        report.blob_bytes_freed += blobs_before.bytes.saturating_sub(blobs.bytes);
+        let has_filter = lsm.settings().has_compaction_filter;
+        report.explain(finished, has_filter, blobs.may_hold_much_garbage());
         let sweep = has_begun.then(|| self.planner.sweep().clone());
         Ok(Outcome { finished, position: Position { sweep, bytes_done, report }, inputs })
     }

@@ -5,6 +5,7 @@
 
 mod admission;
 mod driver;
+mod first_flush;
 mod ledger;
 mod listing;
 mod steps;

@@ -9,7 +9,7 @@ mod properties;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 
 use block::scan;
-use dredge_core::lsm::{Contents, Filter};
+use dredge_core::lsm::{Contents, Filter, Key, RangeDeletion};
 pub use filter::{FilterKind, FilterShape, filter_shape};
 
 use crate::coding::{fixed32, varint};
@@ -21,6 +21,8 @@ const BLOCK_TRAILER_BYTES: u64 = 5;
 const NEWEST_FORMAT: u32 = 7;
 /// A failed allocation would abort the host's process, so no length is believed beyond this.
 const MAX_BLOCK_BYTES: u64 = 4 << 20;
+/// Of one file. The others then count as single tombstones.
+const MAX_RANGE_DELETIONS: usize = 256;
 
 #[derive(Clone, Copy)]
 struct Handle {
@@ -38,6 +40,35 @@ pub fn database_id(file: &mut (impl Read + Seek)) -> io::Result<Option<Vec<u8>>>
     let id = read_tail(file)?.property(b"rocksdb.creating.db.identity");
     // A file that was written for ingestion names no database.
     Ok(id.filter(|id| !id.is_empty() && id != b"SST Writer"))
+}
+
+/// The names of the properties that the owner's collectors have added.
+pub fn custom_properties(file: &mut (impl Read + Seek)) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    scan(&read_tail(file)?.properties, |name, _| {
+        names.extend(properties::is_custom(name).then(|| String::from_utf8_lossy(name).into()));
+        Some(())
+    });
+    Ok(names)
+}
+
+/// Errors are those of [`read`].
+pub fn range_deletions(file: &mut (impl Read + Seek)) -> io::Result<Vec<RangeDeletion>> {
+    let mut place = None;
+    scan(&read_tail(file)?.metaindex, |name, value| {
+        place = place.or(handle(value).filter(|_| name == b"rocksdb.range_del"));
+        Some(())
+    });
+    let Some(place) = place else { return Ok(Vec::new()) };
+    let length = file.seek(SeekFrom::End(0))?;
+    let mut deletions = Vec::new();
+    scan(&read_block(file, place, length, "list of range deletions")?, |key, end| {
+        let (start, seqno_and_type) = key.split_last_chunk()?;
+        let seqno = u64::from_le_bytes(*seqno_and_type) >> 8;
+        deletions.push(RangeDeletion { from: Key(start.to_vec()), to: Key(end.to_vec()), seqno });
+        (deletions.len() < MAX_RANGE_DELETIONS).then_some(())
+    });
+    Ok(deletions)
 }
 
 struct Tail {

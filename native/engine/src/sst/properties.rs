@@ -19,6 +19,12 @@ const COMPRESSIONS: [(&str, Compression); 8] = [
 const INDEXES: [Index; 4] =
     [Index::Binary, Index::Hash, Index::Partitioned, Index::BinaryWithFirstKey];
 
+const OWN_PREFIX: &[u8] = b"rocksdb.";
+
+pub(super) fn is_custom(name: &[u8]) -> bool {
+    !name.starts_with(OWN_PREFIX)
+}
+
 pub(super) fn parse(block: &[u8]) -> Option<Contents> {
     let mut contents = Contents::default();
     let (mut used, mut configured) = (Compression::Unknown, None);
@@ -26,7 +32,8 @@ pub(super) fn parse(block: &[u8]) -> Option<Contents> {
     scan(block, |name, value| {
         let number = || varint(&mut &*value);
         let text = || str::from_utf8(value).ok();
-        match name.strip_prefix(b"rocksdb.").unwrap_or_default() {
+        contents.has_custom_properties |= is_custom(name);
+        match name.strip_prefix(OWN_PREFIX).unwrap_or_default() {
             b"num.entries" => (contents.entries, has_entries) = (number()?, true),
             b"deleted.keys" => contents.deletions = number()?,
             b"num.range-deletions" => contents.range_deletions = number()?,
@@ -52,6 +59,7 @@ pub(super) fn parse(block: &[u8]) -> Option<Contents> {
 /// A name, or from format 7 on `manager;types;` with the types that some block ended up with.
 fn compression_used(property: &str) -> Compression {
     let found = match property.split(';').nth(1) {
+        Some("") => COMPRESSIONS.first(),
         Some(types) => usize::from_str_radix(types, 16).ok().and_then(|n| COMPRESSIONS.get(n)),
         None => COMPRESSIONS.iter().find(|(name, _)| *name == property),
     };
@@ -62,4 +70,16 @@ fn compression_used(property: &str) -> Compression {
 fn compression_configured(property: &str) -> Option<Compression> {
     let number = property.split(';').find_map(|option| option.trim().strip_prefix("_type="))?;
     COMPRESSIONS.get(number.parse::<usize>().ok()?).map(|(_, compression)| *compression)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn format_7_lists_no_type_for_a_file_that_is_not_compressed() {
+        let found = [";;", ";07;", "ZSTD", "acme;80;"].map(compression_used);
+        let [none, zstd, unknown] = [Compression::None, Compression::Zstd, Compression::Unknown];
+        assert_eq!(found, [none, zstd, zstd, unknown]);
+    }
 }

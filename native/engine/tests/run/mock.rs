@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard};
 use dredge_core::lsm::Key;
 use dredge_core::planner::Step;
 use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::{Bucket, Identity, LiveFile, file_number};
+use dredge_engine::{Bucket, Flush, Identity, LiveFile, file_number};
 use tempfile::TempDir;
 
 pub const MB: u64 = 1 << 20;
@@ -106,7 +106,7 @@ impl Bucket for Mock {
         Ok(names.iter().map(value).collect())
     }
 
-    fn flush(&self) -> Result<()> {
+    fn flush(&self, _: Flush) -> Result<()> {
         let mut state = self.state();
         assert!(
             state.free_disk.is_none_or(|free| free >= state.memtable_bytes),

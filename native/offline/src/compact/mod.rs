@@ -4,21 +4,23 @@ mod preparation;
 mod progress;
 mod run;
 pub(crate) mod stage;
+mod tidy;
+mod verify;
 mod working;
 
 use std::path::{Path, PathBuf};
 
 use dredge_core::planner::{Estimate, Note, Report, Survey};
 use dredge_core::{Mode, Result};
-use dredge_engine::{Control, Limits};
+use dredge_engine::{Control, Limits, shown};
 use itertools::Itertools;
 pub(crate) use preparation::Preparation;
 use serde::{Deserialize, Serialize};
 use stage::Stage;
 
 use crate::folder::disk::Ownership;
-use crate::folder::{Database, Locks};
-use crate::{Change, Remark};
+use crate::folder::{Database, Locks, Space};
+use crate::{Change, Overrides, Remark};
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -30,12 +32,24 @@ pub struct Request {
     pub verify: bool,
     pub resume: bool,
     pub wal_dir: Option<PathBuf>,
+    pub overrides: Overrides,
+    /// Also removes old LOG and OPTIONS files.
+    pub tidy: bool,
 }
 
 impl Request {
     pub fn new(mode: Mode, threads: usize) -> Self {
-        let (column_families, changes) = (Vec::new(), Vec::new());
-        Self { mode, column_families, changes, threads, verify: false, resume: true, wal_dir: None }
+        Self {
+            mode,
+            column_families: Vec::new(),
+            changes: Vec::new(),
+            threads,
+            verify: false,
+            resume: true,
+            wal_dir: None,
+            overrides: Overrides::default(),
+            tidy: false,
+        }
     }
 }
 
@@ -75,6 +89,8 @@ pub struct Summary {
     pub total: Report,
     pub column_families: Vec<FamilyReport>,
     pub verified_rows: Option<u64>,
+    /// What that comparison could not cover.
+    pub not_verified: Vec<String>,
     pub notes: Vec<Remark>,
 }
 
@@ -110,12 +126,13 @@ pub fn compact(
 ) -> Result<Summary> {
     let folder = Database::locate(path)?;
     Locks::check(&folder)?;
+    let prepare = || Preparation::of(&folder, request, supervision.limits.disk_budget());
     let Some(output) = output else {
         let _locks = Locks::for_writing(&folder, Ownership::of(&folder.join("CURRENT"))?)?;
-        return run::in_place(Preparation::of(&folder, request)?, request, supervision);
+        return run::in_place(prepare()?, request, supervision);
     };
     let _locks = Locks::for_reading(&folder)?;
-    let source = Preparation::of(&folder, request)?;
+    let source = prepare()?;
     source.check_copyable()?;
     let stage = Stage::beside(output.folder, &source.database)?;
     let summary = into_stage(&source, &stage, output.others, request, supervision)?;
@@ -137,7 +154,7 @@ pub(crate) fn into_stage(
     let restart = stage.stand_in_for(&source.database, others, request)?;
     restart.iter().for_each(|remark| supervision.observer.remarks(remark));
     let request = Request { wal_dir: Some(stage.folder()), ..request.clone() };
-    let outcome = Preparation::of(&stage.folder(), &request)
+    let outcome = Preparation::of(&stage.folder(), &request, supervision.limits.disk_budget())
         .and_then(|copy| run::in_place(copy, &request, supervision));
     let mut summary = outcome.map_err(|error| stage.blame_source(error, &source.database))?;
 
@@ -146,6 +163,9 @@ pub(crate) fn into_stage(
     for report in reports.chain([&mut summary.total]) {
         report.held_by_links_bytes = 0;
         report.notes.retain(|note| *note != Note::HeldByHardLinks);
+    }
+    if let Some(path) = source.database.wal.elsewhere.as_ref().filter(|_| request.verify) {
+        summary.not_verified.push(format!("any writes in {}, which the copy lacks", shown(path)));
     }
     let notes = source.notes.iter().cloned().chain(restart).chain(summary.notes);
     summary.notes = notes.unique().collect();
@@ -165,7 +185,7 @@ pub fn dry_run(
 ) -> Result<DryRun> {
     let folder = Database::locate(path)?;
     Locks::check(&folder)?;
-    let preparation = Preparation::of(&folder, request)?;
+    let preparation = Preparation::of(&folder, request, disk_budget)?;
     if let Some(output) = output {
         preparation.check_copyable()?;
         stage::check_target(output.folder, &preparation.database)?;
@@ -179,6 +199,7 @@ pub fn dry_run(
     }
     let (live_bytes, total) = (total.census.live_bytes, total.estimate(request.mode));
     let mut notes = preparation.notes;
+    notes.extend(Remark::on_space(&preparation.database, &Space::of(&preparation.database)?)?);
     if total.peak_disk_bytes > disk_budget {
         let message = "One step needs more than the disk budget. Raise it with --disk-budget.";
         notes.push(Remark::new("DISK_BUDGET_TOO_SMALL", message));

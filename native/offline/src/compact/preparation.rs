@@ -3,16 +3,18 @@
 use std::path::Path;
 
 use dredge_core::lsm::Lsm;
+use dredge_core::planner::Estimate;
+use dredge_core::units::format_exact_size;
 use dredge_core::{Error, Mode, Result, quoted};
 use dredge_engine::shown;
 use itertools::Itertools;
 
 use super::Request;
-use crate::Remark;
 use crate::folder::Database;
 use crate::manifest::Family;
 use crate::options::Version;
 use crate::setup::Setup;
+use crate::{Change, Remark};
 
 pub(crate) struct Preparation {
     /// Its options have the request's changes, which are not yet on disk.
@@ -24,18 +26,41 @@ pub(crate) struct Preparation {
 }
 
 impl Preparation {
-    pub fn of(folder: &Path, request: &Request) -> Result<Self> {
+    /// RECLAIM frees blob garbage too, unless the budget leaves no room to move the live values.
+    pub fn of(folder: &Path, request: &Request, disk_budget: u64) -> Result<Self> {
+        let prepared = Self::with_blobs(folder, request, request.mode == Mode::Reclaim)?;
+        let mut peak = 0;
+        for (_, lsm) in &prepared.picked {
+            if request.mode == Mode::Reclaim && lsm.blobs().bytes > 0 {
+                peak =
+                    peak.max(Estimate::of(lsm, request.mode, None, disk_budget)?.peak_disk_bytes);
+            }
+        }
+        if peak <= disk_budget {
+            return Ok(prepared);
+        }
+        let mut prepared = Self::with_blobs(folder, request, false)?;
+        let message = format!(
+            "Dead values may stay in blob files: moving the live ones takes a --disk-budget of {}.",
+            format_exact_size(Estimate::budget_for(peak))
+        );
+        prepared.notes.push(Remark::new("BLOBS_KEPT", message));
+        Ok(prepared)
+    }
+
+    fn with_blobs(folder: &Path, request: &Request, collects_all_blobs: bool) -> Result<Self> {
         let mut database = Database::read(folder, request.wal_dir.as_deref())?;
         let families = pick(&database, &request.column_families)?;
         let original = database.options.text.clone();
-        for (family, change) in families.iter().cartesian_product(&request.changes) {
-            change.apply(&mut database.options, family)?;
+        for family in &families {
+            Change::apply_all(&request.changes, &mut database.options, family)?;
         }
         if request.mode == Mode::Migrate && request.changes.iter().any(|c| !c.shows_in_files) {
             let newest = database.manifest.tables().map(|table| table.number).max();
             database.options.stale_below = newest.unwrap_or(0).saturating_add(1);
         }
-        let setup = Setup::of(&database)?;
+        database.options.collects_all_blobs = collects_all_blobs;
+        let setup = Setup::of(&database, &request.overrides)?;
 
         let mut notes = Vec::from_iter(Remark::on_wal(&database, &setup));
         if !request.changes.is_empty() {
@@ -44,19 +69,27 @@ impl Preparation {
         }
         let mut picked = Vec::new();
         for family in families {
-            let filter = setup.family(&family)?.compaction_filter.as_deref();
-            notes.extend(filter.map(Remark::on_filter).filter(|note| !notes.contains(note)));
             let lsm = setup.admit(&database, &family)?;
+            notes.extend(Remark::on_family(&setup, &family, &lsm));
             picked.push((family, lsm));
         }
+        let notes = notes.into_iter().unique().collect();
         let options_changed = database.options.text != original;
         Ok(Self { database, options_changed, setup, picked, notes })
     }
 
-    /// Older versions note a WAL path even if it is the database's own, so there it says nothing.
+    /// The column families whose merge operands stay unmerged.
+    pub fn with_kept_operands(&self) -> impl Iterator<Item = &Family> {
+        let keeps =
+            |(family, lsm): &&(Family, Lsm)| self.setup.unmerged_operator(family, lsm).is_some();
+        self.picked.iter().filter(keeps).map(|(family, _)| family)
+    }
+
+    /// A path of an older version that no longer exists may only be where the database once lay.
     pub fn wal_outside(&self) -> Option<&Path> {
         let Database { wal, options, .. } = &self.database;
-        wal.elsewhere.as_deref().filter(|_| options.version >= Version(6, 23))
+        let is_meant = options.version >= Version::NAMES_ONLY_OTHER_WAL_FOLDERS;
+        wal.elsewhere.as_deref().filter(|path| is_meant || path.exists())
     }
 
     pub fn check_copyable(&self) -> Result<()> {

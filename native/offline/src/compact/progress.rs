@@ -39,6 +39,9 @@ struct Asked {
     column_families: Vec<String>,
     set: Vec<String>,
     verify: bool,
+    /// The digests depend on it. Where it is missing, they leave out wide columns too.
+    #[serde(default)]
+    digests_trust_operator: Option<bool>,
 }
 
 impl Asked {
@@ -48,6 +51,9 @@ impl Asked {
             column_families: request.column_families.iter().cloned().sorted().dedup().collect(),
             set: request.changes.iter().map(ToString::to_string).collect(),
             verify: request.verify,
+            digests_trust_operator: request
+                .verify
+                .then_some(request.overrides.trusts_merge_operator),
         }
     }
 }

@@ -1,24 +1,24 @@
 //! The run on one locked database: open, compact each column family, verify, clean up.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::time::Duration;
 
 use dredge_core::lsm::Lsm;
 use dredge_core::planner::{Note, Planner, Report, Sweep};
-use dredge_core::{Error, ErrorCode, Mode, Result, quoted};
+use dredge_core::{ErrorCode, Mode, Result, quoted};
 use dredge_engine::Job;
 
 use super::progress::Progress;
+use super::tidy::{remove_orphans, remove_replayed_wals, tidy};
+use super::verify::Verifier;
 use super::working::{Books, WorkingBucket};
 use super::{FamilyReport, Preparation, Request, Summary, Supervision};
 use crate::Remark;
-use crate::errors::Doing;
+use crate::errors::{Doing, EMBED, unsupported};
 use crate::folder::disk::{self, Ownership};
-use crate::folder::{Database, Name, WORK_FOLDER};
-use crate::manifest::Family;
-use crate::setup::{Setup, about};
-use crate::workshop::rows::{Digest, KeyRange, Reading};
+use crate::folder::{Database, WORK_FOLDER};
+use crate::options::Version;
+use crate::setup::about;
 use crate::workshop::{Publisher, Workshop};
 
 /// Nothing here frees disk but our own steps, so a longer wait would not help.
@@ -70,7 +70,11 @@ pub(super) fn in_place(
         Err(error) if error.code == ErrorCode::Interrupted => (false, None),
         other => other.inspect_err(|_| run.forget_if_nothing_done(&books))?,
     };
+    let mut notes = prepared.notes.clone();
     if finished {
+        // First, because it names a MANIFEST that may now be replaced.
+        disk::remove(&Progress::path(&prepared.database.folder))?;
+        notes.extend(tidy(&prepared.database.folder, request)?);
         disk::remove(&work)?;
     }
     let bytes_after =
@@ -79,15 +83,16 @@ pub(super) fn in_place(
     let column_families = run.reports(&progress);
     let mut total = Report { mode: request.mode, ..Report::default() };
     column_families.iter().for_each(|family| total.add(&family.report));
-    let (bytes_before, notes) = (progress.bytes_before, prepared.notes.clone());
+    let not_verified = if verified_rows.is_some() { run.verifier().gaps() } else { Vec::new() };
     Ok(Summary {
         finished,
         resumed,
-        bytes_before,
+        bytes_before: progress.bytes_before,
         bytes_after,
         total,
         column_families,
         verified_rows,
+        not_verified,
         notes,
     })
 }
@@ -117,8 +122,9 @@ impl Run<'_> {
     /// False if it was stopped.
     fn work(&self, workshop: &Workshop, books: &Books) -> Result<bool> {
         let (database, Preparation { picked, setup, .. }) = (self.database(), self.prepared);
+        self.refuse_wide_columns_beside_blobs(workshop)?;
         if self.request.verify && books.progress().digests.is_empty() {
-            books.progress().digests = self.digests(workshop, database)?;
+            books.progress().digests = self.verifier().digests(workshop, database)?;
         }
         if self.prepared.options_changed {
             let options = &database.options;
@@ -174,39 +180,38 @@ impl Run<'_> {
         Ok(finished)
     }
 
-    /// After the workshop has closed. Also returns the number of rows verified.
-    fn conclude(&self, books: &Books, finished: bool) -> Result<(bool, Option<u64>)> {
-        if !finished || !self.request.verify {
-            return Ok((finished, None));
+    /// Our RocksDB moves large wide columns into blob files, where these owners cannot read them.
+    fn refuse_wide_columns_beside_blobs(&self, workshop: &Workshop) -> Result<()> {
+        let Database { manifest, options, .. } = self.database();
+        if !(Version(7, 0)..Version(11, 2)).contains(&options.version) {
+            return Ok(());
         }
-        // Read afresh, as the owner will.
-        let after = Database::read(&self.database().folder, self.request.wal_dir.as_deref())?;
-        let place = after.folder.join(WORK_FOLDER).join("workshop");
-        let workshop = Workshop::open(&after, &Setup::of(&after)?, &place)?;
-        let (before, after) = (&books.progress().digests, self.digests(&workshop, &after)?);
-        match after.iter().find(|(name, digest)| before.get(*name) != Some(digest)) {
-            None => Ok((true, Some(after.values().map(|digest| digest.rows).sum()))),
-            Some((name, _)) => Err(Error::new(
-                ErrorCode::RowsDiffer,
-                format!(
-                    "The rows of column family {} differ from those before the compaction. Do not \
-                     use the result: restore the database from a backup, and please report this.",
-                    quoted(name)
-                ),
-            )),
+        let control = self.supervision.control;
+        for family in manifest.families.values() {
+            if options.family(family)?.is_on("enable_blob_files") {
+                self.supervision.observer.begins("looking for wide-column rows", 0);
+                if workshop.has_wide_columns(&self.prepared.setup, family, control)? {
+                    let message = format!(
+                        "It has wide-column rows and blob files. Dredge would move columns into \
+                         those, where RocksDB {} cannot read them. {EMBED}",
+                        options.version
+                    );
+                    return Err(about(family, unsupported(message)));
+                }
+            }
         }
+        Ok(())
     }
 
-    fn digests(&self, shop: &Workshop, database: &Database) -> Result<BTreeMap<String, Digest>> {
-        let (threads, control) = (self.request.threads, self.supervision.control);
-        let reading = Reading { threads, control, refuses_wide_columns: false };
-        let is_picked = |family: &&Family| self.prepared.picked.iter().any(|p| p.0.id == family.id);
-        let digest = |family: &Family| {
-            let activity = format!("reading the rows of {}", quoted(&family.label()));
-            self.supervision.observer.begins(&activity, 0);
-            Ok((family.label(), reading.digest(shop, family, &KeyRange::default())?))
-        };
-        database.manifest.families.values().filter(is_picked).map(digest).collect()
+    fn verifier(&self) -> Verifier<'_> {
+        let Self { prepared, request, supervision } = *self;
+        Verifier { prepared, request, supervision }
+    }
+
+    /// After the workshop has closed. Also returns the number of rows verified.
+    fn conclude(&self, books: &Books, finished: bool) -> Result<(bool, Option<u64>)> {
+        let compare = || self.verifier().compare(&books.progress().digests);
+        Ok((finished, (finished && self.request.verify).then(compare).transpose()?))
     }
 
     /// A failure before the first step leaves the folder as it was.
@@ -227,37 +232,15 @@ impl Run<'_> {
             report: position.report.clone(),
         });
         let mut reports: Vec<_> = progress.finished.iter().cloned().chain(begun).collect();
-        // Here no filter runs, whether one is set or not, and a remark says so where it matters.
-        reports.iter_mut().for_each(|f| f.report.notes.retain(|note| *note != Note::NoFilter));
+        for FamilyReport { report, .. } in &mut reports {
+            // Here no filter runs and no snapshot exists. Remarks name filters and kept operands.
+            report.notes.retain(|note| !matches!(note, Note::NoFilter | Note::PinnedBySnapshot));
+            report.pinned_bytes = 0;
+        }
         reports
     }
 }
 
 fn bytes_to_do(mode: Mode, lsm: &Lsm) -> u64 {
     Planner::new(Sweep::begin(mode, lsm)).bytes_to_do(lsm)
-}
-
-/// Files that were being handed over or removed at the crash. The owner would remove them too.
-fn remove_orphans(database: &Database) -> Result<()> {
-    // The crash may have come before the change that made them orphans was durable.
-    disk::sync(&database.current.within(&database.folder))?;
-    disk::sync(&database.folder)?;
-    let live = database.manifest.live_files();
-    let is_orphan = |name: &Name| match name {
-        Name::Table(_) => !live.contains(name),
-        Name::Manifest(_) => *name != database.current,
-        _ => false,
-    };
-    let mut orphans = Name::all_in(&database.folder)?.into_iter().filter(is_orphan);
-    orphans.try_for_each(|name| disk::remove(&name.within(&database.folder)))
-}
-
-/// Unless the owner archives them, counts them, or may find prepared writes in them.
-fn remove_replayed_wals(database: &Database) -> Result<()> {
-    let (own, wal) = (database.options.database()?, &database.wal);
-    let keeping = ["WAL_ttl_seconds", "WAL_size_limit_MB", "track_and_verify_wals", "allow_2pc"];
-    if keeping.iter().any(|name| own.is_set(name)) || !wal.folder.starts_with(&database.folder) {
-        return Ok(());
-    }
-    wal.files.iter().try_for_each(|name| disk::remove(&name.within(&wal.folder)))
 }

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use dredge_core::Result;
-use dredge_core::lsm::Settings;
+use dredge_core::lsm::{Key, Settings};
 use dredge_core::planner::{Position, Step};
-use dredge_engine::{Bucket, Identity, LiveFile};
+use dredge_engine::{Bucket, Flush, Identity, LiveFile};
+use rocksdb::Range;
 
 use super::progress::Progress;
 use crate::bucket::ClosedBucket;
@@ -83,6 +84,13 @@ impl Bucket for WorkingBucket<'_> {
             }
             // RocksDB counts no base level under universal compaction.
             "rocksdb.base-level" if !self.has_dynamic_levels => Ok(None),
+            // Until our steps have run, nothing has counted it.
+            "rocksdb.live-blob-file-garbage-size"
+                if !self.closed().counts_blob_garbage()
+                    && self.books.steps.load(Ordering::SeqCst) == 0 =>
+            {
+                Ok(None)
+            }
             "rocksdb.base-level"
             | "rocksdb.live-blob-file-size"
             | "rocksdb.live-blob-file-garbage-size" => {
@@ -95,8 +103,13 @@ impl Bucket for WorkingBucket<'_> {
         names.iter().map(value).collect()
     }
 
+    fn bytes_between(&self, from: &Key, to: &Key) -> Result<u64> {
+        let (handle, range) = (self.workshop.handle(self.family)?, Range::new(&from.0, &to.0));
+        Ok(self.workshop.db.get_approximate_sizes_cf(handle, &[range]).iter().sum())
+    }
+
     /// Opening the workshop has flushed what the WALs held.
-    fn flush(&self) -> Result<()> {
+    fn flush(&self, _: Flush) -> Result<()> {
         Ok(())
     }
 

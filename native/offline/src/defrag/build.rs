@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use dredge_core::{Error, ErrorCode, Mode, Result, quoted};
+use dredge_core::{Error, ErrorCode, Result, quoted};
 
 use super::chain::{Link, OTHER_SOURCE};
 use super::delta::Delta;
@@ -18,7 +18,7 @@ use crate::folder::{Database, Locks};
 use crate::manifest::{Family, Manifest};
 use crate::workshop::rows::{Digest, KeyRange, Reading};
 use crate::workshop::{Publisher, Workshop};
-use crate::{Request, Supervision, record};
+use crate::{Supervision, record};
 
 /// RocksDB delays writes from 20 on.
 const MAX_L0_FILES: u64 = 16;
@@ -100,15 +100,15 @@ impl Builder<'_> {
     }
 
     fn open(&self, link: &Link) -> Result<Input> {
-        let prepared = link.prepare()?;
+        let prepared = link.prepare(self.request)?;
         let (database, setup) = (&prepared.database, &prepared.setup);
         let workshop = Workshop::open(database, setup, &self.scratch.join("input"))?;
         Ok(Input { prepared, workshop })
     }
 
     fn digests(&self, input: &Input) -> Result<BTreeMap<String, Digest>> {
-        let range = KeyRange::under(&self.request.prefix);
         let digest = |(family, _): &(Family, _)| {
+            let range = self.keys_kept(family);
             Ok((hex::encode(&family.name), self.reading().digest(&input.workshop, family, &range)?))
         };
         input.prepared.picked.iter().map(digest).collect()
@@ -154,6 +154,11 @@ impl Builder<'_> {
         Ok(lineage)
     }
 
+    /// Without the rows of its hidden column family, RocksDB would hang when it opens the output.
+    fn keys_kept(&self, family: &Family) -> KeyRange {
+        KeyRange::under(if family.is_hidden() { &[] } else { &self.request.prefix })
+    }
+
     fn announce(&self, doing: &str, link: &Link) {
         self.supervision.observer.begins(&format!("{doing} {}", quoted(&link.name)), 0);
     }
@@ -168,9 +173,13 @@ impl Builder<'_> {
         else {
             return Ok(Err(BaseReason::First));
         };
+        if input.prepared.with_kept_operands().next().is_some() {
+            return Ok(Err(BaseReason::MergeOperands));
+        }
         let _locks = Locks::for_reading(&link.output)?;
-        let (output, new) =
+        let (mut output, new) =
             (Database::read(&link.output, Some(&link.output))?, &input.prepared.database);
+        output.options.collects_all_blobs = new.options.collects_all_blobs;
         let differs = |family: &Family| {
             output.manifest.families.contains_key(&family.id)
                 && output.options.settings(family) != new.options.settings(family)
@@ -197,8 +206,7 @@ impl Builder<'_> {
             // Written row by row, so that no file holds anything of another prefix.
             return self.stage_rows(input, None, stage)?.map_err(|_| stopped());
         }
-        let request =
-            Request { resume: false, ..Request::new(Mode::Reclaim, self.request.threads) };
+        let request = self.request.for_base();
         let summary = into_stage(&input.prepared, stage, &[], &request, self.supervision)?;
         if !summary.finished {
             return Err(stopped());
@@ -220,7 +228,7 @@ impl Builder<'_> {
         let Preparation { database: new, setup, picked, .. } = &input.prepared;
         let database = start_from(old.map(|old| &old.output), new, stage)?;
         let workshop = Workshop::open(&database, setup, &self.scratch.join("output"))?;
-        let (range, mut staged) = (KeyRange::under(&self.request.prefix), Staged::default());
+        let mut staged = Staged::default();
         for (family, lsm) in picked {
             let old_files = old.and_then(|old| old.files.as_ref()?.families.get(&family.id));
             let file_bytes = match old {
@@ -236,7 +244,7 @@ impl Builder<'_> {
             };
             let (new, reading) = (&input.workshop, self.reading());
             let compared = Comparison { old: &workshop, new, family, reading }
-                .run(&pieces(&range, old_files, family), |key, value| {
+                .run(&pieces(&self.keys_kept(family), old_files, family), |key, value| {
                     delta.add(key, value).map(|()| is_small(&delta))
                 })?;
             let Some(compared) = compared else { return Ok(Err(BaseReason::LargeDifference)) };

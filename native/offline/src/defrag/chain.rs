@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use dredge_core::{Error, Mode, Result, quoted};
+use dredge_core::{Error, Result, quoted};
 use dredge_engine::shown;
 
 use super::DefragRequest;
@@ -11,7 +11,7 @@ use super::lineage::{Lineage, Moment};
 use crate::compact::Preparation;
 use crate::errors::unsupported;
 use crate::folder::{Database, Locks, WORK_FOLDER};
-use crate::{Request, record};
+use crate::record;
 
 pub(super) const OTHER_SOURCE: &str = "was made from another checkpoint of that name";
 
@@ -29,8 +29,17 @@ impl Link {
     }
 
     /// Refuses what `dredge compact` refuses, and a WAL that cannot be read.
-    pub fn prepare(&self) -> Result<Preparation> {
-        let prepared = Preparation::of(&self.input, &Request::new(Mode::Reclaim, 1))?;
+    pub fn prepare(&self, request: &DefragRequest) -> Result<Preparation> {
+        let prepared = Preparation::of(&self.input, &request.for_base(), u64::MAX)?;
+        let database = &prepared.database;
+        if !request.prefix.is_empty() && prepared.with_kept_operands().next().is_some() {
+            return Err(unsupported(
+                "It holds merge operands, and --prefix copies rows, which only their operator can \
+                 make of them. Leave it out. Or, if that operator is RocksDB's own, add \
+                 --trust-merge-operator."
+                    .into(),
+            ));
+        }
         // A checkpoint has its own WALs, and gets an IDENTITY file only when it is opened.
         if let Some(path) = prepared.wal_outside().filter(|_| self.input.join("IDENTITY").exists())
         {
@@ -41,7 +50,7 @@ impl Link {
             )));
         }
         match &prepared.setup.unread_wal {
-            Some(reason) if prepared.database.wal.bytes > 0 => Err(unsupported(format!(
+            Some(reason) if database.wal.bytes > 0 => Err(unsupported(format!(
                 "It has writes in a WAL, which Dredge cannot replay because {reason}. Have its \
                  owner flush before it takes a checkpoint."
             ))),
@@ -49,13 +58,13 @@ impl Link {
         }
     }
 
-    fn moment(&mut self, prefix: &[u8]) -> Result<Moment> {
+    fn moment(&mut self, request: &DefragRequest) -> Result<Moment> {
         if self.output.symlink_metadata().is_err() {
             Locks::check(&self.input)?;
-            return Moment::of(&self.prepare()?.database, usize::MAX);
+            return Moment::of(&self.prepare(request)?.database, usize::MAX);
         }
         let problem = match record::read::<Lineage>(&Lineage::path(&self.output)) {
-            Ok(Some(lineage)) if lineage.prefix != prefix => {
+            Ok(Some(lineage)) if lineage.prefix != request.prefix => {
                 "was made with another --prefix".into()
             }
             Ok(Some(lineage)) if self.is_source_of(&lineage)? => {
@@ -100,7 +109,7 @@ pub(super) fn admit(request: &DefragRequest, output: &Path) -> Result<Vec<Link>>
     }
     let (mut ids, mut previous) = (BTreeSet::new(), None);
     for link in &mut chain {
-        let moment = link.moment(&request.prefix).map_err(|error| link.blame(&error))?;
+        let moment = link.moment(request).map_err(|error| link.blame(&error))?;
         let name = quoted(&link.name);
         if moment.is_of_other_database(&ids) {
             return Err(Error::invalid(format!(

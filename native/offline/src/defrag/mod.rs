@@ -13,13 +13,13 @@ use std::path::{Path, PathBuf};
 
 use build::Builder;
 use chain::Link;
-use dredge_core::{ErrorCode, Result};
+use dredge_core::{ErrorCode, Mode, Result};
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use crate::Supervision;
 use crate::errors::Doing;
 use crate::folder::{claim, disk};
+use crate::{Overrides, Request, Supervision};
 
 /// In the output folder. It holds all that is temporary.
 const SCRATCH: &str = ".defrag.dredge";
@@ -34,6 +34,15 @@ pub struct DefragRequest {
     /// The most checkpoints to write in this run.
     pub limit: usize,
     pub threads: usize,
+    pub overrides: Overrides,
+}
+
+impl DefragRequest {
+    /// The compaction that makes a base.
+    fn for_base(&self) -> Request {
+        let overrides = Overrides { is_checkpoint: true, ..self.overrides.clone() };
+        Request { resume: false, overrides, ..Request::new(Mode::Reclaim, self.threads) }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -83,6 +92,8 @@ pub enum BaseReason {
     OptionsChanged,
     /// Its predecessor's output has writes in a WAL.
     PredecessorChanged,
+    /// A difference is made of rows, and only the owner can merge operands into rows.
+    MergeOperands,
 }
 
 /// Refuses a bad chain before it writes anything.

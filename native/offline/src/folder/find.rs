@@ -8,28 +8,44 @@ use dredge_core::{Error, ErrorCode, Result};
 use dredge_engine::shown;
 use walkdir::WalkDir;
 
-use super::{Name, WORK_FOLDER};
+use super::{Name, WORK_FOLDER, foreign};
 use crate::errors::{Doing, unsupported};
 
+#[derive(Default)]
+pub struct Search {
+    pub databases: Vec<PathBuf>,
+    /// What each folder is that only looks like a database.
+    pub skipped: Vec<Error>,
+}
+
 /// The databases at or under `root`, by name. Links below `root` are not followed.
-pub fn databases_under(root: &Path) -> Result<Vec<PathBuf>> {
+pub fn databases_under(root: &Path) -> Result<Search> {
     let real = resolve(root)?;
-    let mut found = Vec::new();
+    refuse_foreign(root, &real)?;
+    let mut found = Search::default();
     // Only root may list `lost+found`, which lies at the top of every volume.
     let is_skipped = |name: &std::ffi::OsStr| {
         name == "lost+found" || name.as_encoded_bytes().ends_with(WORK_FOLDER.as_bytes())
     };
-    let walk = WalkDir::new(root).sort_by_file_name().into_iter();
-    for entry in walk.filter_entry(|entry| {
+    let mut walk = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| {
         entry.depth() == 0 || entry.file_type().is_dir() && !is_skipped(entry.file_name())
-    }) {
+    });
+    while let Some(entry) = walk.next() {
         let place = entry.as_ref().err().and_then(|e| e.path()).unwrap_or(root).to_owned();
         let path = entry.doing("list", &place)?.into_path();
-        if is_database(&path) {
-            found.push(path);
+        if let Err(foreign) =
+            refuse_foreign(&path, &real.join(path.strip_prefix(root).unwrap_or(&path)))
+        {
+            found.skipped.push(foreign);
+            walk.skip_current_dir();
+        } else if is_database(&path) {
+            found.databases.push(path);
         }
     }
-    if found.is_empty() {
+    if found.databases.is_empty() {
+        if let Some(foreign) = found.skipped.pop() {
+            return Err(foreign);
+        }
         refuse_flink(&real)?;
         let message =
             format!("There is no RocksDB database under {}. Check the path.", shown(root));
@@ -42,6 +58,7 @@ pub fn databases_under(root: &Path) -> Result<Vec<PathBuf>> {
 pub(super) fn recognise(path: &Path) -> Result<PathBuf> {
     let folder = resolve(path)?;
     refuse_flink(&folder)?;
+    refuse_foreign(path, &folder)?;
     if !is_database(&folder) {
         return Err(no_database(path, why_not(&folder)));
     }
@@ -52,6 +69,10 @@ pub(super) fn recognise(path: &Path) -> Result<PathBuf> {
              does not know. Compact it with its owner's tools."
         ))),
     }
+}
+
+fn refuse_foreign(path: &Path, real: &Path) -> Result<()> {
+    foreign::kind(real).map_or(Ok(()), |kind| Err(no_database(path, &format!("it is {kind}"))))
 }
 
 fn resolve(path: &Path) -> Result<PathBuf> {
@@ -73,7 +94,9 @@ fn is_database(folder: &Path) -> bool {
 fn why_not(folder: &Path) -> &'static str {
     if folder.join("_METADATA").is_file() {
         "it is a snapshot in Fluss's remote storage. Download it first, or use dredge cluster"
-    } else if subfolders(folder, 4).any(|inner| is_database(&inner)) {
+    } else if subfolders(folder, 4)
+        .any(|inner| is_database(&inner) && foreign::kind(&inner).is_none())
+    {
         "it only holds some. Add --recursive"
     } else {
         "it lacks a CURRENT or a MANIFEST file. Check the path"

@@ -1,9 +1,12 @@
 //! A database's folder, read without RocksDB and without changing anything in it.
 
+mod batch;
 pub(crate) mod disk;
 mod find;
+mod foreign;
 mod lock;
 mod name;
+mod space;
 mod wal;
 
 use std::fs::{self, File};
@@ -12,11 +15,13 @@ use std::path::{Path, PathBuf};
 
 use disk::Ownership;
 use dredge_core::Result;
-pub use find::databases_under;
+pub use find::{Search, databases_under};
 pub(crate) use lock::{Locks, claim};
 pub(crate) use name::Name;
 use serde::{Deserialize, Serialize};
-pub(crate) use wal::Wal;
+pub use space::Space;
+pub(crate) use space::{Part, parts};
+pub(crate) use wal::{Scan, Wal};
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::errors::{Doing, damaged};
@@ -66,6 +71,16 @@ impl Database {
         Ok(Self { folder: folder.to_owned(), current, manifest, options, wal, ownership })
     }
 
+    /// The files of a change that was cut off are unlisted, and may be all that is left of some
+    /// rows. An older MANIFEST counts too, since Dredge may have replaced it.
+    pub fn has_torn_manifest(&self) -> Result<bool> {
+        let is_older = |name: &Name| matches!(name, Name::Manifest(_)) && *name < self.current;
+        let is_torn =
+            |name: Name| Manifest::read(&name.within(&self.folder)).is_ok_and(|m| m.is_torn);
+        Ok(self.manifest.is_torn
+            || Name::all_in(&self.folder)?.into_iter().filter(is_older).any(is_torn))
+    }
+
     pub fn fingerprint(&self) -> Fingerprint {
         let mut files = Xxh3::new();
         for family in self.manifest.families.values() {
@@ -79,15 +94,9 @@ impl Database {
         Fingerprint { last_sequence, wal_bytes, files: files.digest() }
     }
 
-    /// The number of the newest write, in the files or in a WAL that is not compressed.
+    /// The number of the newest write, in the files or in a WAL that can be read.
     pub fn last_sequence(&self) -> Result<u64> {
-        let mut last = self.manifest.last_sequence;
-        let own = self.options.database()?;
-        let is_plain = ["", "kNoCompression"].contains(&own.text("wal_compression"));
-        if is_plain && !own.is_set("recycle_log_file_num") {
-            self.wal.verify(|batch| last = last.max(last_in(batch).unwrap_or(0)))?;
-        }
-        Ok(last)
+        Ok(self.manifest.last_sequence.max(self.wal.scan()?.writes.last_sequence))
     }
 
     /// Of the files that hold rows: SST files, blob files and WALs.
@@ -99,13 +108,6 @@ impl Database {
             .filter_map(|name| Some(fs::metadata(name.within(&self.folder)).ok()?.len()));
         sizes.sum::<u64>() + self.wal.bytes
     }
-}
-
-/// A batch of writes starts with its first sequence number and its length.
-fn last_in(batch: &[u8]) -> Option<u64> {
-    let (first, rest) = batch.split_first_chunk()?;
-    let count = u32::from_le_bytes(*rest.first_chunk()?);
-    u64::from_le_bytes(*first).checked_add(count.into())?.checked_sub(1)
 }
 
 pub(crate) fn current_manifest(folder: &Path) -> Result<Name> {

@@ -1,15 +1,17 @@
 //! Finds the write-ahead logs that still count.
 
 use std::fs::{self, File};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use dredge_core::{Error, Result};
 use dredge_engine::shown;
 
 use super::Name;
-use crate::errors::{Doing, damaged};
+use super::batch::Writes;
+use crate::errors::Doing;
 use crate::manifest::{Manifest, log};
-use crate::options::OptionsFile;
+use crate::options::{OptionsFile, Version};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Wal {
@@ -17,8 +19,17 @@ pub(crate) struct Wal {
     /// Oldest first.
     pub files: Vec<Name>,
     pub bytes: u64,
-    /// Where the OPTIONS file says that they are, if that is outside and none was found inside.
+    /// Where the OPTIONS file says that they are, if that is outside and may be true.
     pub elsewhere: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Scan {
+    pub writes: Writes,
+    /// Why only the owner can tell which writes count: a clause that can follow "because".
+    pub doubt: Option<String>,
+    /// The owner may read writes that [`Self::writes`] lacks.
+    pub is_opaque: bool,
 }
 
 impl Wal {
@@ -36,13 +47,18 @@ impl Wal {
         let inside = inside.filter(|path| path.starts_with(folder));
         let oldest = Self::oldest_needed(manifest, options)?;
         let own = Self::within(inside.as_deref().unwrap_or(folder), oldest)?;
-        let Some(told) = told.filter(|told| *told != own.folder) else {
-            let elsewhere =
-                named.filter(|_| told.is_none() && inside.is_none() && own.files.is_empty());
-            return Ok(Self { elsewhere, ..own });
+        let outside = named.as_ref().filter(|_| inside.is_none());
+        let elsewhere = outside.filter(|path| !own.is_in_use_despite(path, options.version));
+        let told = match told {
+            Some(told) if told != own.folder => told,
+            None if elsewhere.is_some() => {
+                let elsewhere = elsewhere.cloned();
+                return Ok(Self { files: Vec::new(), bytes: 0, elsewhere, ..own });
+            }
+            _ => return Ok(own),
         };
         // A flush of the wrong WALs would make the owner skip its own.
-        let problem = if own.bytes > 0 {
+        let problem = if own.bytes > 0 && elsewhere.is_none() {
             format!("the database has writes in a WAL in {}", shown(&own.folder))
         } else if named.is_none() {
             "the OPTIONS file names no separate WAL folder".into()
@@ -55,6 +71,24 @@ impl Wal {
             "{} is not this database's WAL folder: {problem}. Leave out --wal-dir.",
             shown(told)
         )))
+    }
+
+    /// Whether the WALs in the database's folder count, though its OPTIONS file names another.
+    /// They do in a copy, and do not if they are left from before the owner set `wal_dir`.
+    fn is_in_use_despite(&self, named: &Path, version: Version) -> bool {
+        let newest = self.files.last().map_or(0, |name| name.number());
+        let is_database = named.join("CURRENT").exists();
+        let has_newer = Self::within(named, newest + 1).is_ok_and(|wal| !wal.files.is_empty());
+        let is_checkpoint = !self.folder.join("IDENTITY").exists();
+        if has_newer && !is_database {
+            return is_checkpoint && !self.files.is_empty();
+        }
+        if version < Version::NAMES_ONLY_OTHER_WAL_FOLDERS {
+            return is_database
+                || named.is_relative() && self.folder.ends_with(named)
+                || !self.files.is_empty();
+        }
+        !self.files.is_empty() && (is_checkpoint || named.exists())
     }
 
     fn within(folder: &Path, oldest: u64) -> Result<Self> {
@@ -73,20 +107,33 @@ impl Wal {
         Ok(manifest.oldest_log.max(unflushed.filter(|_| !has_prepared_writes).unwrap_or(0)))
     }
 
-    /// RocksDB drops all writes after a damaged one without a word, and a flush would make that
-    /// final. Only the very end may be torn: that write was never confirmed.
-    pub fn verify(&self, mut visit: impl FnMut(&[u8])) -> Result<()> {
-        let mut torn: Option<PathBuf> = None;
-        for path in self.files.iter().map(|name| name.within(&self.folder)) {
+    /// Reads every WAL as far as it can be read.
+    pub fn scan(&self) -> Result<Scan> {
+        let mut scan = Scan::default();
+        for name in &self.files {
+            let path = name.within(&self.folder);
             let mut reader = log::Reader::new(File::open(&path).doing("read", &path)?);
-            while let Some(record) = reader.next_record().doing("read", &path)? {
-                visit(&record);
-                if let Some(earlier) = torn {
-                    return Err(damaged(&earlier, "it is cut short, and a later WAL holds writes"));
+            let problem = loop {
+                match reader.next_record() {
+                    _ if reader.has_unknown_record() => {
+                        scan.is_opaque = true;
+                        break Some(format!("{name} is compressed, recycled or of a newer form"));
+                    }
+                    Ok(Some(batch)) if scan.writes.add(&batch).is_none() => {
+                        scan.is_opaque = true;
+                        break Some(format!("{name} holds a kind of write that is not known"));
+                    }
+                    Ok(Some(_)) => {}
+                    // An owner that meets a torn WAL rejects files that are newer than it.
+                    Ok(None) => break reader.is_torn().then(|| format!("{name} is cut short")),
+                    Err(e) if e.kind() == ErrorKind::InvalidData => {
+                        break Some(format!("in {name}, {e}"));
+                    }
+                    Err(e) => return Err(e).doing("read", &path),
                 }
-            }
-            torn = torn.or(reader.is_torn().then_some(path));
+            };
+            scan.doubt = scan.doubt.or(problem);
         }
-        Ok(())
+        Ok(scan)
     }
 }

@@ -2,6 +2,7 @@
 
 use dredge_core::lsm::{Key, Span};
 use dredge_engine::coding::varint;
+use dredge_engine::options::HIDDEN_FAMILY;
 
 pub(super) const COMPARATOR: u64 = 1;
 pub(super) const LOG_NUMBER: u64 = 2;
@@ -23,6 +24,12 @@ const BLOB_GARBAGE: u64 = 401;
 /// Tags with this bit are followed by a length, so that an older reader can skip them.
 const SKIPPABLE: u64 = 1 << 13;
 pub(super) const DATABASE_ID: u64 = SKIPPABLE + 1;
+/// Tracked WALs, notes on timestamps and notes on the MANIFEST itself. Our RocksDB knows them.
+const LAST_KNOWN_SKIPPABLE: u64 = SKIPPABLE + 11;
+
+/// The hidden column family's name in a workshop. Under its own, our RocksDB would ignore the
+/// options that it is given, and write files in its newest format.
+pub(super) const HIDDEN_ALIAS: &[u8; HIDDEN_FAMILY.len()] = b"___dredge_stats_stand_in___";
 
 /// RocksDB 11 gives this key type to a file that starts where a range deletion was cut. Versions
 /// before 9.2 reject the whole MANIFEST for it.
@@ -72,10 +79,12 @@ pub(super) struct Edit {
     pub left_in_group: u64,
     /// Where the record holds the type of a key.
     key_types: Vec<usize>,
+    /// Where it holds the name of the hidden column family.
+    hidden_name: Option<usize>,
 }
 
 impl Edit {
-    /// `None` for malformed bytes, and for a tag that cannot be skipped.
+    /// `None` for malformed bytes, and for a tag that is not known.
     pub fn decode(record: &[u8]) -> Option<Self> {
         let (mut edit, mut input) = (Self::default(), Input { rest: record, length: record.len() });
         while !input.rest.is_empty() {
@@ -91,13 +100,13 @@ impl Edit {
                 OLDEST_LOG => edit.oldest_log = input.number()?,
                 tag @ (NEW_FILE_2 | NEW_FILE_4) => edit.add_table(&mut input, tag == NEW_FILE_4)?,
                 FAMILY => edit.family = input.number()?,
-                FAMILY_ADD => edit.added_family = Some(input.bytes()?.to_vec()),
+                FAMILY_ADD => edit.add_family(&mut input)?,
                 FAMILY_DROP => edit.drops_family = true,
                 IN_ATOMIC_GROUP => edit.left_in_group = input.number()?,
                 BLOB_ADDITION => edit.added_blobs.push(input.blobs(2)?),
                 BLOB_GARBAGE => edit.dead_blobs.push(input.blobs(0)?),
                 DATABASE_ID => edit.database_id = Some(input.bytes()?.to_vec()),
-                tag if tag & SKIPPABLE != 0 => drop(input.bytes()?),
+                SKIPPABLE..=LAST_KNOWN_SKIPPABLE => drop(input.bytes()?),
                 _ => return None,
             }
         }
@@ -106,6 +115,7 @@ impl Edit {
 
     /// Changes the `record` that this edit came from, so that older versions can read it.
     pub fn make_portable(&self, record: &mut [u8]) {
+        self.name_hidden_family(record, HIDDEN_FAMILY);
         for offset in &self.key_types {
             if let Some(kind) = record.get_mut(*offset).filter(|kind| **kind == CUT_TYPE) {
                 *kind = PORTABLE_TYPE;
@@ -113,11 +123,28 @@ impl Edit {
         }
     }
 
+    pub fn name_hidden_family(&self, record: &mut [u8], name: &[u8]) {
+        if let Some(old) = self.hidden_name.and_then(|at| record.get_mut(at..at + name.len())) {
+            old.copy_from_slice(name);
+        }
+    }
+
+    fn add_family(&mut self, input: &mut Input) -> Option<()> {
+        let mut name = input.bytes()?;
+        if name == HIDDEN_FAMILY || name == HIDDEN_ALIAS {
+            self.hidden_name = Some(input.length - input.rest.len() - name.len());
+            name = HIDDEN_FAMILY;
+        }
+        self.added_family = Some(name.to_vec());
+        Some(())
+    }
+
     fn add_table(&mut self, input: &mut Input, has_fields: bool) -> Option<()> {
         const END: u64 = 1;
         const OLDEST_LOG: u64 = 3;
         const OLDEST_BLOB: u64 = 4;
         const EPOCH: u64 = 13;
+        const LAST_KNOWN: u64 = 17;
         const PATH: u64 = 65;
         let mut table = Table {
             level: input.number()?.try_into().ok()?,
@@ -139,7 +166,8 @@ impl Edit {
                 OLDEST_BLOB => table.oldest_blob = varint(&mut field)?,
                 EPOCH => table.epoch = varint(&mut field)?,
                 PATH => table.is_on_other_path = field != [0],
-                _ => {}
+                ..=LAST_KNOWN => {}
+                _ => return None,
             }
         }
         self.added.push(table);

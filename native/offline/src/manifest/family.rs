@@ -4,11 +4,11 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use dredge_core::lsm::Settings;
 use dredge_engine::LiveFile;
+use dredge_engine::options::HIDDEN_FAMILY;
 use itertools::Itertools;
 
-use super::edit::{Blobs, Edit, Table};
+use super::edit::{Blobs, Edit, HIDDEN_ALIAS, Table};
 use crate::folder::Name;
 
 #[derive(Clone, Debug, Default)]
@@ -66,6 +66,25 @@ impl Family {
         self.live_blobs().iter().fold(0, |sum, (_, bytes)| sum.saturating_add(*bytes))
     }
 
+    /// The dead values in the live blob files, as far as the owner's compactions have counted them.
+    pub fn blob_garbage(&self) -> u64 {
+        let dead = |(number, _): &(u64, u64)| Some(self.blobs.get(number)?.1.bytes);
+        self.live_blobs().iter().filter_map(dead).fold(0, u64::saturating_add)
+    }
+
+    /// Whether any edit has added this blob file.
+    pub fn names_blob(&self, number: u64) -> bool {
+        self.blobs.contains_key(&number)
+    }
+
+    pub fn is_hidden(&self) -> bool {
+        self.name == HIDDEN_FAMILY
+    }
+
+    pub fn name_in_workshop(&self) -> String {
+        String::from_utf8_lossy(if self.is_hidden() { HIDDEN_ALIAS } else { &self.name }).into()
+    }
+
     /// The number of files and their bytes, for each level in use.
     pub fn levels(&self) -> BTreeMap<usize, (u64, u64)> {
         let mut levels = BTreeMap::<usize, (u64, u64)>::new();
@@ -94,18 +113,5 @@ impl Family {
             busy: false,
         };
         sorted.map(live).collect()
-    }
-
-    /// The level that RocksDB would compact L0 into.
-    pub fn base_level(&self, settings: &Settings) -> usize {
-        if !settings.dynamic_levels {
-            return 1;
-        }
-        let (levels, last) = (self.levels(), settings.levels.saturating_sub(1));
-        let largest = levels.range(1..).map(|(_, (_, bytes))| *bytes).max().unwrap_or(0);
-        let first_used = levels.range(1..).next().map_or(last, |(level, _)| last.min(*level));
-        let size = |level| largest as f64 / settings.level_multiplier.powi((last - level) as i32);
-        let fits = |level: &usize| size(*level) <= settings.level_base_bytes as f64;
-        (1..=first_used).rev().find(fits).unwrap_or(1)
     }
 }

@@ -12,6 +12,8 @@ const FULL: u8 = 1;
 const FIRST: u8 = 2;
 const MIDDLE: u8 = 3;
 const LAST: u8 = 4;
+/// A note on the WAL before this one.
+const PREDECESSOR: u8 = 130;
 
 /// Can go on reading once the file has grown.
 pub(crate) struct Reader<F> {
@@ -20,11 +22,18 @@ pub(crate) struct Reader<F> {
     end: u64,
     offset: u64,
     is_torn: bool,
+    has_unknown_record: bool,
 }
 
 impl<F: Read + Seek> Reader<F> {
     pub fn new(file: F) -> Self {
-        Self { file: BufReader::with_capacity(1 << 16, file), end: 0, offset: 0, is_torn: false }
+        let file = BufReader::with_capacity(1 << 16, file);
+        Self { file, end: 0, offset: 0, is_torn: false, has_unknown_record: false }
+    }
+
+    /// A WAL that is compressed or recycled has such records. Reading ends at the first.
+    pub fn has_unknown_record(&self) -> bool {
+        self.has_unknown_record
     }
 
     /// Whether the file ends inside a record, as after a crash of its writer.
@@ -44,7 +53,6 @@ impl<F: Read + Seek> Reader<F> {
                     return Ok(Some(record));
                 }
                 (FULL..=LAST, _) => return Err(self.damage("is out of order")),
-                // A WAL's note on its compression or on the WAL before it.
                 _ => (record, has_begun) = (Vec::new(), false),
             }
         }
@@ -69,12 +77,18 @@ impl<F: Read + Seek> Reader<F> {
             return Ok(None);
         };
         let (start, length) = (record.len(), u64::from(u16::from_le_bytes([low, high])));
-        if length > self.room() % BLOCK_BYTES {
-            return Err(self.damage("is too long"));
-        }
-        if !self.take(length, record)? {
+        let room = self.room() % BLOCK_BYTES;
+        // As for RocksDB, whatever reaches past the end of the file is torn.
+        if !self.take(length.min(room), record)? {
             self.is_torn = true;
             return Ok(None);
+        }
+        if !matches!(kind, FULL..=LAST | PREDECESSOR) {
+            self.has_unknown_record = true;
+            return Err(self.damage("is of an unknown type"));
+        }
+        if length > room {
+            return Err(self.damage("is too long"));
         }
         if checksum(kind, &record[start..]) != [a, b, c, d] {
             return Err(self.damage("fails its checksum"));

@@ -10,8 +10,8 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-use edit::Edit;
 pub(crate) use edit::Table;
+use edit::{Edit, HIDDEN_ALIAS};
 pub(crate) use family::Family;
 
 use crate::errors::malformed;
@@ -28,6 +28,9 @@ pub(crate) struct Manifest {
     pub oldest_log: u64,
     /// SST files that an edit in this MANIFEST has removed or moved.
     pub replaced: BTreeSet<u64>,
+    /// It ends inside a change, whose files may be all that is left of some rows.
+    pub is_torn: bool,
+    edits: usize,
 }
 
 impl Manifest {
@@ -38,10 +41,26 @@ impl Manifest {
     pub fn read(path: &Path) -> io::Result<Self> {
         let mut follower = Follower::open(path)?;
         while follower.advance()?.is_some() {}
+        follower.manifest.is_torn = follower.reader.is_torn() || !follower.waiting.is_empty();
         match follower.manifest.next_file {
             0 => Err(malformed("it is cut short")),
             _ => Ok(follower.manifest),
         }
+    }
+
+    /// The MANIFEST at `path`, with the hidden column family under the name that a workshop uses.
+    pub fn with_hidden_family_renamed(path: &Path) -> io::Result<Vec<u8>> {
+        let (mut reader, mut records) = (log::Reader::new(File::open(path)?), Vec::new());
+        while let Some(mut record) = reader.next_record()? {
+            decode(&record)?.name_hidden_family(&mut record, HIDDEN_ALIAS);
+            records.push(record);
+        }
+        Ok(log::encode(0, &records))
+    }
+
+    /// Whether it is mostly history. A new one takes a few edits for each column family.
+    pub fn is_long(&self) -> bool {
+        self.edits > 8 * self.families.len() + 8
     }
 
     pub fn tables(&self) -> impl Iterator<Item = &Table> {
@@ -56,6 +75,7 @@ impl Manifest {
     }
 
     fn apply(&mut self, edit: Edit) -> io::Result<()> {
+        self.edits += 1;
         self.last_sequence = self.last_sequence.max(edit.last_sequence);
         self.next_file = self.next_file.max(edit.next_file);
         self.oldest_log = self.oldest_log.max(edit.oldest_log);
@@ -96,8 +116,7 @@ impl Follower {
     /// Applies the next change, and returns its records in a form that every version reads.
     pub fn advance(&mut self) -> io::Result<Option<Vec<Vec<u8>>>> {
         while let Some(mut record) = self.reader.next_record()? {
-            let edit = Edit::decode(&record)
-                .ok_or_else(|| malformed("it holds a record that RocksDB does not write"))?;
+            let edit = decode(&record)?;
             edit.make_portable(&mut record);
             let is_whole = edit.left_in_group == 0;
             self.waiting.push((edit, record));
@@ -109,4 +128,10 @@ impl Follower {
         }
         Ok(None)
     }
+}
+
+/// A record has passed its checksum, so one that cannot be read is no damage.
+fn decode(record: &[u8]) -> io::Result<Edit> {
+    let problem = "it holds a record that Dredge does not know";
+    Edit::decode(record).ok_or_else(|| io::Error::new(io::ErrorKind::Unsupported, problem))
 }

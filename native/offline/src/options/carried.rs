@@ -8,11 +8,11 @@ use std::path::Path;
 use dredge_core::{Error, Result, quoted};
 use dredge_engine::options::Section;
 
-use super::{OptionsFile, UNIVERSAL, bloom};
+use super::{OptionsFile, Overrides, PARTITIONED_INDEX, UNIVERSAL, Version, bloom, known};
 use crate::errors::{EMBED, unsupported};
 use crate::manifest::Family;
 
-const FAMILY_OPTIONS: [&str; 25] = [
+pub(super) const FAMILY_OPTIONS: [&str; 25] = [
     "comparator",
     "compaction_style",
     "num_levels",
@@ -40,7 +40,7 @@ const FAMILY_OPTIONS: [&str; 25] = [
     "blob_garbage_collection_age_cutoff",
 ];
 
-const TABLE_OPTIONS: [&str; 22] = [
+pub(super) const TABLE_OPTIONS: [&str; 22] = [
     "format_version",
     "checksum",
     "block_size",
@@ -73,25 +73,40 @@ const OLDER_TABLE_DEFAULTS: &str =
 const PLAIN_OPERATORS: [&str; 5] =
     ["UInt64AddOperator", "MaxOperator", "BytesXOR", "PutOperator", "MergeSortOperator"];
 
+/// From this version on, ZSTD's level 0 means -1. Before, it meant ZSTD's own default.
+const NEW_ZSTD_LEVELS: Version = Version(11, 5);
+const DEFAULT_LEVEL: &str = "32767";
+
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Carried {
     pub text: String,
     /// Why our RocksDB would not write this column family's files as its owner does.
     pub obstacle: Option<Error>,
-    pub unknown_operator: Option<String>,
+    /// The name of the owner's merge operator.
+    pub operator: String,
+    /// Otherwise the operands stay as they are.
+    pub merges: bool,
     pub compaction_filter: Option<String>,
 }
 
 impl Carried {
     /// Fails if our RocksDB could not even open the column family.
-    pub fn of(options: &OptionsFile, family: &Family, folder: &Path) -> Result<Self> {
+    pub fn of(
+        options: &OptionsFile,
+        family: &Family,
+        folder: &Path,
+        overrides: &Overrides,
+    ) -> Result<Self> {
         let own = options.family(family)?;
         check_openable(&own, family)?;
         let table = options.table(family)?;
         let mut carried = Self {
             text: assignments(&own, &FAMILY_OPTIONS),
-            obstacle: None,
-            unknown_operator: None,
+            obstacle: known::check(&own, &FAMILY_OPTIONS, overrides)
+                .and_then(|()| known::check(&table, &TABLE_OPTIONS, overrides))
+                .err(),
+            operator: id(own.text("merge_operator")).to_owned(),
+            merges: false,
             compaction_filter: ["compaction_filter", "compaction_filter_factory"]
                 .into_iter()
                 .find(|name| own.is_set(name))
@@ -100,7 +115,20 @@ impl Carried {
         // RocksDB 6 writes a list as `a:{b}:{c}`.
         let per_level = own.text("compression_per_level").replace(['{', '}'], "");
         carried.text += &format!("compression_per_level={per_level};");
-        carried.carry_operator(&own);
+        if options.version < NEW_ZSTD_LEVELS && carried.text.contains("kZSTD") {
+            for start in [';', '{'] {
+                let [old, new] = ["0", DEFAULT_LEVEL].map(|level| format!("{start}level={level};"));
+                carried.text = carried.text.replace(&old, &new);
+            }
+        }
+        if options.collects_all_blobs {
+            carried.text +=
+                "enable_blob_garbage_collection=true;blob_garbage_collection_age_cutoff=1;";
+        }
+        // RocksDB's iterators read freed memory when this operator picks a value from a blob file.
+        let is_unsafe = carried.operator == "MaxOperator"
+            && (own.is_on("enable_blob_files") || family.blob_bytes() > 0);
+        carried.carry_operator(&own, overrides.trusts_merge_operator && !is_unsafe);
         let prefixes = ["rocksdb.FixedPrefix.", "rocksdb.CappedPrefix.", "rocksdb.Noop"];
         carried.carry_code(&own, "prefix_extractor", &prefixes);
         carried.carry_code(&own, "sst_partitioner_factory", &["SstPartitionerFixedPrefixFactory"]);
@@ -117,7 +145,12 @@ impl Carried {
         }
 
         let filter = carried.filter(&table, &own, family, folder)?;
+        let is_partitioned = table.text("index_type") == PARTITIONED_INDEX;
         let mut table = assignments(&table, &TABLE_OPTIONS);
+        if !is_partitioned || carried.obstacle.is_some() {
+            // It means nothing there, and in an option string it makes RocksDB crash.
+            table += "partition_filters=false;";
+        }
         if carried.obstacle.is_some() {
             // It is only opened, and a hash index would need the prefix extractor for that.
             table += "index_type=kBinarySearch;";
@@ -127,7 +160,8 @@ impl Carried {
         Ok(carried)
     }
 
-    fn carry_operator(&mut self, own: &Section) {
+    /// A name proves nothing: the owner's own operator may have that of a built-in one.
+    fn carry_operator(&mut self, own: &Section, is_trusted: bool) {
         let value = own.text("merge_operator");
         // RocksDB 6 leaves the delimiter out, and its syntax cannot hold every character.
         let is_intact = |delimiter: &str| {
@@ -137,11 +171,9 @@ impl Carried {
         let appends = ["StringAppendOperator", "StringAppendTESTOperator"].contains(&id(value))
             && value.matches(';').count() == 2
             && field(value, "delimiter").is_some_and(is_intact);
-        if appends || PLAIN_OPERATORS.contains(&value) {
-            self.text += &format!("merge_operator={value};");
-        } else if own.is_set("merge_operator") {
-            self.unknown_operator = Some(value.to_owned());
-        }
+        self.merges = is_trusted && (appends || PLAIN_OPERATORS.contains(&value));
+        let operator = if self.merges { value } else { "dredge.KeepOperands" };
+        self.text += &format!("merge_operator={operator};");
     }
 
     fn carry_code(&mut self, section: &Section, name: &str, known: &[&str]) {
@@ -192,8 +224,9 @@ impl Carried {
 }
 
 /// The options of the whole database.
-pub(crate) fn of_database(options: &OptionsFile) -> Result<String> {
+pub(crate) fn of_database(options: &OptionsFile, overrides: &Overrides) -> Result<String> {
     let own = options.database()?;
+    known::check(&own, &[], overrides)?;
     let checksums = own.text("file_checksum_gen_factory");
     if own.is_set("file_checksum_gen_factory") && id(checksums) != "FileChecksumGenCrc32cFactory" {
         let name = quoted(id(checksums));
@@ -218,6 +251,10 @@ fn check_openable(own: &Section, family: &Family) -> Result<()> {
         (Some(name), _) if name.ends_with(".u64ts") => "Its keys carry user timestamps".into(),
         (Some(name), _) => format!("It is sorted by the comparator {}", quoted(name)),
         (None, "BlockBasedTable") => return Ok(()),
+        (None, "") => {
+            let message = "Its OPTIONS file is cut short. Let its owner open it, which writes one.";
+            return Err(unsupported(message.into()));
+        }
         (None, format) => format!("Its files are in the format {}", quoted(format)),
     };
     Err(unsupported(format!(

@@ -8,7 +8,7 @@ use dredge_core::units::parse_size;
 use dredge_core::{Error, Result, quoted};
 use itertools::Itertools;
 
-use super::{OptionsFile, Version};
+use super::{OptionsFile, PARTITIONED_INDEX, Version};
 use crate::manifest::Family;
 
 const CODECS: &[&str] = &[
@@ -122,8 +122,34 @@ fn filter(text: &str) -> Option<String> {
 }
 
 impl Change {
+    /// Applies them in order. Filters are partitioned only beside a partitioned index: an owner
+    /// that loads the other pair from its OPTIONS file crashes when it writes a file.
+    pub(crate) fn apply_all(
+        all: &[Self],
+        options: &mut OptionsFile,
+        family: &Family,
+    ) -> Result<()> {
+        if all.is_empty() {
+            return Ok(());
+        }
+        all.iter().try_for_each(|change| change.apply(options, family))?;
+        let table = options.table(family)?;
+        let is_odd =
+            table.is_on("partition_filters") && table.text("index_type") != PARTITIONED_INDEX;
+        if is_odd && all.iter().any(|change| change.name == "partition_filters") {
+            return Err(Error::invalid(format!(
+                "partition_filters=true needs a partitioned index. Add --set \
+                 index_type={PARTITIONED_INDEX}."
+            )));
+        }
+        if is_odd {
+            options.text = table.with_value("partition_filters", "false");
+        }
+        Ok(())
+    }
+
     /// Changes the text in memory, and nothing in it but this value.
-    pub(crate) fn apply(&self, options: &mut OptionsFile, family: &Family) -> Result<()> {
+    fn apply(&self, options: &mut OptionsFile, family: &Family) -> Result<()> {
         let needed = match (self.name, self.value.as_str()) {
             ("format_version", "6") => Version(8, 6),
             ("format_version", "7") => Version(10, 4),

@@ -3,6 +3,7 @@
 mod bloom;
 pub(crate) mod carried;
 mod change;
+mod known;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,8 @@ use dredge_engine::options::{self, Section, UNIVERSAL};
 use crate::errors::{EMBED, unsupported};
 use crate::manifest::Family;
 
+const PARTITIONED_INDEX: &str = "kTwoLevelIndexSearch";
+
 /// Major and minor. Formats do not change within them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Version(pub u32, pub u32);
@@ -22,6 +25,8 @@ pub(crate) struct Version(pub u32, pub u32);
 impl Version {
     /// The RocksDB that is linked in.
     pub const OURS: Self = Self(11, 8);
+    /// Older versions note a WAL path even if it is the database's own.
+    pub const NAMES_ONLY_OTHER_WAL_FOLDERS: Self = Self(6, 23);
     /// The oldest that the tests show to read what ours writes.
     const OLDEST: Self = Self(6, 20);
 }
@@ -29,6 +34,24 @@ impl Version {
 impl fmt::Display for Version {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}.{}", self.0, self.1)
+    }
+}
+
+/// What the user vouches for, where Dredge cannot know.
+#[derive(Clone, Debug, Default)]
+pub struct Overrides {
+    /// The owner's merge operator is RocksDB's own one of that name.
+    pub trusts_merge_operator: bool,
+    /// Options and file properties that do not matter.
+    pub ignored: Vec<String>,
+    /// All its SST files belong in its own folder.
+    pub is_checkpoint: bool,
+}
+
+impl Overrides {
+    pub(crate) fn ignores(&self, name: &str) -> bool {
+        let plain = |name: &str| name.trim().to_lowercase().replace('-', "_");
+        self.ignored.iter().any(|ignored| plain(ignored) == plain(name))
     }
 }
 
@@ -41,6 +64,8 @@ pub(crate) struct OptionsFile {
     pub writer: String,
     /// Files numbered below this lack a change that no file records.
     pub stale_below: u64,
+    /// Compactions move every live value out of the old blob files, whatever the owner's do.
+    pub collects_all_blobs: bool,
 }
 
 impl OptionsFile {
@@ -50,7 +75,7 @@ impl OptionsFile {
         let mut numbers = writer.split('.').map(|number| number.parse().ok());
         match numbers.next().flatten().zip(numbers.next().flatten()).map(|(a, b)| Version(a, b)) {
             Some(version) if version <= Version::OURS => {
-                Ok(Self { path, text, version, writer, stale_below: 0 })
+                Ok(Self { path, text, version, writer, stale_below: 0, collects_all_blobs: false })
             }
             _ => Err(unsupported(format!(
                 "RocksDB {} wrote this database, and Dredge knows versions up to {}. Upgrade \
@@ -90,6 +115,19 @@ impl OptionsFile {
         Ok((!text.is_empty()).then(|| text.replace("\\:", ":").replace("\\#", "#").into()))
     }
 
+    /// Whether the owner archives old WALs, counts them, or may find prepared writes in them.
+    pub fn keeps_old_wals(&self) -> Result<bool> {
+        const KEEPING: [&str; 5] = [
+            "WAL_ttl_seconds",
+            "WAL_size_limit_MB",
+            "track_and_verify_wals",
+            "track_and_verify_wals_in_manifest",
+            "allow_2pc",
+        ];
+        let own = self.database()?;
+        Ok(KEEPING.iter().any(|name| own.is_set(name)))
+    }
+
     /// As they are while Dredge has the database: no writer, and none of the owner's code.
     pub fn settings(&self, family: &Family) -> Result<Settings> {
         let own = self.family(family)?;
@@ -105,9 +143,11 @@ impl OptionsFile {
         Ok(Settings {
             auto_compactions: false,
             has_compaction_filter: false,
-            // Whether the operator is good enough is decided where the refusal can name it.
+            // Ours, which keeps the operands, if not the owner's.
             has_merge_operator: true,
             stale_below: self.stale_below,
+            collects_blobs: settings.collects_blobs || self.collects_all_blobs,
+            collects_all_blobs: settings.collects_all_blobs || self.collects_all_blobs,
             ..settings
         })
     }

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code, reason = "the crate's iterator hides the pointer that wide_columns.cc needs")]
 
+use std::ffi::c_int;
 use std::{ptr, slice};
 
 use dredge_core::Result;
@@ -14,7 +15,11 @@ use crate::errors::{stopped, unsupported};
 use crate::manifest::Family;
 
 unsafe extern "C" {
-    fn dredge_has_wide_columns(iterator: *const sys::rocksdb_iterator_t) -> bool;
+    fn dredge_wide_columns(
+        iterator: *const sys::rocksdb_iterator_t,
+        bytes: &mut usize,
+    ) -> *const u8;
+    safe fn dredge_count_cursor(change: c_int);
 }
 
 /// One call for many blocks, and still within the processor's cache.
@@ -39,6 +44,7 @@ impl<'a> Cursor<'a> {
         range: &'a KeyRange,
     ) -> Result<Self> {
         let handle = workshop.handle(family)?.inner();
+        dredge_count_cursor(1);
         // SAFETY: the database, its handle and the bound, which RocksDB does not copy, all live for
         // `'a`. The options and the iterator are destroyed only by `drop`.
         let mut cursor = unsafe {
@@ -70,6 +76,17 @@ impl<'a> Cursor<'a> {
         })
     }
 
+    /// All the row's columns, unless it has only the default one that [`Self::row`] gives.
+    pub fn wide_columns(&self) -> Option<Vec<u8>> {
+        let mut bytes = 0;
+        // SAFETY: the iterator is alive and valid. The result is null or `bytes` long, and is
+        // copied before the next call.
+        self.is_valid.then(|| unsafe {
+            let columns = dredge_wide_columns(self.iterator, &mut bytes);
+            (!columns.is_null()).then(|| slice::from_raw_parts(columns, bytes).to_vec())
+        })?
+    }
+
     pub fn advance(&mut self) -> Result<()> {
         if self.is_valid {
             // SAFETY: the iterator is alive and valid.
@@ -93,11 +110,10 @@ impl<'a> Cursor<'a> {
             unsafe { sys::rocksdb_iter_get_error(self.iterator, &mut error) };
             return ffi::check(error).map_err(|status| self.workshop.failure(&status));
         }
-        // SAFETY: the iterator is alive and valid.
-        if self.reading.refuses_wide_columns && unsafe { dredge_has_wide_columns(self.iterator) } {
+        if self.reading.refuses_wide_columns && self.wide_columns().is_some() {
             return Err(unsupported(
-                "It holds wide-column rows, which Dredge can neither compare nor copy row by row. \
-                 Compact each checkpoint with dredge compact --output."
+                "It holds wide-column rows, which Dredge cannot copy row by row. Compact each \
+                 checkpoint with dredge compact --output."
                     .into(),
             ));
         }
@@ -107,6 +123,7 @@ impl<'a> Cursor<'a> {
 
 impl Drop for Cursor<'_> {
     fn drop(&mut self) {
+        dredge_count_cursor(-1);
         // SAFETY: both were made by `new`, and the iterator goes before the options that it uses.
         unsafe {
             sys::rocksdb_iter_destroy(self.iterator);

@@ -3,13 +3,35 @@
 #![allow(unsafe_code, reason = "CompactFiles exists only in RocksDB's C API")]
 
 use std::ffi::{CStr, CString, c_char};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 use std::ptr;
+use std::sync::Once;
 
 use dredge_core::planner::Step;
 use librocksdb_sys as sys;
-use rocksdb::{AsColumnFamilyRef, AsRawPtr, ColumnFamily, DB};
+use rocksdb::{AsColumnFamilyRef, AsRawPtr, ColumnFamily, DB, Options};
 
 use crate::folder::Name;
+
+unsafe extern "C" {
+    safe fn dredge_register_keep_operands();
+    safe fn dredge_register_no_recovery();
+    fn dredge_has_wide_entry(
+        options: *const sys::rocksdb_options_t,
+        path: *const c_char,
+        error: &mut *mut c_char,
+    ) -> bool;
+}
+
+/// Lets an option string name the classes of operands.cc and recovery.cc.
+pub(super) fn register_classes() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        dredge_register_keep_operands();
+        dredge_register_no_recovery();
+    });
+}
 
 /// `kDisableCompressionOption`: whatever the column family says for the output level.
 const OWN_COMPRESSION: i32 = 0xff;
@@ -57,6 +79,14 @@ pub(super) fn compact_files(
     // SAFETY: the list is RocksDB's, and nothing refers to it any more.
     unsafe { sys::rocksdb_compact_files_output_file_names_destroy(outputs, count) };
     Ok(written)
+}
+
+pub(super) fn has_wide_entry(options: &Options, file: &Path) -> Result<bool, String> {
+    let path = CString::new(file.as_os_str().as_bytes()).map_err(|e| e.to_string())?;
+    let mut error = ptr::null_mut();
+    // SAFETY: the options and the path are borrowed for the whole call. `check` frees the error.
+    let found = unsafe { dredge_has_wide_entry(options.as_raw_ptr(), path.as_ptr(), &mut error) };
+    check(error).map(|()| found)
 }
 
 pub(super) fn check(error: *mut c_char) -> Result<(), String> {

@@ -15,16 +15,17 @@ use std::path::{Path, PathBuf};
 
 use dredge_core::planner::Step;
 use dredge_core::{Error, ErrorCode, Result, quoted};
-use dredge_engine::shown;
+use dredge_engine::{Control, shown};
 pub(crate) use publisher::Publisher;
 use rocksdb::{
     BlockBasedOptions, Cache, ColumnFamily, ColumnFamilyDescriptor, DB, InfoLogger, LogLevel,
     Options,
 };
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::errors::{Doing, damaged, unsupported};
+use crate::errors::{Doing, damaged, stopped, unsupported};
 use crate::folder::{Database, Name, disk};
-use crate::manifest::Family;
+use crate::manifest::{Family, Manifest};
 use crate::options::Version;
 use crate::options::carried::Carried;
 use crate::setup::Setup;
@@ -35,7 +36,8 @@ const DATABASE_OPTIONS: &str = "max_open_files=200;db_write_buffer_size=13421772
     max_file_opening_threads=1;skip_stats_update_on_db_open=true;\
     bytes_per_sync=1048576;wal_recovery_mode=kTolerateCorruptedTailRecords;\
     max_manifest_file_size=1125899906842624;manifest_preallocation_size=65536;\
-    max_bgerror_resume_count=0;stats_dump_period_sec=0;stats_persist_period_sec=0;";
+    max_bgerror_resume_count=0;stats_dump_period_sec=0;stats_persist_period_sec=0;\
+    enforce_single_del_contracts=false;listeners={dredge.NoRecovery};";
 /// Nothing may happen but what Dredge asks for.
 const FAMILY_OPTIONS: &str = "disable_auto_compactions=true;ttl=0;periodic_compaction_seconds=0;";
 
@@ -60,6 +62,8 @@ impl Drop for Place {
 impl Workshop {
     /// Makes the folder `place` anew, and replays the WALs there if `setup` allows it.
     pub fn open(database: &Database, setup: &Setup, place: &Path) -> Result<Self> {
+        ffi::register_classes();
+        allow_many_open_files();
         disk::remove(place)?;
         fs::create_dir(place).doing("create", place)?;
         let place = Place(place.to_owned());
@@ -77,7 +81,7 @@ impl Workshop {
         let mut families = Vec::new();
         for family in database.manifest.families.values() {
             let options = family_options(setup.family(family)?, &cache).map_err(failure)?;
-            families.push(ColumnFamilyDescriptor::new(family.label(), options));
+            families.push(ColumnFamilyDescriptor::new(family.name_in_workshop(), options));
         }
         let db = DB::open_cf_descriptors(&options, &place.0, families).map_err(failure)?;
         Ok(Self { db, place, origin: database.folder.clone(), cache, first_number })
@@ -88,7 +92,7 @@ impl Workshop {
     }
 
     pub fn handle(&self, family: &Family) -> Result<&ColumnFamily> {
-        self.db.cf_handle(&family.label()).ok_or_else(|| {
+        self.db.cf_handle(&family.name_in_workshop()).ok_or_else(|| {
             let message = format!("The column family {} is not open.", quoted(&family.label()));
             Error::new(ErrorCode::Internal, message)
         })
@@ -104,9 +108,37 @@ impl Workshop {
             .map_err(|status| self.failure(&status))
     }
 
+    /// Reads every entry of the column family's files, those that the WALs have become included.
+    pub fn has_wide_columns(
+        &self,
+        setup: &Setup,
+        family: &Family,
+        control: &Control,
+    ) -> Result<bool> {
+        let (options, name) = (self.options(setup, family)?, family.name_in_workshop());
+        let files = self.db.live_files().map_err(|error| self.failure(error.as_ref()))?;
+        for file in files.iter().filter(|file| file.column_family_name == name) {
+            if control.is_stopped() {
+                return Err(stopped());
+            }
+            let path = self.folder().join(file.name.trim_start_matches('/'));
+            if ffi::has_wide_entry(&options, &path).map_err(|status| self.failure(&status))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub fn failure(&self, status: &str) -> Error {
         explain(status, self.folder(), &self.origin)
     }
+}
+
+/// A step or a scan opens every overlapping file at once, and the usual soft limit is 1,024.
+fn allow_many_open_files() {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    // If this fails, RocksDB's own error names the limit.
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum });
 }
 
 /// All column families share one cache, which also holds the indexes and filters.
@@ -132,7 +164,13 @@ fn furnish(place: &Path, database: &Database, with_wal: bool) -> Result<u64> {
         }
         symlink(&original, name.within(place)).doing("link", &original)?;
     }
-    symlink(current.within(folder), current.within(place)).doing("link", folder)?;
+    let (theirs, own) = (current.within(folder), current.within(place));
+    if manifest.families.values().any(Family::is_hidden) {
+        let renamed = Manifest::with_hidden_family_renamed(&theirs).doing("read", &theirs)?;
+        fs::write(own, renamed).doing("write in", place)?;
+    } else {
+        symlink(theirs, own).doing("link", folder)?;
+    }
     fs::write(place.join("CURRENT"), format!("{current}\n")).doing("write in", place)?;
 
     let identity = Some(folder.join("IDENTITY")).filter(|path| path.exists());

@@ -134,7 +134,9 @@ impl Publisher {
         disk::sync(&self.folder)?;
         let current = format!("{}\n", self.name);
         self.ownership.replace(&self.folder.join("CURRENT"), current.as_bytes(), &self.workshop)?;
-        disk::remove(&self.original.0.within(&self.folder))
+        // A torn one stays as the sign that unlisted files may matter, until the owner removes it.
+        let (name, manifest) = &self.original;
+        if manifest.is_torn { Ok(()) } else { disk::remove(&name.within(&self.folder)) }
     }
 
     /// Gives the space back, for the owner needs some to open its database. False if too late.

@@ -73,7 +73,6 @@ impl Digest {
 pub(crate) struct Reading<'a> {
     pub threads: usize,
     pub control: &'a Control,
-    /// Otherwise only their default column is seen.
     pub refuses_wide_columns: bool,
 }
 
@@ -106,7 +105,7 @@ impl Reading<'_> {
     ) -> Result<Digest> {
         let (mut cursor, mut digest) = (Cursor::new(self, shop, family, piece)?, Digest::default());
         while let Some((key, value)) = cursor.row() {
-            digest.add_row(key, value);
+            digest.add_row(key, cursor.wide_columns().as_deref().unwrap_or(value));
             cursor.advance()?;
         }
         Ok(digest)

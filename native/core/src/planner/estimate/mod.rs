@@ -26,7 +26,7 @@ pub struct Estimate {
 }
 
 impl Estimate {
-    pub(super) fn of(lsm: &Lsm, mode: Mode, live_rows: Option<u64>, budget: u64) -> Result<Self> {
+    pub fn of(lsm: &Lsm, mode: Mode, live_rows: Option<u64>, budget: u64) -> Result<Self> {
         let mut model = Model::of(lsm, live_rows);
         let mut now = model.lsm()?;
         let (pace, mut planner) = (Pace::new(lsm), Planner::new(Sweep::begin(mode, &now)));
@@ -53,13 +53,32 @@ impl Estimate {
             _ => (bytes_to_do as f64 / model.bytes_replaced().max(1) as f64).max(1.0),
         };
         let scaled = |bytes: u64| (bytes as f64 * scale) as u64;
-        Ok(Self {
+        let estimate = Self {
             bytes_rewritten: scaled(estimate.bytes_rewritten),
             bytes_written: scaled(estimate.bytes_written),
             bytes_freed: scaled(lsm.bytes().saturating_sub(now.bytes())).min(lsm.bytes()),
             bytes_new: scaled(model.bytes_new()),
             ..estimate
-        })
+        };
+        Ok(if planner.sweep().moves_blobs { estimate.with_blobs_moved(lsm) } else { estimate })
+    }
+
+    /// The disk budget to ask for: whole megabytes, with room for an estimate's error.
+    pub fn budget_for(peak_disk_bytes: u64) -> u64 {
+        (peak_disk_bytes + peak_disk_bytes / 10).next_multiple_of(1 << 20)
+    }
+
+    /// Values die at the rate at which their keys do.
+    fn with_blobs_moved(self, lsm: &Lsm) -> Self {
+        let kept = 1.0 - self.bytes_freed as f64 / lsm.bytes().max(1) as f64;
+        let moved = (lsm.blobs().live_bytes() as f64 * kept) as u64;
+        Self {
+            bytes_rewritten: self.bytes_rewritten + moved,
+            bytes_written: self.bytes_written + moved,
+            bytes_freed: self.bytes_freed + lsm.blobs().bytes.saturating_sub(moved),
+            bytes_new: self.bytes_new + moved,
+            ..self
+        }
     }
 
     /// For a run that drops this share of what it would otherwise write.

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 use super::places::places;
 use crate::Result;
-use crate::lsm::{Compression, Contents, File, Key, Layout, Lsm, Span};
+use crate::lsm::{Compression, Contents, Covered, File, Key, Layout, Lsm, Span};
 use crate::planner::Step;
 
 const MAX_OUTPUTS: f64 = 4096.0;
@@ -91,8 +91,10 @@ impl<'a> Model<'a> {
                     + if may_overwrite(file) { puts * per_put } else { 0.0 },
             };
             let places = places[&file.span.first]..=places[&file.span.last];
+            // Without an open database nothing is proved, though the run will prove it.
+            let covered = file.covered.map(|c| Covered { proved_bytes: c.bytes, ..c });
             Table {
-                file: File { span: span(&places), busy: false, ..file.clone() },
+                file: File { span: span(&places), busy: false, covered, ..file.clone() },
                 places,
                 amounts,
             }
@@ -143,11 +145,24 @@ impl<'a> Model<'a> {
             self.next_number += 1;
             self.tables.push(Table { file, places, amounts });
         }
+        self.follow_range_deletions(&numbers, outputs.0.len());
         self.tables.sort_by_key(|Table { file, places, .. }| match file.level {
             0 => (0, Reverse(file.largest_seqno), 0),
             level => (level, Reverse(0), *places.start()),
         });
         outputs
+    }
+
+    /// The range deletions of the `inputs` now lie in the last `outputs` tables.
+    fn follow_range_deletions(&mut self, inputs: &BTreeSet<u64>, outputs: usize) {
+        let first_output = self.tables.len() - outputs;
+        let (others, outputs) = self.tables.split_at_mut(first_output);
+        for Table { file, places, .. } in others {
+            if let Some(covered) = file.covered.filter(|covered| inputs.contains(&covered.by)) {
+                let holder = outputs.iter().find(|output| share(places, &output.places) > 0.0);
+                file.covered = holder.map(|holder| Covered { by: holder.file.number, ..covered });
+            }
+        }
     }
 
     /// The merged inputs, as stretches within which nothing begins or ends.
@@ -173,8 +188,11 @@ impl<'a> Model<'a> {
             {
                 amounts.put_bytes = (amounts.raw_bytes * ratio - amounts.tombstone_bytes).max(0.0);
             }
+            let is_input = |covered: &Covered| inputs.iter().any(|t| t.file.number == covered.by);
+            let deleted = table.file.covered.filter(is_input).map_or(0, |covered| covered.bytes);
+            let kept = 1.0 - deleted as f64 / table.file.bytes.max(1) as f64;
             for (places, sum) in &mut stretches[touched(table)] {
-                sum.add(&amounts, share(&table.places, places));
+                sum.add(&amounts, kept * share(&table.places, places));
             }
         }
         let mut puts_below = vec![0.0; stretches.len()];
@@ -260,6 +278,7 @@ fn file(
         smallest_seqno,
         largest_seqno,
         busy: false,
+        covered: None,
         contents,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::lsm::{Key, Lsm};
+use crate::lsm::{Key, Lsm, Span};
 
 /// Leaves room between two real keys for the edges of new files.
 const PLACES_PER_FILE: f64 = (1 << 24) as f64;
@@ -21,6 +21,14 @@ pub(super) fn places(lsm: &Lsm) -> BTreeMap<&Key, u64> {
 
     // From each key to the next.
     let mut lengths = vec![PLACES_PER_FILE / 2.0; keys.len()];
+    if let (true, Some(first), Some(last)) = (ruler.is_empty(), keys.first(), keys.last()) {
+        // Files in L0 that span nearly the same keys must also overlap nearly wholly.
+        let all = Span { first: (*first).clone(), last: (*last).clone() };
+        for (length, pair) in lengths.iter_mut().zip(keys.windows(2)) {
+            let share = (all.share_from(pair[0]) - all.share_from(pair[1])).max(0.0);
+            *length = PLACES_PER_FILE * (share * lsm.file_count() as f64 + 1.0 / 256.0);
+        }
+    }
     let mut last_end = None;
     for file in ruler {
         let [start, end] =

@@ -1,5 +1,6 @@
 package dev.dredge.embedded;
 
+import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -76,9 +77,12 @@ public final class CompactionReport {
 
     /** Stable names of the reasons why less was freed, such as {@code PINNED_BY_SNAPSHOT}. */
     public List<String> notes() {
-        List<String> notes = new ArrayList<>();
-        report.getAsJsonArray("notes").forEach(note -> notes.add(note.getAsString()));
-        return notes;
+        return strings(report.getAsJsonArray("notes"));
+    }
+
+    /** The database's column families that were not compacted. The figures do not cover them. */
+    public List<String> columnFamiliesLeftOut() {
+        return strings(outcome.getAsJsonArray("left_out"));
     }
 
     @Override
@@ -89,6 +93,12 @@ public final class CompactionReport {
     /** Also for the benchmark, which needs figures that are not API. */
     long figure(String name) {
         return report.get(name).getAsLong();
+    }
+
+    private static List<String> strings(JsonArray array) {
+        List<String> strings = new ArrayList<>();
+        array.forEach(element -> strings.add(element.getAsString()));
+        return strings;
     }
 
     private long census(String moment, String name) {

@@ -3,6 +3,8 @@ package dev.dredge.internal;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import com.google.gson.JsonPrimitive;
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -12,8 +14,11 @@ import org.rocksdb.CompressionType;
 import org.rocksdb.FlushOptions;
 import org.rocksdb.LiveFileMetaData;
 import org.rocksdb.Options;
+import org.rocksdb.Range;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
+import org.rocksdb.SizeApproximationFlag;
+import org.rocksdb.Slice;
 import org.rocksdb.SstFileReader;
 import org.rocksdb.Status;
 
@@ -24,18 +29,42 @@ import org.rocksdb.Status;
  */
 public final class RocksDatabase implements Database {
     private final RocksDB db;
-
-    /** Null stands for the default one, to which a TtlDB of RocksJava 8 has no handle. */
     private final ColumnFamilyHandle family;
 
-    public RocksDatabase(RocksDB db, ColumnFamilyHandle family) {
+    /** The database's own handle never counts as owned, and is open as long as the database. */
+    private final boolean isOwnHandle;
+
+    /** A null {@code family} stands for the default one. */
+    public RocksDatabase(RocksDB db, ColumnFamilyHandle family)
+            throws ReflectiveOperationException {
         this.db = db;
-        this.family = family == null && db.isOwningHandle() ? db.getDefaultColumnFamily() : family;
+        if (!db.isOwningHandle()) {
+            throw closed();
+        }
+        ColumnFamilyHandle own = ownHandle(db);
+        this.family = family == null ? own : family;
+        isOwnHandle = own.getNativeHandle() == this.family.getNativeHandle();
+        if (isFamilyClosed()) {
+            throw new Failure(
+                    "INVALID_ARGUMENT",
+                    "A column family's handle is closed. Keep it open until the compaction ends.");
+        }
+    }
+
+    /** From RocksJava 8 on, the public call may give null, or a handle that has been closed. */
+    private static ColumnFamilyHandle ownHandle(RocksDB db) throws ReflectiveOperationException {
+        for (Method method : RocksDB.class.getDeclaredMethods()) {
+            if (method.getName().equals("makeDefaultColumnFamilyHandle")) {
+                method.setAccessible(true);
+                return (ColumnFamilyHandle) method.invoke(db);
+            }
+        }
+        return db.getDefaultColumnFamily();
     }
 
     @Override
     public JsonElement answer(String op, JsonObject request) {
-        if (!db.isOwningHandle()) {
+        if (!db.isOwningHandle() || isFamilyClosed()) {
             throw closed();
         }
         try {
@@ -46,8 +75,10 @@ public final class RocksDatabase implements Database {
                     return liveFiles();
                 case "properties":
                     return properties(strings(request, "names"));
+                case "bytes_between":
+                    return bytesBetween(request);
                 case "flush":
-                    flush();
+                    flush(request.get("how").getAsString());
                     return null;
                 case "verify":
                     verify(request.get("path").getAsString());
@@ -76,13 +107,18 @@ public final class RocksDatabase implements Database {
         db.cancelAllBackgroundWork(false);
     }
 
+    private boolean isFamilyClosed() {
+        return !isOwnHandle && !family.isOwningHandle();
+    }
+
     private static Failure closed() {
         return new Failure(
-                "INTERRUPTED", "The database was closed. Compact it again once it is open.");
+                "INTERRUPTED",
+                "The database or the column family was closed. Compact it again once it is open.");
     }
 
     private byte[] familyName() throws RocksDBException {
-        return family == null ? RocksDB.DEFAULT_COLUMN_FAMILY : family.getName();
+        return isOwnHandle ? RocksDB.DEFAULT_COLUMN_FAMILY : family.getName();
     }
 
     private JsonObject identity() throws RocksDBException {
@@ -128,14 +164,23 @@ public final class RocksDatabase implements Database {
         }
     }
 
-    private void flush() throws RocksDBException {
-        if (family == null) {
-            // Without a handle, flush() does nothing. This call flushes as a side effect.
+    private JsonPrimitive bytesBetween(JsonObject request) {
+        try (Slice from = new Slice(Hex.parse(request.get("from").getAsString()));
+                Slice to = new Slice(Hex.parse(request.get("to").getAsString()))) {
+            List<Range> range = List.of(new Range(from, to));
+            return new JsonPrimitive(
+                    db.getApproximateSizes(family, range, SizeApproximationFlag.INCLUDE_FILES)[0]);
+        }
+    }
+
+    private void flush(String how) throws RocksDBException {
+        if (how.equals("all_families")) {
+            // The one call that flushes them all without a handle to each.
             db.getLiveFiles(true);
             return;
         }
         try (FlushOptions options = new FlushOptions()) {
-            db.flush(options.setWaitForFlush(true), family);
+            db.flush(options.setWaitForFlush(how.equals("wait")), family);
         }
     }
 

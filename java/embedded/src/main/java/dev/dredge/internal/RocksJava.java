@@ -69,7 +69,9 @@ public final class RocksJava extends ClassLoader {
             Constructor<?> constructor = loadClass(DATABASE).getConstructor(rocksDb, handle);
             return (Database) constructor.newInstance(db, family);
         } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException(e);
+            throw e.getCause() instanceof Failure
+                    ? (Failure) e.getCause()
+                    : new IllegalStateException(e);
         }
     }
 

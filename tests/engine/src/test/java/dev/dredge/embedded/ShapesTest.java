@@ -98,14 +98,34 @@ class ShapesTest extends StoreTest {
     }
 
     @Test
-    void rangeDeletionOverEverythingSaysHowMuchDiskItNeeds() throws Exception {
+    void rangeDeletionNeedsDiskOnlyForWhatStays() throws Exception {
         open();
         store.fillLevels();
         store.deleteRange(10, 19_990);
-        assertThat(failure(inSmallSteps().reclaim(), "DISK_BUDGET_TOO_SMALL"))
-                .hasMessageContaining("at least 4mb");
-        store.dredge().diskBudget("4mb").reclaim().await();
+        inSmallSteps().reclaim().await();
         store.checkReclaimed();
+    }
+
+    @Test
+    void rangeDeletionInsideOneLargeFile() throws Exception {
+        open(options -> options.setTargetFileSizeBase(64 << 20));
+        store.put(0, 20_000, 1);
+        store.flushTo(1, 64 << 20);
+        store.deleteRange(10, 19_990);
+        inSmallSteps().reclaim().await();
+        store.checkReclaimed();
+    }
+
+    @Test
+    void rangeDeletionUnderASnapshotNeedsDiskForAllThatItCovers() throws Exception {
+        open();
+        store.put(0, 20_000, 1);
+        store.flushTo(3);
+        Snapshot snapshot = store.db.getSnapshot();
+        store.deleteRange(10, 19_990);
+        assertThat(failure(inSmallSteps().reclaim(), "DISK_BUDGET_TOO_SMALL"))
+                .hasMessageContaining("at least 3mb");
+        store.db.releaseSnapshot(snapshot);
     }
 
     @Test

@@ -1,0 +1,102 @@
+//! The flush with which OPTIMIZE and RECLAIM begin.
+
+use std::time::{Duration, Instant};
+
+use dredge_core::Result;
+use dredge_core::lsm::Settings;
+use dredge_core::planner::{Phase, Wait, WaitKind};
+
+use super::Context;
+use super::admission::Admission;
+use super::ledger::Ledger;
+use crate::Flush;
+use crate::flush::{flush_bytes, wait_before_flush};
+
+/// A queued flush needs a moment to start. After this long, something holds it back.
+const START_TIME: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(2);
+
+/// A flush adds a file to L0 and cannot be stopped, so it waits as a step does.
+pub(super) fn flush(
+    context: &Context,
+    settings: &Settings,
+    admission: &mut Admission,
+    ledger: &mut Ledger,
+) -> Result<()> {
+    while !context.control.is_stopped() {
+        let bytes = flush_bytes(context.bucket)?;
+        let wait = (admission.writers(settings)?)
+            .or(admission.host(bytes)?)
+            .or(wait_before_flush(context.bucket, context.limits)?)
+            .or(Queue::of(context)?.is_stalled.then(stalled));
+        let Some(wait) = wait else {
+            ledger.enter(Phase::Inspecting, None);
+            admission.occupy(0, bytes);
+            let flushed = match settings.has_atomic_flush {
+                true => context.bucket.flush(Flush::AllFamilies),
+                false => start_and_watch(context, admission, ledger),
+            };
+            admission.occupy(0, 0);
+            return flushed;
+        };
+        ledger.enter(Phase::Waiting, Some(wait.clone()));
+        admission.sleep(&wait)?;
+    }
+    Ok(())
+}
+
+/// RocksDB's own wait would never end while its program has paused background work.
+fn start_and_watch(
+    context: &Context,
+    admission: &mut Admission,
+    ledger: &mut Ledger,
+) -> Result<()> {
+    let errors = Queue::of(context)?.errors;
+    context.bucket.flush(Flush::Start)?;
+    let (start, version) = (Instant::now(), Queue::of(context)?.version);
+    while !context.control.is_stopped() {
+        let queue = Queue::of(context)?;
+        if queue.memtables == 0 {
+            break;
+        }
+        // Newer memtables can keep the queue from ever being empty, and only RocksDB has the error.
+        if queue.version != version && !queue.is_stalled || queue.errors > errors {
+            return context.bucket.flush(Flush::Wait);
+        }
+        if queue.is_stalled && start.elapsed() > START_TIME {
+            ledger.enter(Phase::Waiting, Some(stalled()));
+            admission.sleep(&stalled())?;
+        } else {
+            context.control.sleep(POLL);
+        }
+    }
+    Ok(())
+}
+
+/// The memtables that are full and not yet flushed.
+struct Queue {
+    memtables: u64,
+    is_stalled: bool,
+    errors: u64,
+    version: u64,
+}
+
+impl Queue {
+    fn of(context: &Context) -> Result<Self> {
+        let [version, memtables, pending, running, errors] = context
+            .properties([
+                "rocksdb.current-super-version-number",
+                "rocksdb.num-immutable-mem-table",
+                "rocksdb.mem-table-flush-pending",
+                "rocksdb.num-running-flushes",
+                "rocksdb.background-errors",
+            ])?
+            .map(Option::unwrap_or_default);
+        Ok(Self { memtables, is_stalled: pending > 0 && running == 0, errors, version })
+    }
+}
+
+fn stalled() -> Wait {
+    let reason = "RocksDB does not flush; its background work may be paused".into();
+    Wait { kind: WaitKind::Writers, reason }
+}
