@@ -10,9 +10,10 @@ case "${1:-}" in
     offline | defrag) exec tests/offline/bench.sh "$@" ;;
     soak) exec tests/engine/soak.sh "${@:2}" ;;
     twin) exec tests/cluster/twin.sh "${@:2}" ;;
+    owners) exec tests/offline/owners.sh "${@:2}" ;;
     simulation)
         DREDGE_SEEDS=${2:-1000000} exec cargo test --release --locked --package dredge-core \
             --test simulation promises -- --nocapture
         ;;
-    *) bad_usage './dev bench engine|cluster|offline|defrag|soak|simulation|twin' ;;
+    *) bad_usage './dev bench engine|cluster|offline|defrag|soak|simulation|twin|owners' ;;
 esac

@@ -34,6 +34,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.dredge</groupId>
+      <artifactId>dredge-embedded</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.google.code.gson</groupId>
       <artifactId>gson</artifactId>
       <version>2.11.0</version>
@@ -79,6 +85,30 @@
                   <version>11.8.1</version>
                   <destFileName>rocksjava-11.jar</destFileName>
                 </artifactItem>
+                <artifactItem>
+                  <groupId>org.rocksdb</groupId>
+                  <artifactId>rocksdbjni</artifactId>
+                  <version>7.0.4</version>
+                  <destFileName>rocksjava-7.jar</destFileName>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.rocksdb</groupId>
+                  <artifactId>rocksdbjni</artifactId>
+                  <version>9.7.4</version>
+                  <destFileName>rocksjava-9.jar</destFileName>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.rocksdb</groupId>
+                  <artifactId>rocksdbjni</artifactId>
+                  <version>10.10.1</version>
+                  <destFileName>rocksjava-10.jar</destFileName>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.rocksdb</groupId>
+                  <artifactId>rocksdbjni</artifactId>
+                  <version>11.0.4</version>
+                  <destFileName>rocksjava-11.0.jar</destFileName>
+                </artifactItem>
               </artifactItems>
             </configuration>
           </execution>
@@ -93,7 +123,7 @@
             <exclude>com.ververica:frocksdbjni</exclude>
             <exclude>org.rocksdb:rocksdbjni</exclude>
           </classpathDependencyExcludes>
-          <excludedGroups>kafka</excludedGroups>
+          <excludedGroups>kafka,twins</excludedGroups>
           <forkCount>2</forkCount>
           <environmentVariables>
             <LC_ALL>C.UTF-8</LC_ALL>
@@ -139,6 +169,24 @@
               <additionalClasspathElements>
                 <element>${project.build.directory}/rocksjava-11.jar</element>
               </additionalClasspathElements>
+            </configuration>
+          </execution>
+          <execution>
+            <id>twins</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>twins</groups>
+              <!-- Only so that JUnit can load the other classes. -->
+              <additionalClasspathElements>
+                <element>${project.build.directory}/rocksjava-6.jar</element>
+              </additionalClasspathElements>
+              <forkCount>1</forkCount>
+              <excludedGroups combine.self="override"/>
+              <systemPropertyVariables>
+                <junit.jupiter.execution.parallel.enabled>true</junit.jupiter.execution.parallel.enabled>
+              </systemPropertyVariables>
             </configuration>
           </execution>
           <execution>

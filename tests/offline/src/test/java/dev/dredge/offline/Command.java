@@ -12,6 +12,8 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 
 /** One finished run of dist/dredge. */
 final class Command {
@@ -37,6 +39,9 @@ final class Command {
         ProcessBuilder builder = new ProcessBuilder(words).redirectError(errors.toFile());
         builder.environment().putAll(environment);
         Process process = builder.start();
+        // JUnit's timeout cannot interrupt a read.
+        CompletableFuture.delayedExecutor(2, TimeUnit.MINUTES)
+                .execute(process.toHandle()::destroyForcibly);
         try {
             out = new String(process.getInputStream().readAllBytes(), UTF_8);
             exit = process.waitFor();

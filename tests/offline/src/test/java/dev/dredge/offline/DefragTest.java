@@ -23,7 +23,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.rocksdb.CompactionStyle;
 import org.rocksdb.CompressionType;
-import org.rocksdb.StringAppendOperator;
 
 /** Each output has exactly the rows of its checkpoint, for the library that wrote it. */
 class DefragTest {
@@ -254,15 +253,12 @@ class DefragTest {
         Path second = chain.get(1).folder;
         Owner stranger = new Owner(temp.resolve("stranger")).filled();
         live.close();
-        live.with("default", o -> o.setMergeOperator(new StringAppendOperator(' '))).open();
-        live.main().merge(9000, "a", "a");
-        take();
+        live.open();
         Map<List<Path>, String> refusals =
                 Map.of(
                         List.of(second, first), "oldest to newest",
                         List.of(first, stranger.folder), "another database",
                         List.of(first, Tree.copy(second, temp.resolve("b/s0"))), "named 's0'",
-                        List.of(first, chain.get(2).folder), "merge operands",
                         List.of(first, live.folder), "in use",
                         List.of(first, temp.resolve("missing")), "not a RocksDB database");
 

@@ -2,6 +2,7 @@ package dev.dredge.offline;
 
 import static dev.dredge.offline.Command.compact;
 import static dev.dredge.offline.Command.dredge;
+import static java.util.stream.Collectors.toList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
@@ -10,7 +11,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Properties;
+import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -23,6 +24,7 @@ import org.rocksdb.BloomFilter;
 import org.rocksdb.ChecksumType;
 import org.rocksdb.ColumnFamilyOptions;
 import org.rocksdb.CompactionStyle;
+import org.rocksdb.CompressionOptions;
 import org.rocksdb.CompressionType;
 import org.rocksdb.ConfigOptions;
 import org.rocksdb.DBOptions;
@@ -132,13 +134,7 @@ class LayoutTest {
 
     @Test
     void collectsDeadBlobs() throws Exception {
-        Properties blobs = new Properties();
-        blobs.put("enable_blob_files", "true");
-        blobs.put("enable_blob_garbage_collection", "true");
-        blobs.put("blob_garbage_collection_age_cutoff", "1.0");
-        blobs.put("disable_auto_compactions", "true");
-        Owner owner = new Owner(temp.resolve("db"));
-        owner.main().base = () -> ColumnFamilyOptions.getColumnFamilyOptionsFromProps(blobs);
+        Owner owner = new Owner(temp.resolve("db")).withFamilyOptions("enable_blob_files=true");
         owner.open().main().put(0, 3000, 1).flush().put(0, 3000, 2).flush().delete(0, 2000, 1);
         owner.close();
         List<Path> before = Tree.files(owner.folder, ".*blob");
@@ -149,6 +145,57 @@ class LayoutTest {
         assertThat(Tree.files(owner.folder, ".*blob")).isNotEmpty().noneMatch(before::contains);
         assertThat(run.number("bytes_after")).isLessThan(run.number("bytes_before") / 3);
         owner.checkRowsIn(owner.folder);
+    }
+
+    @Test
+    void theHiddenColumnFamilyKeepsTheOwnersFormat() throws Exception {
+        Owner owner = new Owner(temp.resolve("db")).with(o -> o.setPersistStatsToDisk(true));
+        owner.filled().open().main().put(0, 10, 1);
+        owner.close();
+        Path small = temp.resolve("small");
+
+        dredge("defrag", owner.folder, "--output", small).exits(0);
+        dredge("defrag", owner.folder, "--output", temp.resolve("part"), "--prefix=1").exits(0);
+        Command run = compact(owner.folder);
+
+        Command part = dredge("inspect", temp.resolve("part/db"), "--json");
+        assertThat(part.number("column_families.1.survey.entries")).isPositive();
+        assertThat(run.get("column_families.1.name").getAsString()).contains("stats_history");
+        assertThat(run.number("column_families.1.report.steps")).isPositive();
+        owner.checkRowsIn(owner.folder);
+        owner.checkRowsIn(small.resolve("db"));
+    }
+
+    /** RocksDB 11.5 has turned level 0 from ZSTD's default, which is 3, into -1. */
+    @Test
+    void keepsZstdsLevelZero() throws Exception {
+        Owner owner = new Owner(temp.resolve("db"));
+        owner.with(
+                "default",
+                o ->
+                        o.setCompressionType(CompressionType.ZSTD_COMPRESSION)
+                                .setCompressionOptions(new CompressionOptions().setLevel(0)));
+        Random random = new Random(1);
+        for (int row = 0; row < 5000; row++) {
+            owner.main()
+                    .rows
+                    .put(
+                            Owner.key(row),
+                            random.ints(20, 0, 99_999).boxed().collect(toList()).toString());
+        }
+        owner.open();
+        for (Map.Entry<String, String> row : owner.main().rows.entrySet()) {
+            owner.db.put(Owner.bytes(row.getKey()), Owner.bytes(row.getValue()));
+        }
+        owner.main().flush();
+        owner.close();
+        Path ours = Tree.copy(owner.folder, temp.resolve("ours"));
+        owner.open().main().compactFully();
+        owner.close();
+
+        compact(ours);
+
+        assertThat(Tree.sstBytes(ours)).isCloseTo(Tree.sstBytes(owner.folder), withinPercentage(8));
     }
 
     @Test
@@ -197,17 +244,40 @@ class LayoutTest {
     }
 
     @Test
+    void filtersStopBeingPartitionedWithTheIndex() throws Exception {
+        Owner owner =
+                new Owner(temp.resolve("db")).with("default", Style.PARTITIONED.options).filled();
+
+        compact(owner.folder, "--mode=migrate", "--set=index_type=kBinarySearch");
+
+        assertThat(Tree.last(owner.folder, "OPTIONS.*"))
+                .content()
+                .contains("partition_filters=false");
+        assertThat(new Measure(owner.folder).kinds).allMatch(kind -> kind.contains("whole"));
+        owner.checkRowsIn(owner.folder);
+    }
+
+    @Test
     void setRefusesWhatTheOwnerCouldNotRead() throws Exception {
         Owner owner = new Owner(temp.resolve("db")).filled();
         Map<String, Boolean> isReadable =
                 Map.of(
-                        "checksum=kXXH3", Owner.VERSION > 6,
-                        "filter_policy=ribbonfilter:10", Owner.VERSION > 6,
-                        "format_version=6", Owner.VERSION > 6,
-                        "format_version=7", Owner.VERSION > 8,
-                        "format_version=8", false,
-                        "compression=gzip", false,
-                        "comparator=rocksdb.ReverseBytewiseComparator", false);
+                        "checksum=kXXH3",
+                        Owner.VERSION > 6,
+                        "filter_policy=ribbonfilter:10",
+                        Owner.VERSION > 6,
+                        "format_version=6",
+                        Owner.VERSION > 6,
+                        "format_version=7",
+                        Owner.VERSION > 8,
+                        "format_version=8",
+                        false,
+                        "partition_filters=true",
+                        false,
+                        "compression=gzip",
+                        false,
+                        "comparator=rocksdb.ReverseBytewiseComparator",
+                        false);
         for (Map.Entry<String, Boolean> change : isReadable.entrySet()) {
             Map<String, String> before = Tree.state(owner.folder);
             Command run =

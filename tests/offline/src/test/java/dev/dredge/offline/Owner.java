@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -11,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Properties;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -30,6 +33,8 @@ import org.rocksdb.LiveFileMetaData;
 import org.rocksdb.RocksDB;
 import org.rocksdb.RocksDBException;
 import org.rocksdb.RocksIterator;
+import org.rocksdb.WriteBatch;
+import org.rocksdb.WriteOptions;
 
 /** The program that owns a database, with a model of its rows. Levels change only when told to. */
 final class Owner implements AutoCloseable {
@@ -47,6 +52,7 @@ final class Owner implements AutoCloseable {
     private final Map<String, Family> families = new LinkedHashMap<>();
     private final Random random = new Random(7);
     private Consumer<DBOptions> databaseOptions = options -> {};
+    private Supplier<DBOptions> databaseBase = DBOptions::new;
 
     Owner(Path folder) {
         this.folder = folder;
@@ -62,6 +68,26 @@ final class Owner implements AutoCloseable {
     Owner with(Consumer<DBOptions> changes) {
         databaseOptions = changes;
         return this;
+    }
+
+    /** For options that have no setter in the oldest RocksJava. */
+    Owner withDatabaseOptions(String text) {
+        databaseBase = () -> DBOptions.getDBOptionsFromProps(properties(text));
+        return this;
+    }
+
+    Owner withFamilyOptions(String text) {
+        main().base = () -> ColumnFamilyOptions.getColumnFamilyOptionsFromProps(properties(text));
+        return this;
+    }
+
+    /** From {@code "name=value name=value"}. */
+    private static Properties properties(String text) {
+        Properties properties = new Properties();
+        for (String option : text.split(" ")) {
+            properties.put(option.split("=", 2)[0], option.split("=", 2)[1]);
+        }
+        return properties;
     }
 
     Owner open() throws Exception {
@@ -84,7 +110,7 @@ final class Owner implements AutoCloseable {
 
     DBOptions options() {
         DBOptions options =
-                new DBOptions().setCreateIfMissing(true).setCreateMissingColumnFamilies(true);
+                databaseBase.get().setCreateIfMissing(true).setCreateMissingColumnFamilies(true);
         // Or each opening takes 70 MB for its WAL.
         options.setAllowFAllocate(false);
         databaseOptions.accept(options);
@@ -174,6 +200,16 @@ final class Owner implements AutoCloseable {
         return text.getBytes(ISO_8859_1);
     }
 
+    /** For the default column family, and a value of up to 120 bytes. */
+    static WriteBatch wideRow(byte[] key, byte[] value) {
+        ByteBuffer batch = ByteBuffer.allocate(19 + key.length + value.length);
+        batch.order(ByteOrder.LITTLE_ENDIAN).putLong(0).putInt(1);
+        batch.put((byte) 0x16).put((byte) key.length).put(key).put((byte) (4 + value.length));
+        // The version, one column, an empty name, and the value's length.
+        batch.put(new byte[] {1, 1, 0, (byte) value.length}).put(value);
+        return new WriteBatch(batch.array());
+    }
+
     /** A column family. */
     final class Family {
         final NavigableMap<String, String> rows = new TreeMap<>();
@@ -232,6 +268,16 @@ final class Owner implements AutoCloseable {
         Family merge(int row, String operand, String result) throws RocksDBException {
             db.merge(handle, bytes(key(row)), bytes(operand));
             rows.put(key(row), result);
+            return this;
+        }
+
+        /** A wide-column row whose only column is the default one. RocksJava has no call for it. */
+        Family putWide(int row, String value) throws RocksDBException {
+            try (WriteBatch batch = wideRow(bytes(key(row)), bytes(value));
+                    WriteOptions write = new WriteOptions()) {
+                db.write(write, batch);
+            }
+            rows.put(key(row), value);
             return this;
         }
 

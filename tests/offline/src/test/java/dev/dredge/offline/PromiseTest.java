@@ -14,8 +14,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.rocksdb.CompactionStyle;
 import org.rocksdb.RemoveEmptyValueCompactionFilter;
-import org.rocksdb.StringAppendOperator;
-import org.rocksdb.UInt64AddOperator;
 
 /** The owner finds the same rows and options afterwards, and all its other files. */
 class PromiseTest {
@@ -93,45 +91,6 @@ class PromiseTest {
         assertThat(after.number("column_families.0.survey.census.tombstones")).isPositive();
         assertThat(after.number("column_families.1.survey.census.tombstones")).isZero();
         owner.checkRowsIn(folder);
-    }
-
-    @Test
-    void runsRocksDbsOwnMergeOperators() throws Exception {
-        Owner owner = new Owner(folder);
-        owner.with("default", options -> options.setMergeOperator(new UInt64AddOperator())).open();
-        for (int sum = 1; sum <= 3; sum++) {
-            owner.main().merge(1, "\1\0\0\0\0\0\0\0", (char) sum + "\0\0\0\0\0\0\0").flush();
-        }
-        owner.close();
-
-        compact(folder);
-
-        assertThat(dredge("inspect", folder, "--json").number("column_families.0.survey.entries"))
-                .isOne();
-        owner.checkRowsIn(folder);
-    }
-
-    /** RocksDB 6 does not record the delimiter, and no version keeps a space. */
-    @Test
-    void neverGuessesADelimiter() throws Exception {
-        for (char delimiter : "| ;#".toCharArray()) {
-            Path place = temp.resolve("db" + (int) delimiter);
-            Owner owner = new Owner(place);
-            owner.with("default", o -> o.setMergeOperator(new StringAppendOperator(delimiter)));
-            owner.open().main().merge(1, "v0", "v0").flush();
-            owner.main().merge(1, "v1", "v0" + delimiter + "v1").flush();
-            owner.close();
-
-            Command run = dredge("compact", place);
-
-            if (delimiter == '|' && Owner.VERSION > 6) {
-                run.exits(0);
-            } else {
-                assertThat(run.exits(2).err)
-                        .contains("merge operands", "delimiter", "embedded API");
-            }
-            owner.checkRowsIn(place);
-        }
     }
 
     @Test

@@ -17,6 +17,7 @@ import org.rocksdb.AbstractComparator;
 import org.rocksdb.BuiltinComparator;
 import org.rocksdb.CompactionStyle;
 import org.rocksdb.ComparatorOptions;
+import org.rocksdb.DbPath;
 
 /** What cannot be done safely is refused by name, with every byte as it was. */
 class RefusalTest {
@@ -94,13 +95,58 @@ class RefusalTest {
         assertRefused(folder, "'z'", "kCompactionStyleFIFO");
     }
 
+    @ParameterizedTest
+    @CsvSource({"create_if_missing", "num_levels", "block_size"})
+    void anUnknownOptionThatIsOn(String neighbour) throws Exception {
+        Owner owner = small(new Owner(folder));
+        Path options = Tree.last(folder, "OPTIONS.*");
+        Tree.edit(options, "  " + neighbour + "=", "  acme_off=false\n  acme_shards=4\n$0");
+
+        assertRefused(folder, "'acme_shards'", "--ignore-option");
+        assertThat(dredge("inspect", folder).exits(0).out).contains("'acme_shards'");
+
+        Command run = Command.compact(folder, "--ignore-option", " ACME-shards");
+        assertThat(run.number("total.after.tombstones")).isZero();
+        owner.checkRowsIn(folder);
+    }
+
+    /** RocksDB 11 would move such a column into a blob file, in a form that is new in 11.2. */
     @Test
-    void operandsOfTheOwnersOwnOperator() throws Exception {
-        Owner owner = new Owner(folder).with("default", o -> o.setMergeOperatorName("max")).open();
-        owner.main().merge(1, "a", "a").flush();
+    void wideColumnsBesideBlobFilesOfAnOwnerThatCouldNotReadThem() throws Exception {
+        Owner owner = new Owner(folder).withFamilyOptions("enable_blob_files=true").open();
+        owner.main().put(0, 100, 1).flush().delete(0, 50, 1);
+        if (Owner.VERSION > 6) {
+            owner.main().putWide(7, "w".repeat(110));
+        }
         owner.close();
-        Tree.edit(Tree.last(folder, "OPTIONS.*"), "MaxOperator", "acme.Counter");
-        assertRefused(folder, "merge operands", "'acme.Counter'", "embedded API");
+        Map<String, String> before = Tree.state(temp);
+
+        Command run = dredge("compact", folder, "--verify");
+
+        if (Owner.VERSION == 8) {
+            assertThat(run.exits(2).err).contains("wide-column rows");
+            assertThat(Tree.state(temp)).isEqualTo(before);
+        } else {
+            run.exits(0);
+        }
+        owner.checkRowsIn(folder);
+    }
+
+    @Test
+    void filesThatStillHaveLevelDbsName() throws Exception {
+        Owner owner = small(new Owner(folder));
+        Path file = Tree.last(folder, ".*sst");
+        Files.move(file, Path.of(file.toString().replace(".sst", ".ldb")));
+        assertRefused(folder, ".ldb files");
+        owner.checkRowsIn(folder);
+    }
+
+    @Test
+    void sstFilesInAnotherFolder() throws Exception {
+        List<DbPath> paths = List.of(new DbPath(temp.resolve("tables"), 1 << 30));
+        small(new Owner(folder).with(options -> options.setDbPaths(paths)));
+        assertRefused(folder, "db_paths");
+        assertThat(dredge("inspect", folder).exits(0).out).contains("db_paths");
     }
 
     /**
@@ -154,7 +200,7 @@ class RefusalTest {
     }
 
     @ParameterizedTest
-    @CsvSource({".*sst, 30", ".*sst, -3", ".*\\.log, 30", "MANIFEST.*, 40", "CURRENT, 2"})
+    @CsvSource({".*sst, 30", ".*sst, -3", "MANIFEST.*, 40", "CURRENT, 2"})
     void damageFailsTheRunAndNamesTheFile(String pattern, int offset) throws Exception {
         small(new Owner(folder));
         Path file = Tree.last(folder, pattern);

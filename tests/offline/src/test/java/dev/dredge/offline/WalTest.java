@@ -3,20 +3,22 @@ package dev.dredge.offline;
 import static dev.dredge.offline.Command.compact;
 import static dev.dredge.offline.Command.dredge;
 import static dev.dredge.offline.Owner.bytes;
+import static java.nio.file.StandardOpenOption.APPEND;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.reflect.Method;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.rocksdb.ColumnFamilyHandle;
-import org.rocksdb.StringAppendOperator;
+import org.rocksdb.DbPath;
 import org.rocksdb.Transaction;
 import org.rocksdb.TransactionDB;
 import org.rocksdb.TransactionDBOptions;
@@ -63,15 +65,32 @@ class WalTest {
         owner.close();
         logs = Tree.state(wal);
         Path output = temp.resolve("copy");
-        dredge("compact", owner.folder, "--output", output, "--dry-run")
-                .exits(Owner.VERSION == 6 ? 0 : 2);
-        dredge("defrag", owner.folder, "--output", temp.resolve("small"))
-                .exits(Owner.VERSION == 6 ? 0 : 2);
+        dredge("compact", owner.folder, "--output", output, "--dry-run").exits(2);
+        dredge("defrag", owner.folder, "--output", temp.resolve("small")).exits(2);
         compact(owner.folder, "--output", output, "--wal-dir", wal);
         Command told = compact(owner.folder, "--wal-dir", wal);
 
         assertThat(told.number("verified_rows")).isEqualTo(owner.main().rows.size());
         assertThat(Tree.state(wal)).isEqualTo(logs);
+        owner.checkRowsByOpening(owner.folder);
+        owner.with(options -> {}).checkRowsIn(output);
+    }
+
+    @Test
+    void aWalFromBeforeTheOwnerSetItsWalFolderIsLeftAlone() throws Exception {
+        Path wal = temp.resolve("wal");
+        Owner owner = new Owner(temp.resolve("db")).open();
+        owner.main().fill().put(7000, 7100, 1).rows.tailMap(Owner.key(7000)).clear();
+        owner.close();
+        owner.with(o -> o.setWalDir(wal.toString())).open().main().put(8000, 8050, 1);
+        owner.close();
+        Path output = temp.resolve("copy");
+
+        assertThat(dredge("compact", owner.folder, "--output", output).exits(2).err)
+                .contains("--wal-dir");
+        compact(owner.folder, "--output", output, "--wal-dir", wal);
+        assertThat(compact(owner.folder).noteCodes()).contains("WAL_NOT_READ");
+
         owner.checkRowsByOpening(owner.folder);
         owner.with(options -> {}).checkRowsIn(output);
     }
@@ -138,31 +157,93 @@ class WalTest {
         owner.checkRowsByOpening(folder);
     }
 
+    /** The owner's recovery mode decides how much of such a WAL counts. */
+    @ParameterizedTest
+    @ValueSource(strings = {"cut", "cut and padded", "flipped"})
+    void aBrokenWalIsLeftAndNotCalledDamaged(String fault) throws Exception {
+        for (boolean hasTransactions : List.of(false, true)) {
+            Owner owner = new Owner(temp.resolve("db" + hasTransactions));
+            owner.with(options -> options.setAllow2pc(hasTransactions)).open();
+            owner.main().fill().put(7000, 7200, 1).rows.remove(Owner.key(7199));
+            owner.close();
+            Path log = Tree.last(owner.folder, ".*\\.log");
+            byte[] bytes = Files.readAllBytes(log);
+            if (fault.equals("flipped")) {
+                Tree.flipByte(log, bytes.length - 20);
+            } else {
+                Files.write(log, Arrays.copyOf(bytes, bytes.length - 20));
+                Files.write(log, new byte[fault.equals("cut") ? 0 : 5000], APPEND);
+            }
+
+            Command run = compact(owner.folder);
+
+            assertThat(run.noteCodes()).contains("WAL_NOT_READ");
+            assertThat(run.get("not_verified").toString()).contains("the writes in the WAL");
+            assertThat(run.number("total.after.tombstones")).isZero();
+            owner.checkRowsIn(owner.folder);
+        }
+    }
+
+    /** RocksDB 6 has no such option. */
     @Test
-    void operandsOfAnUnknownOperatorAreLeftForTheOwner() throws Exception {
+    void aCompressedWalKeepsItsWrites() throws Exception {
         Owner owner = new Owner(temp.resolve("db"));
-        owner.with("default", o -> o.setMergeOperator(new StringAppendOperator(' '))).open();
-        owner.main().fill().merge(9000, "a", "a").merge(9000, "b", "a b").put(9001, 9002, 1);
-        owner.close();
+        if (Owner.VERSION > 6) {
+            owner.withDatabaseOptions("wal_compression=kZSTD");
+        }
+        withUnflushedWrites(owner);
 
-        Command run = compact(owner.folder);
+        assertThat(compact(owner.folder).noteCodes().contains("WAL_NOT_READ"))
+                .isEqualTo(Owner.VERSION > 6);
 
-        assertThat(run.noteCodes()).contains("WAL_NOT_READ");
-        assertThat(run.number("total.steps")).isPositive();
         owner.checkRowsIn(owner.folder);
     }
 
     @Test
-    void aTornLastWriteIsDroppedAsTheOwnerWould() throws Exception {
-        Owner owner = new Owner(temp.resolve("db")).open();
-        owner.main().fill().put(7000, 7200, 1).rows.remove(Owner.key(7199));
+    void nothingIsFlushedWhereTheSstFilesMayBelongElsewhere() throws Exception {
+        List<DbPath> paths = List.of(new DbPath(temp.resolve("tables"), 1 << 30));
+        Owner owner = new Owner(temp.resolve("db")).with(o -> o.setDbPaths(paths)).open();
+        owner.main().put(0, 100, 1);
         owner.close();
-        Path log = Tree.last(owner.folder, ".*\\.log");
-        try (FileChannel file = FileChannel.open(log, StandardOpenOption.WRITE)) {
-            file.truncate(file.size() - 20);
-        }
 
-        compact(owner.folder);
+        assertThat(compact(owner.folder).noteCodes()).contains("WAL_NOT_READ");
+
+        owner.checkRowsByOpening(owner.folder);
+    }
+
+    @Test
+    void committedTransactionsKeepTheirOrderUnderEveryPolicy() throws Exception {
+        for (TxnDBWritePolicy policy : TxnDBWritePolicy.values()) {
+            Owner owner = new Owner(temp.resolve(policy.name())).filled();
+            try (TransactionDB db = openForTransactions(owner, policy);
+                    WriteOptions write = new WriteOptions()) {
+                for (String keys : List.of("abz", "zyx")) {
+                    try (Transaction transaction = db.beginTransaction(write)) {
+                        for (String key : keys.split("")) {
+                            transaction.put(bytes(key), bytes(keys));
+                        }
+                        transaction.commit();
+                    }
+                }
+            }
+
+            compact(owner.folder);
+
+            try (TransactionDB db = openForTransactions(owner, policy)) {
+                assertThat(db.get(bytes("z"))).as("%s", policy).isEqualTo(bytes("zyx"));
+            }
+        }
+    }
+
+    /** Newer versions reject this order, unless they are told not to. */
+    @Test
+    void aSingleDeleteAfterADeleteIsNoDamage() throws Exception {
+        Owner owner = new Owner(temp.resolve("db")).open();
+        owner.main().put(0, 10, 1).flushTo(3).delete(0, 1, 1).flush();
+        owner.db.singleDelete(bytes(Owner.key(0)));
+        owner.close();
+
+        assertThat(compact(owner.folder).number("total.after.tombstones")).isZero();
 
         owner.checkRowsIn(owner.folder);
     }

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# ./dev bench owners [SEEDS]: RocksDB's own libraries judge what Dredge makes of their folders.
+# shellcheck source=scripts/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../scripts/common.sh"
+
+seeds=${1:-5000}
+[[ $# -le 1 && $seeds =~ ^[1-9][0-9]*$ ]] || bad_usage './dev bench owners [SEEDS]'
+
+scripts/build.sh
+quiet_maven --projects ../tests/offline --also-make -Dtest=TwinsTest "-Ddredge.seeds=$seeds" \
+    -Dsurefire.failIfNoSpecifiedTests=false test
+echo "No owner found a difference under $seeds seeds."
