@@ -54,6 +54,7 @@ set +m
 trap 'kill -- "-$rust" 2>/dev/null || true; rm -f "$log"' EXIT
 
 failed=()
+tests/offline/wide_columns/run.sh 24 || failed+=(Python)
 maven "${groups[@]}" test || failed+=(Java)
 wait "$rust" || failed+=(Rust)
 cat "$log"

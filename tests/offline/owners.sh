@@ -7,6 +7,7 @@ seeds=${1:-5000}
 [[ $# -le 1 && $seeds =~ ^[1-9][0-9]*$ ]] || bad_usage './dev bench owners [SEEDS]'
 
 scripts/build.sh
+tests/offline/wide_columns/run.sh $((seeds / 10 + 24))
 quiet_maven --projects ../tests/offline --also-make -Dtest=TwinsTest "-Ddredge.seeds=$seeds" \
     -Dsurefire.failIfNoSpecifiedTests=false test
 echo "No owner found a difference under $seeds seeds."
