@@ -7,7 +7,7 @@ use dredge_core::{ErrorCode, Mode};
 use dredge_engine::sst::{FilterKind, filter_shape};
 use dredge_engine::{Control, Limits};
 use dredge_offline::{DefragRequest, Observer, Remark, Request, Supervision, compact, defrag};
-use rocksdb::{BlockBasedOptions, DB, MergeOperands, Options, WriteBatch};
+use rocksdb::{BlockBasedOptions, DB, IteratorMode, MergeOperands, Options, WriteBatch};
 
 struct Nobody;
 
@@ -122,6 +122,70 @@ fn an_operator_with_a_built_in_name_is_not_taken_for_the_built_in_one() {
     assert_eq!(db.get("bare").unwrap().unwrap(), 1000u32.to_le_bytes());
     assert_eq!((summary.total.after.files, summary.total.after.tombstones), (1, 0));
     assert_eq!(summary.notes[0].code, "OPERANDS_KEPT");
+}
+
+/// Its result depends on the order of the operands, and on whether there is a row under them.
+#[cfg(test)]
+fn own_operator(name: &str) -> Options {
+    let fold = |_: &[u8], old: Option<&[u8]>, operands: &MergeOperands| {
+        let all = [old.unwrap_or(b"none")].into_iter().chain(operands).collect::<Vec<_>>();
+        Some(all.join(&b'+'))
+    };
+    let mut options = Options::default();
+    options.create_if_missing(true);
+    options.set_disable_auto_compactions(true);
+    options.set_target_file_size_base(4096);
+    options.set_merge_operator(name, fold, |_, _, _| None);
+    options
+}
+
+#[cfg(test)]
+fn write_at_random(db: &DB, dice: &mut fastrand::Rng) {
+    for _ in 0..dice.usize(1..5) {
+        match dice.u8(..4) {
+            0 => db.compact_range(None::<&[u8]>, None::<&[u8]>),
+            _ => db.flush().unwrap(),
+        }
+        for _ in 0..dice.usize(..400) {
+            let (key, value) = (dice.u8(..250), vec![dice.u8(..); dice.usize(..60)]);
+            let mut batch = WriteBatch::default();
+            match dice.u8(..100) {
+                0 => batch.delete_range([key], [key + 5]),
+                1..20 => batch.delete([key]),
+                20..40 => batch.put([key], value),
+                _ => batch.merge([key], value),
+            }
+            db.write(batch).unwrap();
+        }
+    }
+}
+
+#[test]
+fn owners_of_merge_operators_read_what_they_read_in_a_twin() {
+    for seed in 0..24 {
+        let mut dice = fastrand::Rng::with_seed(seed);
+        let names = ["UInt64AddOperator", "MaxOperator", "PutOperator", "acme.Log"];
+        let mut options = own_operator(names[dice.usize(..names.len())]);
+        options.set_enable_blob_files(dice.bool());
+        options.set_min_blob_size(30);
+        let folders = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        for folder in &folders {
+            write_at_random(&DB::open(&options, folder).unwrap(), &mut dice.clone());
+        }
+
+        let mode = [Mode::Reclaim, Mode::Optimize][dice.usize(..2)];
+        let request = Request { verify: true, ..Request::new(mode, 2) };
+        unwatched(|watch| compact(folders[0].path(), None, &request, watch)).unwrap();
+
+        let [ours, twin] = folders.map(|folder| {
+            let db = DB::open(&options, &folder).unwrap();
+            let rows = || db.iterator(IteratorMode::Start).map(Result::unwrap).collect::<Vec<_>>();
+            let at_once = rows();
+            write_at_random(&db, &mut dice.clone());
+            (at_once, rows())
+        });
+        assert!(ours == twin, "seed {seed}");
+    }
 }
 
 #[test]
