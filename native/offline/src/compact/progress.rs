@@ -104,6 +104,16 @@ impl Progress {
         }
     }
 
+    /// Whether an unfinished run, of any request, wrote the database's MANIFEST.
+    pub fn wrote_manifest_of(database: &Database) -> bool {
+        let saved = record::read::<Self>(&Self::path(&database.folder)).ok().flatten();
+        saved.is_some_and(|saved| {
+            let [_, own] = saved.manifests;
+            own == database.current.number()
+                && saved.last_sequence == database.manifest.last_sequence
+        })
+    }
+
     pub fn note_files(&mut self, manifest: &Manifest, names: [Name; 2]) {
         let ours = manifest.tables().filter(|table| table.number >= self.first_number);
         self.outputs = ours.map(|table| (table.number, table.bytes)).collect();

@@ -17,6 +17,7 @@ use crate::Remark;
 use crate::errors::{Doing, EMBED, unsupported};
 use crate::folder::disk::{self, Ownership};
 use crate::folder::{Database, WORK_FOLDER};
+use crate::manifest::Manifest;
 use crate::options::Version;
 use crate::setup::about;
 use crate::workshop::{Publisher, Workshop};
@@ -37,6 +38,12 @@ pub(super) fn in_place(
 ) -> Result<Summary> {
     let work = prepared.database.folder.join(WORK_FOLDER);
     let follows_crash = work.exists();
+    if prepared.database.manifest.is_torn && Progress::wrote_manifest_of(&prepared.database) {
+        // A step of ours that was cut off has removed nothing, so its files hold no rows alone.
+        let path = prepared.database.current.within(&prepared.database.folder);
+        Manifest::trim(&path).doing("write", &path)?;
+        prepared.database.manifest.is_torn = false;
+    }
     let saved = match request.resume.then(|| Progress::load(request, &prepared.database)) {
         Some(Ok(saved)) => saved,
         Some(Err(problem)) => {

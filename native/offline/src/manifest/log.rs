@@ -41,6 +41,11 @@ impl<F: Read + Seek> Reader<F> {
         self.is_torn
     }
 
+    /// Just after the last whole record.
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
     /// `None` at the end. Damage gives [`io::ErrorKind::InvalidData`].
     pub fn next_record(&mut self) -> io::Result<Option<Vec<u8>>> {
         let (mut record, mut has_begun) = (Vec::new(), false);

@@ -48,6 +48,14 @@ impl Manifest {
         }
     }
 
+    /// Removes a record that was cut off at the end.
+    pub fn trim(path: &Path) -> io::Result<()> {
+        let mut reader = log::Reader::new(File::open(path)?);
+        while reader.next_record()?.is_some() {}
+        let file = File::options().write(true).open(path)?;
+        file.set_len(reader.end()).and_then(|()| file.sync_all())
+    }
+
     /// The MANIFEST at `path`, with the hidden column family under the name that a workshop uses.
     pub fn with_hidden_family_renamed(path: &Path) -> io::Result<Vec<u8>> {
         let (mut reader, mut records) = (log::Reader::new(File::open(path)?), Vec::new());

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -67,6 +68,18 @@ class CrashTest {
 
             assertThat(finish(folder).noteCodes()).doesNotContain("STARTED_AGAIN");
         }
+    }
+
+    @Test
+    void aRecordOfItsOwnThatWasCutOffLeavesNothingBehind() throws Exception {
+        Path folder = killedHalfWay();
+        Files.write(
+                Tree.last(folder, "MANIFEST.*"), new byte[] {1, 2, 3}, StandardOpenOption.APPEND);
+        Files.copy(Tree.last(folder, ".*sst"), folder.resolve("009999.sst"));
+
+        finish(folder);
+
+        assertThat(Tree.files(folder, "MANIFEST.*")).hasSize(1);
     }
 
     @Test
