@@ -153,7 +153,9 @@ impl<'a> Closure<'a> {
 
     pub fn disk_bytes_in_files_of(&self, file_bytes: u64) -> u64 {
         let output = self.output_bytes();
-        let blobs = output * (self.lsm.blob_growth() - 1.0);
+        // The rows that a range deletion leaves may be those with all the large values.
+        let dropped: u64 = self.files().map(|file| self.dropped_bytes(file)).sum();
+        let blobs = (output + dropped as f64) * (self.lsm.blob_growth() - 1.0);
         // RocksDB allocates each output file in full, and a tenth more, before it writes to it.
         let is_cut = self.output_level() > 0 || !self.lsm.settings().is_universal;
         let file_bytes = if is_cut { file_bytes as f64 } else { f64::INFINITY };

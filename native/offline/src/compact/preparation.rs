@@ -85,18 +85,19 @@ impl Preparation {
         self.picked.iter().filter(keeps).map(|(family, _)| family)
     }
 
-    /// A path of an older version that no longer exists may only be where the database once lay.
+    /// In a checkpoint of an older version, the path is only where its database lay.
     pub fn wal_outside(&self) -> Option<&Path> {
-        let Database { wal, options, .. } = &self.database;
-        let is_meant = options.version >= Version::NAMES_ONLY_OTHER_WAL_FOLDERS;
-        wal.elsewhere.as_deref().filter(|path| is_meant || path.exists())
+        let Database { folder, wal, options, .. } = &self.database;
+        let is_meant = options.version >= Version::NAMES_ONLY_OTHER_WAL_FOLDERS
+            || folder.join("IDENTITY").exists();
+        wal.elsewhere.as_deref().filter(|_| is_meant)
     }
 
     pub fn check_copyable(&self) -> Result<()> {
         let Some(path) = self.wal_outside() else { return Ok(()) };
         Err(Error::invalid(format!(
             "The OPTIONS file puts the WAL in {}, outside the database, and a copy would lack its \
-             writes. Give that folder with --wal-dir, or the database's own if it has no WAL.",
+             writes. Give that folder with --wal-dir, or the database's own if its WAL is there.",
             shown(path)
         )))
     }

@@ -66,7 +66,7 @@ impl Database {
             return Err(damaged(&path, "it is missing"));
         }
         let manifest = Manifest::read(&path).doing("read", &path)?;
-        let wal = Wal::find(folder, &manifest, &options, wal_dir)?;
+        let wal = Wal::find(folder, current, &manifest, &options, wal_dir)?;
         let ownership = Ownership::of(&path)?;
         Ok(Self { folder: folder.to_owned(), current, manifest, options, wal, ownership })
     }

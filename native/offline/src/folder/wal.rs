@@ -37,6 +37,7 @@ impl Wal {
     /// only inside the database's `folder`, and another place only when it is `told`.
     pub fn find(
         folder: &Path,
+        current: Name,
         manifest: &Manifest,
         options: &OptionsFile,
         told: Option<&Path>,
@@ -48,7 +49,8 @@ impl Wal {
         let oldest = Self::oldest_needed(manifest, options)?;
         let own = Self::within(inside.as_deref().unwrap_or(folder), oldest)?;
         let outside = named.as_ref().filter(|_| inside.is_none());
-        let elsewhere = outside.filter(|path| !own.is_in_use_despite(path, options.version));
+        let elsewhere =
+            outside.filter(|path| !own.is_in_use_despite(path, current, options.version));
         let told = match told {
             Some(told) if told != own.folder => told,
             None if elsewhere.is_some() => {
@@ -75,20 +77,23 @@ impl Wal {
 
     /// Whether the WALs in the database's folder count, though its OPTIONS file names another.
     /// They do in a copy, and do not if they are left from before the owner set `wal_dir`.
-    fn is_in_use_despite(&self, named: &Path, version: Version) -> bool {
-        let newest = self.files.last().map_or(0, |name| name.number());
-        let is_database = named.join("CURRENT").exists();
+    fn is_in_use_despite(&self, named: &Path, current: Name, version: Version) -> bool {
+        let newest = self.files.last().map(|name| name.number());
+        if newest.is_some() && !self.folder.join("IDENTITY").exists() {
+            // A checkpoint, which has never been opened.
+            return true;
+        }
+        // A relative path starts where the owner runs, so what lies there cannot be seen.
+        let is_database = named.is_absolute() && named.join("CURRENT").exists();
+        let is_old_own_path = is_database || newest.is_none() && self.folder.ends_with(named);
+        if version < Version::NAMES_ONLY_OTHER_WAL_FOLDERS && is_old_own_path {
+            return true;
+        }
+        let Some(newest) = newest else { return false };
+        // Each opening starts a WAL and a MANIFEST, in either order.
+        let is_of_last_opening = newest + 1 >= current.number();
         let has_newer = Self::within(named, newest + 1).is_ok_and(|wal| !wal.files.is_empty());
-        let is_checkpoint = !self.folder.join("IDENTITY").exists();
-        if has_newer && !is_database {
-            return is_checkpoint && !self.files.is_empty();
-        }
-        if version < Version::NAMES_ONLY_OTHER_WAL_FOLDERS {
-            return is_database
-                || named.is_relative() && self.folder.ends_with(named)
-                || !self.files.is_empty();
-        }
-        !self.files.is_empty() && (is_checkpoint || named.exists())
+        is_of_last_opening && (is_database || !has_newer)
     }
 
     fn within(folder: &Path, oldest: u64) -> Result<Self> {

@@ -73,7 +73,8 @@ impl<F: Read + Seek> Reader<F> {
         }
         let is_whole = self.take(HEADER_BYTES as u64, &mut header)?;
         if header.iter().all(|byte| *byte == 0) {
-            // Space that was allocated ahead. Anything after it means that data was lost.
+            // Writes that never reached the disk. Anything after them means damage.
+            self.is_torn = !header.is_empty();
             let is_end = !is_whole || self.is_rest_zero()?;
             return if is_end { Ok(None) } else { Err(self.damage("is zeroed")) };
         }
@@ -189,7 +190,7 @@ mod tests {
         for cut in [110, 200, 32_768, bytes.len() - 1] {
             assert_eq!(read_all(&bytes[..cut]).unwrap(), (records[..1].to_vec(), true));
         }
-        assert_eq!(read_all(&[&bytes[..], &[0; 50_000]].concat()).unwrap(), (records, false));
+        assert_eq!(read_all(&[&bytes[..], &[0; 50_000]].concat()).unwrap(), (records, true));
         for (range, value) in [(50..51, 9), (107..114, 0)] {
             let mut damaged = bytes.clone();
             damaged[range].fill(value);

@@ -159,6 +159,20 @@ class SpaceTest {
     }
 
     @Test
+    void blobsBesideARangeDeletionStayWithinTheBudget() throws Exception {
+        Owner owner = new Owner(temp.resolve("db"));
+        owner.withFamilyOptions("enable_blob_files=true min_blob_size=1000").open();
+        Owner.Family rows = owner.main().put(0, 10_000, 1);
+        rows.valueBytes = 20_000;
+        rows.put(10_000, 10_100, 1).flushTo(3).deleteRange(0, 10_000).flush();
+        owner.close();
+
+        assertThat(compact(owner.folder, "--disk-budget=1mb").noteCodes()).contains("BLOBS_KEPT");
+
+        owner.checkRowsIn(owner.folder);
+    }
+
+    @Test
     void aBulkLoadNamesItsBudgetOnceAndBeforeItStarts() throws Exception {
         Owner owner = new Owner(temp.resolve("db")).open();
         for (int file = 0; file < 30; file++) {

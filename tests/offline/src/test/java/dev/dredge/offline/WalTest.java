@@ -89,7 +89,10 @@ class WalTest {
         assertThat(dredge("compact", owner.folder, "--output", output).exits(2).err)
                 .contains("--wal-dir");
         compact(owner.folder, "--output", output, "--wal-dir", wal);
+        Path unmounted = Files.move(wal, temp.resolve("unmounted"));
+        dredge("defrag", owner.folder, "--output", temp.resolve("small")).exits(2);
         assertThat(compact(owner.folder).noteCodes()).contains("WAL_NOT_READ");
+        Files.move(unmounted, wal);
 
         owner.checkRowsByOpening(owner.folder);
         owner.with(options -> {}).checkRowsIn(output);
