@@ -1,6 +1,7 @@
 """install.py PACKAGE FOLDER DOWNLOADS: installs a conda-forge package and what it depends on."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -18,3 +19,5 @@ async def install(package: str, folder: Path, downloads: Path) -> None:
 
 
 asyncio.run(install(sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])))
+# rattler's threads can still call into Python while it shuts down, which crashes it.
+os._exit(0)
