@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 fn main() -> Result<(), env::VarError> {
     let sources =
-        ["operands", "recovery", "wide_columns"].map(|name| format!("src/workshop/{name}.cc"));
+        ["operands", "recovery", "wide_columns"].map(|name| format!("src/scratch_db/{name}.cc"));
     let rocksdb = PathBuf::from(env::var("DEP_ROCKSDB_CARGO_MANIFEST_DIR")?);
     sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
     cc::Build::new()
@@ -17,6 +17,6 @@ fn main() -> Result<(), env::VarError> {
         .define("NDEBUG", None)
         .flag("-fno-rtti")
         .files(sources)
-        .compile("workshop");
+        .compile("scratch_db");
     Ok(())
 }

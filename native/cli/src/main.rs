@@ -24,17 +24,17 @@ struct Cli {
     #[arg(long, global = true, display_order = 100)]
     json: bool,
     #[command(subcommand)]
-    command: Command,
+    command: CliCommand,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Describe closed RocksDB databases, and say whether compacting them would help
-    Inspect(offline::inspect::Args),
+    Inspect(offline::inspect::InspectArgs),
     /// Compact closed RocksDB databases
-    Compact(offline::compact::Args),
+    Compact(offline::compact::CompactArgs),
     /// Rewrite a chain of RocksDB checkpoints so that they share files
-    Defrag(offline::defrag::Args),
+    Defrag(offline::defrag::DefragArgs),
     /// Compact the primary-key tables of a running Fluss cluster
     Cluster(cluster::Cluster),
     /// Print a completion script for a shell
@@ -53,13 +53,13 @@ fn main() -> ExitCode {
     .into()
 }
 
-fn run(command: Command, terminal: &Terminal) -> Result<Exit> {
+fn run(command: CliCommand, terminal: &Terminal) -> Result<Exit> {
     match command {
-        Command::Inspect(args) => offline::inspect::run(&args, terminal),
-        Command::Compact(args) => offline::compact::run(&args, terminal),
-        Command::Defrag(args) => offline::defrag::run(args, terminal),
-        Command::Cluster(cluster) => cluster::run(cluster, terminal),
-        Command::Completions { shell } => {
+        CliCommand::Inspect(args) => offline::inspect::run(&args, terminal),
+        CliCommand::Compact(args) => offline::compact::run(&args, terminal),
+        CliCommand::Defrag(args) => offline::defrag::run(args, terminal),
+        CliCommand::Cluster(cluster) => cluster::run(cluster, terminal),
+        CliCommand::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "dredge", &mut script);
             terminal.print(String::from_utf8_lossy(&script).trim_end())?;

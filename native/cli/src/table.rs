@@ -6,9 +6,9 @@ use comfy_table::{CellAlignment, presets};
 
 use crate::terminal::escaped;
 
-pub struct Table(comfy_table::Table);
+pub struct TextTable(comfy_table::Table);
 
-impl Table {
+impl TextTable {
     /// A heading that starts with `>` marks a column of numbers, which is set flush right.
     pub fn new(headings: &[&str]) -> Self {
         let mut table = comfy_table::Table::new();
@@ -29,7 +29,7 @@ impl Table {
     }
 }
 
-impl fmt::Display for Table {
+impl fmt::Display for TextTable {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0.trim_fmt())
     }
@@ -37,11 +37,11 @@ impl fmt::Display for Table {
 
 #[cfg(test)]
 mod tests {
-    use super::Table;
+    use super::TextTable;
 
     #[test]
     fn aligns_wide_characters_and_keeps_a_cell_on_one_line() {
-        let mut table = Table::new(&["NAME", ">FILES"]);
+        let mut table = TextTable::new(&["NAME", ">FILES"]);
         table.row(["表表表", "7"]);
         table.row(["a\nb", "12"]);
         assert_eq!(table.to_string(), "NAME    FILES\n表表表      7\na\\nb       12");

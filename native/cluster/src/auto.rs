@@ -3,9 +3,11 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use dredge_core::auto::{AutoSettings, Memory};
+use dredge_core::auto::{AutoSettings, AutoState};
 use dredge_core::protocol::control::{Admission, Submission};
-use dredge_core::protocol::{Active, BucketResult, Node, Operation, Plan, Revision, Stored, Txn};
+use dredge_core::protocol::{
+    ActiveNode, BucketResult, Node, Operation, Plan, Revision, Stored, Txn,
+};
 use dredge_core::request::{Request, RequestKey};
 use dredge_core::{ErrorCode, Result};
 use tracing::{info, warn};
@@ -15,14 +17,14 @@ use crate::clock::{new_id, now};
 use crate::peers::Peers;
 use crate::storage::Storage;
 use crate::survey::survey;
-use crate::zookeeper::Connection;
+use crate::zookeeper::ZkConnection;
 
 const SUBMITTER: &str = "dredge.auto";
-const SURVEY_LIMIT: Duration = Duration::from_secs(600);
+const ANALYSIS_TIMEOUT: Duration = Duration::from_secs(600);
 
 pub struct Auto {
     pub settings: AutoSettings,
-    pub zookeeper: Connection,
+    pub zookeeper: ZkConnection,
     pub storage: Storage,
     pub peers: Peers,
     /// Fails once another coordinator has taken the seat.
@@ -32,13 +34,13 @@ pub struct Auto {
 impl Auto {
     /// Call it while no operation is active. False if it waits for servers that are not ready.
     pub async fn run_if_due(&self) -> Result<bool> {
-        let stored = self.zookeeper.read::<Memory>(&Node::Auto).await?;
+        let stored = self.zookeeper.read::<AutoState>(&Node::Auto).await?;
         let version = stored.as_ref().map(|stored| stored.version);
-        let mut memory = match stored.map(|stored| stored.value) {
+        let mut state = match stored.map(|stored| stored.value) {
             Some(Err(error)) if error.is_from_newer_version() => return Err(error),
             found => found.and_then(Result::ok).unwrap_or_default(),
         };
-        let last = match &memory.operation {
+        let last = match &state.operation {
             Some(id) => self.zookeeper.read::<Operation>(&Node::Operation(id.clone())).await?,
             None => None,
         };
@@ -46,40 +48,40 @@ impl Auto {
             return Err(error.clone());
         }
         let last = last.and_then(|stored| stored.value.ok());
-        let remember = |txn: Txn, memory: &Memory| {
-            txn.then(self.fence.clone()).put(Node::Auto, memory, version)
+        let remember = |txn: Txn, state: &AutoState| {
+            txn.then(self.fence.clone()).put(Node::Auto, state, version)
         };
-        if memory.is_unsettled {
+        if state.is_unsettled {
             // At once, since the operation may have expired by the next run.
             let (plan, results) = self.outcome(last.as_ref()).await?;
-            memory.settle(&plan, &results);
-            return self.zookeeper.commit(&remember(Txn::default(), &memory)).await.map(|_| true);
+            state.settle(&plan, &results);
+            return self.zookeeper.commit(&remember(Txn::default(), &state)).await.map(|_| true);
         }
         let last_end = last.as_ref().and_then(|last| last.end.as_ref());
-        let Some(request) = self.settings.due(&memory, last_end, now()) else { return Ok(true) };
+        let Some(request) = self.settings.due(&state, last_end, now()) else { return Ok(true) };
         let roster = Catalog(&self.zookeeper).roster().await?;
         if !roster.all_understand(Revision::AUTOMATIC_OPERATIONS) {
             return Ok(false);
         }
 
-        memory.last_run = now();
-        let plan = self.choose(&mut memory, last.as_ref(), &request).await?;
+        state.last_run = now();
+        let plan = self.choose(&mut state, last.as_ref(), &request).await?;
         if plan.total() == 0 {
-            return self.zookeeper.commit(&remember(Txn::default(), &memory)).await.map(|_| true);
+            return self.zookeeper.commit(&remember(Txn::default(), &state)).await.map(|_| true);
         }
         let id = new_id();
         let key = RequestKey::new(&id.to_string())?;
         let submission =
             Submission { key, request, submitter: SUBMITTER.to_owned(), is_automatic: true };
-        let active = self.zookeeper.read::<Active>(&Node::Active).await?;
+        let active = self.zookeeper.read::<ActiveNode>(&Node::Active).await?;
         // An operator came first, or the window has closed. The next run looks at everything anew.
         let Ok(Admission::Vacant(vacancy)) = submission.admit(active.as_ref(), now()) else {
             return Ok(true);
         };
         self.storage.write_plan(&id, &plan).await?;
-        (memory.operation, memory.is_unsettled) = (Some(id.clone()), true);
+        (state.operation, state.is_unsettled) = (Some(id.clone()), true);
         let claim = submission.claim(&vacancy, id.clone(), plan.total(), None, now());
-        if self.zookeeper.commit(&remember(claim, &memory)).await? {
+        if self.zookeeper.commit(&remember(claim, &state)).await? {
             info!("Operation {id} is automatic: RECLAIM of {} buckets.", plan.total());
         }
         Ok(true)
@@ -87,7 +89,7 @@ impl Auto {
 
     async fn choose(
         &self,
-        memory: &mut Memory,
+        state: &mut AutoState,
         last: Option<&Operation>,
         request: &Request,
     ) -> Result<Plan> {
@@ -99,18 +101,18 @@ impl Auto {
             all => all?.only(|target| self.settings.covers(&target.group)),
         };
         let (mut candidates, mut unseen, mut unknown) = (Vec::new(), 0, 0);
-        let (budget, deadline) = (request.options.disk_budget, Instant::now() + SURVEY_LIMIT);
-        survey(&self.zookeeper, &self.peers, &all, budget, deadline, &mut |target, sighting| {
-            match sighting {
-                Ok(sighting) => {
-                    unknown += u32::from(sighting.expired.is_none());
-                    candidates.extend(self.settings.candidate(target, &sighting));
+        let (budget, deadline) = (request.options.disk_budget, Instant::now() + ANALYSIS_TIMEOUT);
+        survey(&self.zookeeper, &self.peers, &all, budget, deadline, &mut |target, analysis| {
+            match analysis {
+                Ok(analysis) => {
+                    unknown += u32::from(analysis.expired.is_none());
+                    candidates.extend(self.settings.candidate(target, &analysis));
                 }
                 Err(_) => unseen += 1,
             }
         })
         .await?;
-        let plan = memory.choose(candidates, &unfinished, self.settings.max_buckets);
+        let plan = state.choose(candidates, &unfinished, self.settings.max_buckets);
         info!(
             "The background service chose {} of {} buckets, and could not see {unseen}.",
             plan.total(),

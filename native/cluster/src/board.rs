@@ -2,16 +2,16 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use dredge_core::protocol::View;
+use dredge_core::protocol::ZkState;
 use dredge_core::protocol::metrics::Metric;
 use serde::Serialize;
 use tracing::warn;
 
 #[derive(Clone, Default)]
-pub struct Board(Arc<Mutex<Notice>>);
+pub struct SharedMetrics(Arc<Mutex<MetricsSnapshot>>);
 
 #[derive(Clone, Default, Serialize)]
-pub struct Notice {
+pub struct MetricsSnapshot {
     pub is_ready: bool,
     pub metrics: Vec<Metric>,
     /// What keeps a connected server from working.
@@ -19,28 +19,28 @@ pub struct Notice {
     pub obstacle: Option<String>,
 }
 
-impl Board {
+impl SharedMetrics {
     pub fn post(&self, is_connected: bool, metrics: Vec<Metric>) {
-        let mut notice = self.notice();
-        notice.is_ready = is_connected && notice.obstacle.is_none();
-        notice.metrics = metrics;
+        let mut snapshot = self.snapshot();
+        snapshot.is_ready = is_connected && snapshot.obstacle.is_none();
+        snapshot.metrics = metrics;
     }
 
     /// A server is not ready while it follows a record that a newer one wrote.
-    pub fn check(&self, view: &View) {
-        let obstacle = view.check_understood().err().map(|error| error.message);
-        let mut notice = self.notice();
-        if let Some(new) = obstacle.as_ref().filter(|_| notice.obstacle != obstacle) {
+    pub fn check(&self, zk: &ZkState) {
+        let obstacle = zk.check_understood().err().map(|error| error.message);
+        let mut snapshot = self.snapshot();
+        if let Some(new) = obstacle.as_ref().filter(|_| snapshot.obstacle != obstacle) {
             warn!("{new}");
         }
-        notice.obstacle = obstacle;
+        snapshot.obstacle = obstacle;
     }
 
-    pub fn read(&self) -> Notice {
-        self.notice().clone()
+    pub fn read(&self) -> MetricsSnapshot {
+        self.snapshot().clone()
     }
 
-    fn notice(&self) -> MutexGuard<'_, Notice> {
+    fn snapshot(&self) -> MutexGuard<'_, MetricsSnapshot> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

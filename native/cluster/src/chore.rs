@@ -7,7 +7,7 @@ use tracing::warn;
 
 use crate::clock::now;
 
-pub struct Chore {
+pub struct PeriodicTask {
     name: &'static str,
     interval_ms: u64,
     /// After a run that failed, or left something to do.
@@ -18,7 +18,7 @@ pub struct Chore {
     last_error: Option<Error>,
 }
 
-impl Chore {
+impl PeriodicTask {
     pub fn new(name: &'static str, interval_ms: u64, retry_ms: u64) -> Self {
         Self { name, interval_ms, retry_ms, running: JoinSet::new(), due: 0, last_error: None }
     }

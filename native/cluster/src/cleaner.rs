@@ -4,26 +4,26 @@
 use std::collections::BTreeSet;
 
 use dredge_core::Result;
-use dredge_core::protocol::cleanup::{Retention, expired_receipts, is_abandoned};
-use dredge_core::protocol::{Node, Operation, Receipt, Stored, Txn, View};
+use dredge_core::protocol::cleanup::{Retention, expired_idempotency_records, is_abandoned};
+use dredge_core::protocol::{IdempotencyRecord, Node, Operation, Stored, Txn, ZkState};
 
 use crate::clock::now;
 use crate::storage::Storage;
-use crate::zookeeper::{Connection, Entry};
+use crate::zookeeper::{ZkConnection, ZkEntry};
 
 pub async fn sweep(
-    zookeeper: &Connection,
+    zookeeper: &ZkConnection,
     storage: &Storage,
     fence: Txn,
     retention: Retention,
 ) -> Result<()> {
     // Each list is taken before the one that decides about it, so nothing new looks orphaned.
     zookeeper.sync().await?;
-    let receipts = entries(zookeeper, Node::RECEIPTS).await?;
+    let idempotencies = entries(zookeeper, Node::REQUESTS).await?;
     let records = entries(zookeeper, Node::OPERATIONS).await?;
-    let mut view = View::default();
-    zookeeper.read_into(&mut view, &[Node::Active]).await?;
-    if let Some(Stored { value: Err(error), .. }) = &view.active {
+    let mut zk = ZkState::default();
+    zookeeper.read_into(&mut zk, &[Node::Active]).await?;
+    if let Some(Stored { value: Err(error), .. }) = &zk.active_node {
         return Err(error.clone());
     }
 
@@ -38,15 +38,15 @@ pub async fn sweep(
             }
         }
     }
-    let active = view.control().map(|(control, _)| &control.id);
+    let active = zk.active().map(|(active, _)| &active.id);
     let expired = retention.expired(times, active, now());
     let kept: BTreeSet<_> = versions.keys().filter(|id| !expired.contains(id)).cloned().collect();
 
-    let receipts = receipts.into_iter().filter_map(|(node, entry)| {
-        let receipt = Stored::<Receipt>::decode(&node, &entry.bytes, entry.version);
-        receipt.newer().is_none().then(|| ((node, entry.version), receipt.value.ok()))
+    let idempotencies = idempotencies.into_iter().filter_map(|(node, entry)| {
+        let idempotency = Stored::<IdempotencyRecord>::decode(&node, &entry.bytes, entry.version);
+        idempotency.newer().is_none().then(|| ((node, entry.version), idempotency.value.ok()))
     });
-    for (node, version) in expired_receipts(receipts.collect(), &kept) {
+    for (node, version) in expired_idempotency_records(idempotencies.collect(), &kept) {
         zookeeper.commit(&fence.clone().delete(node, version)).await?;
     }
     let mut removed = Vec::new();
@@ -67,9 +67,9 @@ pub async fn sweep(
     Ok(())
 }
 
-async fn entries(zookeeper: &Connection, folder: &str) -> Result<Vec<(Node, Entry)>> {
+async fn entries(zookeeper: &ZkConnection, folder: &str) -> Result<Vec<(Node, ZkEntry)>> {
     let nodes = zookeeper.nodes_in(folder).await?;
     let reads: Vec<_> = nodes.iter().map(|node| zookeeper.entry(node)).collect();
-    let entries = Connection::all(reads).await?;
+    let entries = ZkConnection::all(reads).await?;
     Ok(nodes.into_iter().zip(entries).filter_map(|(node, entry)| Some((node, entry?))).collect())
 }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use dredge_core::protocol::coordinator::{Action, Answer, Coordinator};
-use dredge_core::protocol::status::OperationStatus;
-use dredge_core::protocol::{Incarnation, Millis, OperationId, View, metrics};
-use dredge_core::settings::Settings;
+use dredge_core::protocol::coordinator::{Coordinator, CoordinatorAction, Observation};
+use dredge_core::protocol::status::CompactionInfo;
+use dredge_core::protocol::{Incarnation, Millis, OperationId, ZkState, metrics};
+use dredge_core::settings::ServerSettings;
 use dredge_core::units::millis;
 use dredge_core::{Error, ErrorCode, Result};
 use serde::Deserialize;
@@ -15,17 +15,17 @@ use tokio::task::JoinSet;
 use tracing::{info, warn};
 
 use crate::auto::Auto;
-use crate::board::Board;
+use crate::board::SharedMetrics;
 use crate::catalog::Catalog;
-use crate::chore::Chore;
+use crate::chore::PeriodicTask;
 use crate::cleaner;
 use crate::clock::now;
-use crate::lender::Lender;
 use crate::peers::Peers;
-use crate::service::Facilities;
+use crate::pool::JvmThreadPool;
+use crate::service::ServerContext;
 use crate::snapshots::SnapshotCleaner;
 use crate::storage::Storage;
-use crate::zookeeper::{Interest, Mirror, ZooKeeper};
+use crate::zookeeper::{Interest, ZkCache, ZooKeeper};
 
 const RETRY_DELAY: Duration = Duration::from_millis(500);
 /// While an operation is active, the rules' retries and deadlines are checked this often.
@@ -49,33 +49,33 @@ pub struct SnapshotSettings {
 
 pub struct CoordinatorDriver {
     rules: Coordinator,
-    settings: Settings,
+    settings: ServerSettings,
     storage: Storage,
     active: Option<OperationId>,
     /// In all operations since this server started.
     failed_buckets: u64,
-    operation_cleanup: Chore,
-    snapshot_cleanup: Chore,
+    operation_cleanup: PeriodicTask,
+    snapshot_cleanup: PeriodicTask,
     snapshot_cleaner: SnapshotCleaner,
     peers: Peers,
     /// Each gives whether all servers were ready.
     auto: JoinSet<Result<bool>>,
     auto_due: Millis,
     are_servers_ready: bool,
-    board: Board,
+    board: SharedMetrics,
     posted_at: Millis,
 }
 
 impl CoordinatorDriver {
     pub fn new(
         incarnation: Incarnation,
-        settings: Settings,
+        settings: ServerSettings,
         snapshots: SnapshotSettings,
-        lender: Lender,
-        facilities: &Facilities,
+        pool: JvmThreadPool,
+        context: &ServerContext,
     ) -> Self {
-        let Facilities { storage, uploads, peers, board, .. } = facilities.clone();
-        board.post(false, metrics::of_operation(&View::default(), 0, now()));
+        let ServerContext { storage, uploads, peers, board, .. } = context.clone();
+        board.post(false, metrics::of_operation(&ZkState::default(), 0, now()));
         let cleanup_ms = settings.cleanup_interval_ms;
         // Often enough to be there before each of Fluss's periodic snapshots.
         let retry_ms = match snapshots.interval_ms {
@@ -88,9 +88,13 @@ impl CoordinatorDriver {
             storage,
             active: None,
             failed_buckets: 0,
-            operation_cleanup: Chore::new("The clean-up of operations", cleanup_ms, cleanup_ms),
-            snapshot_cleanup: Chore::new("The clean-up of snapshots", cleanup_ms, retry_ms),
-            snapshot_cleaner: SnapshotCleaner { uploads, lender, peers: peers.clone() },
+            operation_cleanup: PeriodicTask::new(
+                "The clean-up of operations",
+                cleanup_ms,
+                cleanup_ms,
+            ),
+            snapshot_cleanup: PeriodicTask::new("The clean-up of snapshots", cleanup_ms, retry_ms),
+            snapshot_cleaner: SnapshotCleaner { uploads, pool, peers: peers.clone() },
             peers,
             auto: JoinSet::new(),
             auto_due: 0,
@@ -103,8 +107,8 @@ impl CoordinatorDriver {
     pub async fn run(mut self, mut zookeeper: ZooKeeper, is_standby: Arc<AtomicBool>) {
         loop {
             let connection = zookeeper.connected().await;
-            let outcome = match Mirror::open(connection, Interest::Everything).await {
-                Ok(mirror) => self.follow(mirror, &is_standby).await,
+            let outcome = match ZkCache::open(connection, Interest::Everything).await {
+                Ok(cache) => self.follow(cache, &is_standby).await,
                 Err(error) => Err(error),
             };
             if let Err(error) = outcome {
@@ -115,78 +119,87 @@ impl CoordinatorDriver {
         }
     }
 
-    async fn follow(&mut self, mut mirror: Mirror, is_standby: &AtomicBool) -> Result<()> {
+    async fn follow(&mut self, mut cache: ZkCache, is_standby: &AtomicBool) -> Result<()> {
         loop {
             if is_standby.load(Ordering::SeqCst) {
-                self.stand_by(&mut mirror, is_standby).await?;
+                self.stand_by(&mut cache, is_standby).await?;
             }
-            self.lead(&mut mirror, is_standby).await?;
+            self.lead(&mut cache, is_standby).await?;
         }
     }
 
     /// Fluss's leader runs the operations, so that its settings are the ones that count.
-    async fn stand_by(&mut self, mirror: &mut Mirror, is_standby: &AtomicBool) -> Result<()> {
+    async fn stand_by(&mut self, cache: &mut ZkCache, is_standby: &AtomicBool) -> Result<()> {
         self.active = None;
         self.auto.abort_all();
         self.auto.detach_all();
-        self.board.post(true, metrics::of_operation(&View::default(), self.failed_buckets, now()));
+        self.board
+            .post(true, metrics::of_operation(&ZkState::default(), self.failed_buckets, now()));
         info!("Dredge is ready, and stands by until this coordinator leads Fluss.");
         while is_standby.load(Ordering::SeqCst) {
-            mirror.refresh().await?;
-            if let Some(txn) = self.rules.leave_seat(mirror.view()) {
-                mirror.commit(txn).await?;
-            } else if let Ok(outcome) = tokio::time::timeout(TICK, mirror.changed()).await {
+            cache.refresh().await?;
+            if let Some(txn) = self.rules.resign(cache.zk()) {
+                cache.commit(txn).await?;
+            } else if let Ok(outcome) = tokio::time::timeout(TICK, cache.changed()).await {
                 outcome?;
             }
         }
         Ok(())
     }
 
-    async fn lead(&mut self, mirror: &mut Mirror, is_standby: &AtomicBool) -> Result<()> {
-        self.post(mirror);
+    async fn lead(&mut self, cache: &mut ZkCache, is_standby: &AtomicBool) -> Result<()> {
+        self.post(cache);
         info!("Dredge is ready to coordinate.");
         while !is_standby.load(Ordering::SeqCst) {
-            mirror.refresh().await?;
-            self.note_end(mirror);
-            self.clean_up_if_due(mirror);
-            self.poll_auto(mirror);
+            cache.refresh().await?;
+            self.note_end(cache);
+            self.clean_up_if_due(cache);
+            self.poll_auto(cache);
             if now().abs_diff(self.posted_at) >= millis(TICK) {
-                self.post(mirror);
+                self.post(cache);
             }
-            if let Some(action) = self.rules.next(mirror.view(), now()) {
-                if let Some(answer) = self.perform(action, mirror).await? {
-                    self.rules.observe(answer, mirror.view(), now());
+            if let Some(action) = self.rules.next(cache.zk(), now()) {
+                if let Some(answer) = self.perform(action, cache).await? {
+                    self.rules.observe(answer, cache.zk(), now());
                 }
                 continue;
             }
             let pause = if self.active.is_some() { TICK } else { Duration::from_secs(1) };
-            if let Ok(outcome) = tokio::time::timeout(pause, mirror.changed()).await {
+            if let Ok(outcome) = tokio::time::timeout(pause, cache.changed()).await {
                 outcome?;
             }
         }
         Ok(())
     }
 
-    async fn perform(&mut self, action: Action, mirror: &mut Mirror) -> Result<Option<Answer>> {
-        let catalog = Catalog(mirror.connection());
+    async fn perform(
+        &mut self,
+        action: CoordinatorAction,
+        cache: &mut ZkCache,
+    ) -> Result<Option<Observation>> {
+        let catalog = Catalog(cache.connection());
         Ok(Some(match action {
-            Action::Commit(txn) => {
-                if mirror.commit(txn).await? {
+            CoordinatorAction::Commit(txn) => {
+                if cache.commit(txn).await? {
                     self.note_failures();
                 }
                 return Ok(None);
             }
-            Action::Reread => return mirror.reread().await.map(|()| None),
-            Action::ReadPlan(id) => Answer::Plan(logged(self.storage.read_plan(&id).await)),
-            Action::ReadResults(id, name) => {
-                Answer::Results(logged(self.storage.read_results(&id, &name).await))
+            CoordinatorAction::Reread => return cache.reread().await.map(|()| None),
+            CoordinatorAction::ReadPlan(id) => {
+                Observation::Plan(logged(self.storage.read_plan(&id).await))
             }
-            Action::WriteResults(id, name, file) => {
-                Answer::Written(logged(self.storage.write_results(&id, &name, &file).await))
+            CoordinatorAction::ReadResults(id, name) => {
+                Observation::Results(logged(self.storage.read_results(&id, &name).await))
             }
-            Action::Locate(targets) => Answer::Located(logged(catalog.locate_work(&targets).await)),
-            Action::FindSnapshot(target, snapshot_id) => {
-                Answer::Snapshot(logged(catalog.has_snapshot(&target, snapshot_id).await))
+            CoordinatorAction::WriteResults(id, name, file) => {
+                Observation::Written(logged(self.storage.write_results(&id, &name, &file).await))
+            }
+            CoordinatorAction::Locate(targets) => {
+                Observation::Located(logged(catalog.locate_work(&targets).await))
+            }
+            CoordinatorAction::FindSnapshot(target, snapshot_id) => {
+                Observation::Snapshot(logged(catalog.has_snapshot(&target, snapshot_id).await))
             }
         }))
     }
@@ -204,28 +217,28 @@ impl CoordinatorDriver {
         }
     }
 
-    fn note_end(&mut self, mirror: &Mirror) {
-        let view = mirror.view();
-        if view.check_understood().is_err() {
+    fn note_end(&mut self, cache: &ZkCache) {
+        let zk = cache.zk();
+        if zk.check_understood().is_err() {
             return;
         }
-        let active = view.control().map(|(control, _)| control.id.clone());
+        let active = zk.active().map(|(active, _)| active.id.clone());
         if let Some(ended) = self.active.take().filter(|id| Some(id) != active.as_ref()) {
-            log_end(&ended, view);
+            log_end(&ended, zk);
             self.operation_cleanup.run_soon();
             self.snapshot_cleanup.run_soon();
         }
         self.active = active;
     }
 
-    fn post(&mut self, mirror: &Mirror) {
+    fn post(&mut self, cache: &ZkCache) {
         self.posted_at = now();
-        self.board.check(mirror.view());
-        let metrics = metrics::of_operation(mirror.view(), self.failed_buckets, self.posted_at);
+        self.board.check(cache.zk());
+        let metrics = metrics::of_operation(cache.zk(), self.failed_buckets, self.posted_at);
         self.board.post(true, metrics);
     }
 
-    fn poll_auto(&mut self, mirror: &Mirror) {
+    fn poll_auto(&mut self, cache: &ZkCache) {
         let Some(interval_ms) = self.settings.auto.interval_ms else { return };
         if let Some(joined) = self.auto.try_join_next() {
             let mut pause_ms = (interval_ms / 2).min(AUTO_POLL_MS);
@@ -250,11 +263,11 @@ impl CoordinatorDriver {
         if self.auto.is_empty()
             && self.active.is_none()
             && now() >= self.auto_due
-            && let Some(fence) = self.rules.fence(mirror.view())
+            && let Some(fence) = self.rules.fence(cache.zk())
         {
             let auto = Auto {
                 settings: self.settings.auto.clone(),
-                zookeeper: mirror.connection().clone(),
+                zookeeper: cache.connection().clone(),
                 storage: self.storage.clone(),
                 peers: self.peers.clone(),
                 fence,
@@ -263,10 +276,10 @@ impl CoordinatorDriver {
         }
     }
 
-    fn clean_up_if_due(&mut self, mirror: &Mirror) {
-        let Some(fence) = self.rules.fence(mirror.view()) else { return };
+    fn clean_up_if_due(&mut self, cache: &ZkCache) {
+        let Some(fence) = self.rules.fence(cache.zk()) else { return };
         self.operation_cleanup.run_if_due(|| {
-            let (zookeeper, storage) = (mirror.connection().clone(), self.storage.clone());
+            let (zookeeper, storage) = (cache.connection().clone(), self.storage.clone());
             let retention = self.settings.retention;
             async move {
                 cleaner::sweep(&zookeeper, &storage, fence, retention).await?;
@@ -274,18 +287,18 @@ impl CoordinatorDriver {
             }
         });
         self.snapshot_cleanup.run_if_due(|| {
-            let (zookeeper, cleaner) = (mirror.connection().clone(), self.snapshot_cleaner.clone());
+            let (zookeeper, cleaner) = (cache.connection().clone(), self.snapshot_cleaner.clone());
             async move { cleaner.sweep(&zookeeper).await }
         });
     }
 }
 
-fn log_end(id: &OperationId, view: &View) {
-    let Some(operation) = view.operation().filter(|operation| operation.id == *id) else {
+fn log_end(id: &OperationId, zk: &ZkState) {
+    let Some(operation) = zk.operation().filter(|operation| operation.id == *id) else {
         return info!("Operation {id} has ended. See 'dredge cluster get {id}'.");
     };
-    let status = OperationStatus::new(operation, view, now());
-    let OperationStatus { compaction_status: state, total, succeeded, failed, .. } = status;
+    let status = CompactionInfo::new(operation, zk, now());
+    let CompactionInfo { compaction_status: state, total, succeeded, failed, .. } = status;
     let summary = format!(
         "Operation {id} has ended as {state}: of {total} buckets, {succeeded} succeeded and \
          {failed} failed."

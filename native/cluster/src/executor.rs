@@ -6,22 +6,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use dredge_core::Result;
-use dredge_core::protocol::executor::{Action, Executor, JobId, Reply};
+use dredge_core::protocol::executor::{Executor, ExecutorAction, JobId, WorkerReply};
 use dredge_core::protocol::{
-    Assignment, Incarnation, OperationId, Presence, Revision, ServerId, Txn,
+    Assignment, Incarnation, OperationId, Revision, ServerId, ServerRegistration, Txn,
 };
 use dredge_core::request::Options;
-use dredge_core::settings::Settings;
+use dredge_core::settings::ServerSettings;
 use dredge_engine::Limits;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tracing::{info, warn};
 
-use crate::board::Board;
+use crate::board::SharedMetrics;
 use crate::clock::now;
 use crate::host::Threads;
-use crate::service::Facilities;
-use crate::worker::{Shared, Worker};
-use crate::zookeeper::{Interest, Mirror, ZooKeeper};
+use crate::service::ServerContext;
+use crate::worker::{Worker, WorkerContext};
+use crate::zookeeper::{Interest, ZkCache, ZooKeeper};
 
 /// How often progress, deadlines and a lost connection are looked at.
 const TICK: Duration = Duration::from_millis(100);
@@ -33,51 +33,55 @@ pub struct ExecutorDriver {
     server: ServerId,
     rules: Executor,
     threads: Arc<dyn Threads>,
-    shared: Arc<Shared>,
+    shared: Arc<WorkerContext>,
     zookeeper: ZooKeeper,
-    is_present: Arc<AtomicBool>,
-    mirror: Option<Mirror>,
+    is_registered: Arc<AtomicBool>,
+    cache: Option<ZkCache>,
     reopen_at: u64,
     workers: BTreeMap<JobId, Worker>,
     /// All of an operation's workers on this server share one rate and one disk budget.
     limits: Option<(OperationId, Arc<Limits>)>,
-    reply_sender: UnboundedSender<(JobId, Reply)>,
-    replies: UnboundedReceiver<(JobId, Reply)>,
-    board: Board,
+    reply_sender: UnboundedSender<(JobId, WorkerReply)>,
+    replies: UnboundedReceiver<(JobId, WorkerReply)>,
+    board: SharedMetrics,
 }
 
 impl ExecutorDriver {
     pub fn new(
         server: ServerId,
         incarnation: Incarnation,
-        settings: &Settings,
+        settings: &ServerSettings,
         zookeeper: ZooKeeper,
         threads: Arc<dyn Threads>,
-        facilities: &Facilities,
+        context: &ServerContext,
     ) -> Self {
-        let Facilities { layout, board, uploads, .. } = facilities.clone();
+        let ServerContext { layout, board, uploads, .. } = context.clone();
         let task_threads = settings.task_threads;
-        let presence =
-            Presence { incarnation, threads: task_threads, layout, revision: Revision::CURRENT };
-        let rules = Executor::new(server, presence, settings.control_interval_ms);
+        let registration = ServerRegistration {
+            incarnation,
+            threads: task_threads,
+            layout,
+            revision: Revision::CURRENT,
+        };
+        let rules = Executor::new(server, registration, settings.control_interval_ms);
         board.post(false, rules.metrics(now()));
-        let is_present = Arc::new(AtomicBool::new(false));
+        let is_registered = Arc::new(AtomicBool::new(false));
         // The session knows of a lost connection sooner than a driver that waits for a reply.
-        let (session, flag) = (zookeeper.clone(), is_present.clone());
+        let (session, flag) = (zookeeper.clone(), is_registered.clone());
         let is_connected = move || flag.load(Ordering::SeqCst) && session.current().is_ok();
         let (reply_sender, replies) = unbounded_channel();
         Self {
             server,
             rules,
             threads,
-            shared: Arc::new(Shared {
+            shared: Arc::new(WorkerContext {
                 is_connected: Box::new(is_connected),
                 task_threads,
                 uploads,
             }),
             zookeeper,
-            is_present,
-            mirror: None,
+            is_registered,
+            cache: None,
             reopen_at: 0,
             workers: BTreeMap::new(),
             limits: None,
@@ -89,9 +93,9 @@ impl ExecutorDriver {
 
     pub async fn run(mut self) {
         loop {
-            let outcome = self.look().await;
+            let outcome = self.read_lsm().await;
             self.check(outcome);
-            let actions = self.rules.next(self.mirror.as_ref().map(Mirror::view), now());
+            let actions = self.rules.next(self.cache.as_ref().map(ZkCache::zk), now());
             self.post();
             if actions.is_empty() {
                 self.wait().await;
@@ -99,8 +103,8 @@ impl ExecutorDriver {
             // Orders go first: they rest on the view as it is now, and a commit can take long.
             let txns: Vec<Txn> = actions.into_iter().filter_map(|a| self.perform(a)).collect();
             for txn in txns {
-                if let Some(mirror) = &mut self.mirror {
-                    let outcome = mirror.commit(txn).await.map(drop);
+                if let Some(cache) = &mut self.cache {
+                    let outcome = cache.commit(txn).await.map(drop);
                     self.check(outcome);
                 }
             }
@@ -108,30 +112,30 @@ impl ExecutorDriver {
     }
 
     /// Brings the rules up to date with the workers and with ZooKeeper.
-    async fn look(&mut self) -> Result<()> {
+    async fn read_lsm(&mut self) -> Result<()> {
         for (id, worker) in &self.workers {
             self.rules.take_progress(*id, worker.progress());
         }
         while let Ok((id, reply)) = self.replies.try_recv() {
             self.take_reply(id, reply);
         }
-        let mirror = match (&mut self.mirror, self.zookeeper.current()) {
-            (Some(mirror), connection) => connection.map(|_| mirror)?,
+        let cache = match (&mut self.cache, self.zookeeper.current()) {
+            (Some(cache), connection) => connection.map(|_| cache)?,
             (None, Ok(connection)) if now() >= self.reopen_at => {
-                self.mirror.insert(Mirror::open(connection, Interest::Server(self.server)).await?)
+                self.cache.insert(ZkCache::open(connection, Interest::Server(self.server)).await?)
             }
             (None, _) => return Ok(()),
         };
-        mirror.refresh().await?;
-        self.board.check(mirror.view());
-        let is_present = self.rules.is_present(mirror.view());
-        if let Some(((control, _), (operation, limits))) =
-            mirror.view().control().zip(self.limits.as_ref())
-            && control.id == *operation
+        cache.refresh().await?;
+        self.board.check(cache.zk());
+        let is_registered = self.rules.is_registered(cache.zk());
+        if let Some(((active, _), (operation, limits))) =
+            cache.zk().active().zip(self.limits.as_ref())
+            && active.id == *operation
         {
-            limits.set_rate(control.rate);
+            limits.set_rate(active.rate);
         }
-        if !self.is_present.swap(is_present, Ordering::SeqCst) && is_present {
+        if !self.is_registered.swap(is_registered, Ordering::SeqCst) && is_registered {
             self.post();
             info!("Dredge is ready to compact, as server {}.", self.server);
         }
@@ -139,10 +143,10 @@ impl ExecutorDriver {
     }
 
     async fn wait(&mut self) {
-        let is_idle = self.workers.is_empty() && self.mirror.is_some();
+        let is_idle = self.workers.is_empty() && self.cache.is_some();
         let change = async {
-            match &mut self.mirror {
-                Some(mirror) => mirror.changed().await,
+            match &mut self.cache {
+                Some(cache) => cache.changed().await,
                 None => std::future::pending().await,
             }
         };
@@ -154,37 +158,37 @@ impl ExecutorDriver {
     }
 
     fn post(&self) {
-        self.board.post(self.is_present.load(Ordering::SeqCst), self.rules.metrics(now()));
+        self.board.post(self.is_registered.load(Ordering::SeqCst), self.rules.metrics(now()));
     }
 
     fn check(&mut self, outcome: Result<()>) {
         if let Err(error) = outcome {
             warn!("No step or commit starts until ZooKeeper is back. {error}");
-            self.is_present.store(false, Ordering::SeqCst);
-            (self.mirror, self.reopen_at) = (None, now() + RETRY_MS);
+            self.is_registered.store(false, Ordering::SeqCst);
+            (self.cache, self.reopen_at) = (None, now() + RETRY_MS);
         }
     }
 
-    fn take_reply(&mut self, id: JobId, reply: Reply) {
-        if reply == Reply::Closed {
+    fn take_reply(&mut self, id: JobId, reply: WorkerReply) {
+        if reply == WorkerReply::Closed {
             self.workers.remove(&id);
         }
         self.rules.take_reply(id, reply, now());
     }
 
     /// Returns a transaction instead of committing it.
-    fn perform(&mut self, action: Action) -> Option<Txn> {
+    fn perform(&mut self, action: ExecutorAction) -> Option<Txn> {
         match action {
-            Action::Commit(txn) => return Some(txn),
-            Action::Open(id, assignment, options) => {
+            ExecutorAction::Commit(txn) => return Some(txn),
+            ExecutorAction::Open(id, assignment, options) => {
                 let limits = self.limits_for(&assignment, &options);
                 let (shared, replies) = (self.shared.clone(), self.reply_sender.clone());
                 let reply = move |reply| drop(replies.send((id, reply)));
                 let worker = Worker::start(&*self.threads, assignment, limits, shared, reply);
                 self.workers.insert(id, worker);
             }
-            Action::Order(id, order) => self.workers.get_mut(&id)?.order(order),
-            Action::Interrupt(id) => self.workers.get(&id)?.interrupt(),
+            ExecutorAction::Order(id, order) => self.workers.get_mut(&id)?.order(order),
+            ExecutorAction::Interrupt(id) => self.workers.get(&id)?.interrupt(),
         }
         None
     }

@@ -35,7 +35,7 @@ pub fn estimate(
 
 pub fn sample(rows: &dyn Rows, ttl: RowTtl, now: Millis) -> Result<Option<Expiry>> {
     let Some(places) = sample::places(|keys| rows.bytes_before(keys))? else { return Ok(None) };
-    let probe = |place: &sample::Place| Probe {
+    let probe = |place: &sample::SampleRange| Probe {
         start: place.start.clone(),
         range_end: place.range_end.clone(),
         end: place.end.clone(),

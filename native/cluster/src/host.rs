@@ -6,12 +6,12 @@ use std::time::Duration;
 use dredge_core::Result;
 use dredge_core::guards::Guards;
 use dredge_core::lsm::{Key, Lsm};
-use dredge_core::planner::Wait;
+use dredge_core::picker::Wait;
 use dredge_core::protocol::report::RemoteFile;
 use dredge_core::protocol::snapshot::SnapshotState;
 use dredge_core::protocol::{BucketId, ServerId};
 use dredge_core::request::Scope;
-use dredge_engine::{Control, Job, Limits, Outcome};
+use dredge_engine::{Job, Limits, RunControl, RunOutcome};
 use serde::{Deserialize, Serialize};
 
 pub type Task = Box<dyn FnOnce(&dyn Fluss) + Send>;
@@ -75,14 +75,14 @@ pub trait Fluss: FileSystem + Rows {
     fn open(&self, bucket: BucketId) -> Result<Tablet>;
     fn check_leader(&self) -> Result<()>;
     /// The files as they will be after a flush. It changes nothing.
-    fn look(&self) -> Result<Lsm>;
+    fn read_lsm(&self) -> Result<Lsm>;
     fn compact(
         &self,
         job: &Job,
         limits: &Limits,
-        control: &Control,
+        active: &RunControl,
         gate: &Gate,
-    ) -> Result<Outcome>;
+    ) -> Result<RunOutcome>;
     /// Why a flush, and so a snapshot, must wait.
     fn wait_before_flush(&self, limits: &Limits) -> Result<Option<Wait>>;
     /// Takes the bucket's snapshot timer from Fluss. `None` while one of Fluss's own is under way.
@@ -91,9 +91,9 @@ pub trait Fluss: FileSystem + Rows {
     fn repeat_snapshot(&self) -> Result<()>;
     /// With the timer held: takes a local snapshot.
     fn begin_snapshot(&self) -> Result<LocalSnapshot>;
-    /// Starts the upload, or goes on waiting for it. `None` if it takes longer than `patience`.
+    /// Starts the upload, or goes on waiting for it. `None` if it takes longer than `timeout`.
     /// Before it creates a shared file, it creates an empty one of that name in the folder `notes`.
-    fn upload_snapshot(&self, notes: &str, patience: Duration) -> Result<Option<SnapshotState>>;
+    fn upload_snapshot(&self, notes: &str, timeout: Duration) -> Result<Option<SnapshotState>>;
     /// Returns once Fluss has confirmed the commit.
     fn commit_snapshot(&self) -> Result<()>;
     /// Stops the upload of a snapshot that `commit_snapshot` was not called for, and gives Fluss
@@ -103,7 +103,7 @@ pub trait Fluss: FileSystem + Rows {
     fn close(&self) -> Result<()>;
 
     /// Sends all requests at once, over Fluss's internal listener, and so with every right.
-    fn ask(&self, questions: &[Question], patience: Duration) -> Result<Vec<Answer>>;
+    fn ask(&self, requests: &[PeerRequest], timeout: Duration) -> Result<Vec<PeerReply>>;
 }
 
 /// A bucket at the moment when it was opened.
@@ -135,14 +135,14 @@ pub struct Peer {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Question {
+pub struct PeerRequest {
     pub peer: Peer,
     pub request: String,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Answer {
+pub enum PeerReply {
     Reply(String),
     /// Fluss itself turned the request down, so Dredge is not in that server.
     Refusal(String),

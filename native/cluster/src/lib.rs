@@ -10,8 +10,8 @@ mod coordinator;
 mod executor;
 mod expiry;
 pub mod host;
-mod lender;
 mod peers;
+mod pool;
 mod self_test;
 mod server;
 mod service;
@@ -21,6 +21,6 @@ mod survey;
 mod worker;
 mod zookeeper;
 
-pub use board::Notice;
+pub use board::MetricsSnapshot;
 pub use self_test::self_test;
 pub use server::{Role, Server, ServerConfig};

@@ -7,36 +7,36 @@ use dredge_core::{Error, ErrorCode, Result, quoted};
 use serde::de::DeserializeOwned;
 
 use crate::catalog::Catalog;
-use crate::host::{Answer, Peer, Question};
-use crate::lender::Lender;
-use crate::zookeeper::Connection;
+use crate::host::{Peer, PeerReply, PeerRequest};
+use crate::pool::JvmThreadPool;
+use crate::zookeeper::ZkConnection;
 
 #[derive(Clone)]
 pub struct Peers {
-    pub lender: Lender,
+    pub pool: JvmThreadPool,
     /// Fluss's `internal.listener.name`.
     pub listener: String,
 }
 
 impl Peers {
-    pub async fn all(&self, zookeeper: &Connection) -> Result<Vec<Peer>> {
+    pub async fn all(&self, zookeeper: &ZkConnection) -> Result<Vec<Peer>> {
         Catalog(zookeeper).peers(&self.listener).await
     }
 
     /// An answer for each question, in order. It is `None` from a server without Dredge.
     pub async fn ask<T: DeserializeOwned>(
         &self,
-        questions: Vec<(Peer, Command)>,
-        patience: Duration,
+        requests: Vec<(Peer, Command)>,
+        timeout: Duration,
     ) -> Result<Vec<Result<Option<T>>>> {
         let encode =
-            |(peer, command): (Peer, Command)| Question { peer, request: command.encode() };
-        let questions: Vec<Question> = questions.into_iter().map(encode).collect();
-        let answers = self.lender.call(move |fluss| fluss.ask(&questions, patience)).await?;
+            |(peer, command): (Peer, Command)| PeerRequest { peer, request: command.encode() };
+        let requests: Vec<PeerRequest> = requests.into_iter().map(encode).collect();
+        let answers = self.pool.call(move |fluss| fluss.ask(&requests, timeout)).await?;
         let open = |answer| match answer {
-            Answer::Reply(reply) => open_reply(&reply).map(Some),
-            Answer::Refusal(_) => Ok(None),
-            Answer::Silence(cause) => Err(Error::new(
+            PeerReply::Reply(reply) => open_reply(&reply).map(Some),
+            PeerReply::Refusal(_) => Ok(None),
+            PeerReply::Silence(cause) => Err(Error::new(
                 ErrorCode::Unavailable,
                 format!("The server did not answer on its internal listener: {}.", quoted(&cause)),
             )),

@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use dredge_core::planner::DEFAULT_DISK_BUDGET;
+use dredge_core::picker::DEFAULT_DISK_BUDGET;
 use dredge_core::protocol::roster::describe_layout;
 use dredge_core::{Error, ErrorCode, Mode, Result};
-use dredge_engine::{Bucket, Control, Job, Limits};
+use dredge_engine::{ColumnFamily, Job, Limits, RunControl};
 
 use crate::expiry;
 use crate::host::{RowTtl, Rows};
@@ -15,10 +15,10 @@ const MAX_WAIT: Duration = Duration::from_secs(5);
 
 /// Fluss has opened the scratch database as it opens a bucket's, and it holds rows and tombstones.
 /// Gives the layout that its files, and so the buckets' files, are written in.
-pub fn self_test(scratch: &dyn Bucket, rows: &dyn Rows) -> Result<String> {
+pub fn self_test(scratch: &dyn ColumnFamily, rows: &dyn Rows) -> Result<String> {
     let job = Job { max_wait: MAX_WAIT, ..Job::new(Mode::Reclaim) };
     let limits = Limits::new(None, DEFAULT_DISK_BUDGET);
-    let outcome = dredge_engine::run(scratch, &job, &limits, &Control::default())?;
+    let outcome = dredge_engine::run(scratch, &job, &limits, &RunControl::default())?;
     let report = outcome.report();
     if report.steps == 0 || report.after.tombstones > 0 || report.after.files == 0 {
         return Err(failed(&format!(

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use dredge_core::protocol::ServerId;
 use dredge_core::request::{Command, reply};
-use dredge_core::settings::{Setting, Settings};
+use dredge_core::settings::{ServerSettings, Setting};
 use dredge_core::{Error, ErrorCode, Result};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -15,19 +15,19 @@ use serde::Deserialize;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Notify;
 
-use crate::board::{Board, Notice};
+use crate::board::{MetricsSnapshot, SharedMetrics};
 use crate::coordinator::{CoordinatorDriver, SnapshotSettings};
 use crate::executor::ExecutorDriver;
 use crate::host::{Caller, Threads};
-use crate::lender::Lender;
 use crate::peers::Peers;
-use crate::service::{Facilities, Response, Service};
+use crate::pool::JvmThreadPool;
+use crate::service::{Response, ServerContext, Service};
 use crate::snapshots::Uploads;
 use crate::storage::{MAX_FILE_THREADS, Storage};
 use crate::zookeeper::{ZooKeeper, ZooKeeperConfig};
 
 /// Time for ZooKeeper to hear that the session is over, so that nobody waits for it to expire.
-const FAREWELL: Duration = Duration::from_millis(20);
+const SESSION_CLOSE_TIME: Duration = Duration::from_millis(20);
 
 /// For the addresses of ZooKeeper's servers.
 const LOOKUP_THREADS: usize = 4;
@@ -62,7 +62,7 @@ pub struct Server {
     zookeeper: ZooKeeper,
     /// The ZooKeeper session and the role's driver, until they run.
     work: Mutex<Option<[BoxFuture<'static, ()>; 2]>>,
-    facilities: Facilities,
+    context: ServerContext,
     is_standby: Arc<AtomicBool>,
     stopping: Notify,
 }
@@ -70,22 +70,22 @@ pub struct Server {
 impl Server {
     /// Checks the settings, and connects to nothing yet.
     pub fn new(config: ServerConfig, threads: Arc<dyn Threads>) -> Result<Self> {
-        let settings = Settings::parse(&config.settings)?;
+        let settings = ServerSettings::parse(&config.settings)?;
         let remote = config.remote_data_dir.as_deref().ok_or_else(|| {
             Error::invalid("remote.data.dir is not set. Dredge keeps its plans there: set it.")
         })?;
         let remote = remote.trim_end_matches('/');
         let listener = config.internal_listener;
-        let facilities = Facilities {
+        let context = ServerContext {
             storage: Storage::new(remote, &settings, threads.clone()),
             uploads: Uploads::new(remote),
             remote: config.single_remote_data_dir.unwrap_or_else(|| remote.to_owned()),
-            peers: Peers { lender: Lender::new(threads.clone()), listener },
-            reporters: Lender::new(threads.clone()),
-            surveyors: Lender::new(threads.clone()),
-            turns: Arc::default(),
+            peers: Peers { pool: JvmThreadPool::new(threads.clone()), listener },
+            report_pool: JvmThreadPool::new(threads.clone()),
+            bucket_pool: JvmThreadPool::new(threads.clone()),
+            permits: Arc::default(),
             layout: config.layout,
-            board: Board::default(),
+            board: SharedMetrics::default(),
         };
         let (zookeeper, session) = ZooKeeper::start(config.zookeeper)?;
         let runtime = (Builder::new_current_thread()
@@ -100,20 +100,20 @@ impl Server {
         let is_standby = Arc::new(AtomicBool::new(true));
         let driver = match config.role {
             Role::Coordinator => {
-                let lender = Lender::new(threads);
-                CoordinatorDriver::new(incarnation, settings, config.snapshots, lender, &facilities)
+                let pool = JvmThreadPool::new(threads);
+                CoordinatorDriver::new(incarnation, settings, config.snapshots, pool, &context)
                     .run(zookeeper.clone(), is_standby.clone())
                     .boxed()
             }
             Role::TabletServer { id } => {
                 let zookeeper = zookeeper.clone();
-                ExecutorDriver::new(id, incarnation, &settings, zookeeper, threads, &facilities)
+                ExecutorDriver::new(id, incarnation, &settings, zookeeper, threads, &context)
                     .run()
                     .boxed()
             }
         };
         let work = Mutex::new(Some([session.boxed(), driver]));
-        Ok(Self { runtime, zookeeper, work, facilities, is_standby, stopping: Notify::new() })
+        Ok(Self { runtime, zookeeper, work, context, is_standby, stopping: Notify::new() })
     }
 
     /// Blocks until [`Self::stop`]. Running work is then told to end, and is not waited for.
@@ -129,7 +129,7 @@ impl Server {
                 () = driver => {}
                 () = self.stopping.notified() => {}
             }
-            tokio::time::sleep(FAREWELL).await;
+            tokio::time::sleep(SESSION_CLOSE_TIME).await;
         });
     }
 
@@ -142,8 +142,8 @@ impl Server {
         self.stopping.notify_one();
     }
 
-    pub fn notice(&self) -> Notice {
-        self.facilities.board.read()
+    pub fn snapshot(&self) -> MetricsSnapshot {
+        self.context.board.read()
     }
 
     /// The reply to a client's request, in JSON.
@@ -155,10 +155,10 @@ impl Server {
         let command = Command::parse(request)?;
         // A server without ZooKeeper must still be able to say so.
         if command == Command::Hello {
-            return Ok(Response::Greeting(self.facilities.greeting()));
+            return Ok(Response::Greeting(self.context.greeting()));
         }
         let service =
-            Service { zookeeper: self.zookeeper.current()?, facilities: &self.facilities, caller };
+            Service { zookeeper: self.zookeeper.current()?, context: &self.context, caller };
         self.runtime.block_on(service.answer(command, queued))
     }
 }

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use dredge_core::planner::Survey;
+use dredge_core::picker::LsmAnalysis;
 use dredge_core::protocol::coordinator::Location;
-use dredge_core::protocol::inspection::{Expired, Sighting};
+use dredge_core::protocol::inspection::{BucketAnalysis, Expired};
 use dredge_core::protocol::{BucketId, Plan, ServerId, Target};
 use dredge_core::request::Command;
 use dredge_core::units::millis;
@@ -16,19 +16,19 @@ use crate::clock::now;
 use crate::expiry;
 use crate::host::{Fluss, Peer, Tablet};
 use crate::peers::Peers;
-use crate::zookeeper::Connection;
+use crate::zookeeper::ZkConnection;
 
 const LOOKUP_BATCH: usize = 4096;
 const BUCKETS_PER_REQUEST: usize = 256;
 /// A server answers with what it has after this time, so that a silent one shows soon.
 const REQUEST_WORK: Duration = Duration::from_secs(3);
-const REQUEST_PATIENCE: Duration = Duration::from_secs(8);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(8);
 
-type Take<'a> = dyn FnMut(Target, Result<Sighting>) + Send + 'a;
+type Take<'a> = dyn FnMut(Target, Result<BucketAnalysis>) + Send + 'a;
 
 /// Gives `take` every bucket of the plan once, with an error for those that were not seen.
 pub async fn survey(
-    zookeeper: &Connection,
+    zookeeper: &ZkConnection,
     peers: &Peers,
     plan: &Plan,
     disk_budget: u64,
@@ -36,17 +36,17 @@ pub async fn survey(
     take: &mut Take<'_>,
 ) -> Result<()> {
     let servers = peers.all(zookeeper).await?.into_iter();
-    let leaders = servers.filter_map(|peer| Some((peer.id?, Leader::new(peer)))).collect();
-    let mut surveyor = Surveyor { peers, leaders, disk_budget, deadline };
+    let leaders = servers.filter_map(|peer| Some((peer.id?, LeaderQueue::new(peer)))).collect();
+    let mut analyzer = Analyzer { peers, leaders, disk_budget, deadline };
     let mut targets = plan.targets().peekable();
     while targets.peek().is_some() && Instant::now() < deadline {
         let batch: Vec<Target> = targets.by_ref().take(LOOKUP_BATCH).collect();
         let locations = Catalog(zookeeper).locate(&batch).await?;
         for (target, (_, location)) in batch.into_iter().zip(locations) {
-            surveyor.enqueue(target, location, take);
+            analyzer.enqueue(target, location, take);
         }
-        while surveyor.ask_each(take).await? {}
-        for leader in surveyor.leaders.values_mut() {
+        while analyzer.ask_each(take).await? {}
+        for leader in analyzer.leaders.values_mut() {
             leader.give_up(&out_of_time(), take);
         }
     }
@@ -54,21 +54,21 @@ pub async fn survey(
     Ok(())
 }
 
-struct Surveyor<'a> {
+struct Analyzer<'a> {
     peers: &'a Peers,
-    leaders: BTreeMap<ServerId, Leader>,
+    leaders: BTreeMap<ServerId, LeaderQueue>,
     disk_budget: u64,
     deadline: Instant,
 }
 
-struct Leader {
+struct LeaderQueue {
     peer: Peer,
     queue: VecDeque<Target>,
     /// Why it is asked no more.
     failure: Option<Error>,
 }
 
-impl Surveyor<'_> {
+impl Analyzer<'_> {
     fn enqueue(&mut self, target: Target, location: Location, take: &mut Take) {
         let leader = match location {
             Location::Leader(id) => self.leaders.get_mut(&id),
@@ -76,7 +76,7 @@ impl Surveyor<'_> {
             Location::Dropped => return,
         };
         match leader {
-            Some(Leader { failure: Some(error), .. }) => take(target, Err(error.clone())),
+            Some(LeaderQueue { failure: Some(error), .. }) => take(target, Err(error.clone())),
             Some(leader) => leader.queue.push_back(target),
             None => take(target, Err(unseen("It has no leader."))),
         }
@@ -89,17 +89,16 @@ impl Surveyor<'_> {
         if asked.is_empty() || time_left < REQUEST_WORK {
             return Ok(false);
         }
-        let (disk_budget, patience_ms) =
-            (self.disk_budget, millis(REQUEST_WORK.min(time_left / 2)));
-        let mut questions = Vec::new();
-        for (_, Leader { peer, queue, .. }) in &asked {
+        let (disk_budget, timeout_ms) = (self.disk_budget, millis(REQUEST_WORK.min(time_left / 2)));
+        let mut requests = Vec::new();
+        for (_, LeaderQueue { peer, queue, .. }) in &asked {
             let buckets = queue.iter().take(BUCKETS_PER_REQUEST).map(Target::id).collect();
-            questions.push((peer.clone(), Command::Survey { buckets, disk_budget, patience_ms }));
+            requests.push((peer.clone(), Command::Survey { buckets, disk_budget, timeout_ms }));
         }
-        let answers = self.peers.ask(questions, REQUEST_PATIENCE.min(time_left)).await?;
+        let answers = self.peers.ask(requests, REQUEST_TIMEOUT.min(time_left)).await?;
         for ((id, leader), answer) in asked.into_iter().zip(answers) {
             match answer.transpose().unwrap_or_else(|| Err(unseen("It does not run Dredge."))) {
-                Ok(sightings) => leader.pass_on(sightings, take),
+                Ok(analyses) => leader.pass_on(analyses, take),
                 Err(error) => {
                     let failure = unseen(&format!("Its leader is server {id}. {error}"));
                     leader.give_up(&failure, take);
@@ -111,14 +110,14 @@ impl Surveyor<'_> {
     }
 }
 
-impl Leader {
+impl LeaderQueue {
     fn new(peer: Peer) -> Self {
         Self { peer, queue: VecDeque::new(), failure: None }
     }
 
-    fn pass_on(&mut self, sightings: Vec<Result<Sighting>>, take: &mut Take) {
-        let seen = self.queue.drain(..sightings.len().min(self.queue.len()));
-        seen.zip(sightings).for_each(|(target, sighting)| take(target, sighting));
+    fn pass_on(&mut self, analyses: Vec<Result<BucketAnalysis>>, take: &mut Take) {
+        let seen = self.queue.drain(..analyses.len().min(self.queue.len()));
+        seen.zip(analyses).for_each(|(target, analysis)| take(target, analysis));
     }
 
     fn give_up(&mut self, why: &Error, take: &mut Take) {
@@ -127,16 +126,16 @@ impl Leader {
 }
 
 /// The leader's side: the first of the buckets, as many as it has time for and at least one.
-pub fn look_at(
+pub fn analyze_buckets(
     fluss: &dyn Fluss,
     buckets: &[BucketId],
     disk_budget: u64,
     deadline: Instant,
-) -> Vec<Result<Sighting>> {
-    let look = |bucket: &BucketId| {
+) -> Vec<Result<BucketAnalysis>> {
+    let read_lsm = |bucket: &BucketId| {
         let tablet = fluss.open(*bucket)?;
-        let sighting = look_at_open(fluss, &tablet, disk_budget);
-        fluss.close().and(sighting)
+        let analysis = analyze_open_bucket(fluss, &tablet, disk_budget);
+        fluss.close().and(analysis)
     };
     let explain = |error: Error| match error.code {
         ErrorCode::Interrupted => unseen("Its leader is changing, or is still restoring it."),
@@ -146,15 +145,19 @@ pub fn look_at(
         .iter()
         .enumerate()
         .take_while(|(count, _)| *count == 0 || Instant::now() < deadline);
-    in_time.map(|(_, bucket)| look(bucket).map_err(explain)).collect()
+    in_time.map(|(_, bucket)| read_lsm(bucket).map_err(explain)).collect()
 }
 
-fn look_at_open(fluss: &dyn Fluss, tablet: &Tablet, disk_budget: u64) -> Result<Sighting> {
-    let lsm = fluss.look()?;
-    let mut survey = Survey::of(&lsm, tablet.rows, disk_budget)?;
+fn analyze_open_bucket(
+    fluss: &dyn Fluss,
+    tablet: &Tablet,
+    disk_budget: u64,
+) -> Result<BucketAnalysis> {
+    let lsm = fluss.read_lsm()?;
+    let mut survey = LsmAnalysis::of(&lsm, tablet.rows, disk_budget)?;
     let expired = expiry::estimate(fluss, &lsm, tablet.row_ttl, now())?
         .map(|expiry| Expired { bytes: survey.note_expired(expiry.share), latest: expiry.latest });
-    Ok(Sighting {
+    Ok(BucketAnalysis {
         survey,
         log_offset: tablet.log_offset,
         snapshot_bytes: tablet.snapshot_bytes,

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 use wildmatch::WildMatch;
 
-use crate::protocol::inspection::Sighting;
+use crate::protocol::inspection::BucketAnalysis;
 use crate::protocol::unknown::{UnknownFields, keep_unknown_fields};
 use crate::protocol::{
     BucketId, BucketResult, End, Group, Millis, OperationId, Outcome, Plan, Stop, Target,
@@ -53,7 +53,7 @@ impl Default for AutoSettings {
 /// What outlives a coordinator. It is written together with the claim of the run that it names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
-pub struct Memory {
+pub struct AutoState {
     pub last_run: Millis,
     /// The latest automatic operation.
     pub operation: Option<OperationId>,
@@ -65,7 +65,7 @@ pub struct Memory {
     pub unknown: UnknownFields,
 }
 
-keep_unknown_fields!(Memory);
+keep_unknown_fields!(AutoState);
 
 /// A bucket that is worth compacting.
 #[derive(Debug)]
@@ -80,14 +80,14 @@ pub struct Candidate {
 
 impl AutoSettings {
     /// The request to make `now`, if a run is due. `last_end` is that of the memory's operation.
-    pub fn due(&self, memory: &Memory, last_end: Option<&End>, now: Millis) -> Option<Request> {
+    pub fn due(&self, state: &AutoState, last_end: Option<&End>, now: Millis) -> Option<Request> {
         let interval_ms = self.interval_ms?;
         let not_before = match last_end {
             Some(End { time, stop: Some(Stop::Preempted) }) => time.saturating_add(COURTESY_MS),
             Some(End { time, stop: Some(Stop::Requested) }) => time.saturating_add(interval_ms),
             _ => 0,
         };
-        if now < memory.last_run.saturating_add(interval_ms).max(not_before) {
+        if now < state.last_run.saturating_add(interval_ms).max(not_before) {
             return None;
         }
         let stop_at = match &self.window {
@@ -107,9 +107,9 @@ impl AutoSettings {
         matches(&self.include) && !matches(&self.exclude)
     }
 
-    pub fn candidate(&self, target: Target, sighting: &Sighting) -> Option<Candidate> {
-        let Sighting { survey, log_offset, snapshot_bytes, has_unflushed_rows, expired } =
-            *sighting;
+    pub fn candidate(&self, target: Target, analysis: &BucketAnalysis) -> Option<Candidate> {
+        let BucketAnalysis { survey, log_offset, snapshot_bytes, has_unflushed_rows, expired } =
+            *analysis;
         let expired = expired.unwrap_or_default();
         // RocksDB may have shrunk the bucket by itself, and Fluss does not snapshot an idle one.
         let bytes = survey.census.live_bytes.max(snapshot_bytes);
@@ -130,7 +130,7 @@ impl AutoSettings {
     }
 }
 
-impl Memory {
+impl AutoState {
     /// Takes in the end of the last operation. A bucket that was never dispatched, or was only
     /// stopped or moved, has not had its try.
     pub fn settle(&mut self, plan: &Plan, results: &BTreeMap<u32, BucketResult>) {

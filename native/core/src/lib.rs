@@ -5,7 +5,7 @@ mod error;
 pub mod guards;
 pub mod lsm;
 mod mode;
-pub mod planner;
+pub mod picker;
 pub mod protocol;
 pub mod request;
 pub mod sample;

@@ -16,7 +16,7 @@ const MAX_RANGE_BYTES: u64 = 8 << 20;
 
 /// Where to start reading, and for how many equal shares of the data those rows stand.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct SampleRange {
     pub start: Key,
     /// The rows up to here must all be read: the first ones alone would follow the keys' pattern.
     pub range_end: Key,
@@ -26,7 +26,7 @@ pub struct Place {
 }
 
 /// The keys that begin with the first `bits` bits of `start`.
-struct KeyRange {
+struct KeyPrefix {
     start: Key,
     end: Key,
     bits: usize,
@@ -40,18 +40,18 @@ struct KeyRange {
 /// `None` if the keys cannot be told apart by their first 64 bytes.
 pub fn places(
     mut bytes_before: impl FnMut(&[Key]) -> Result<Vec<u64>>,
-) -> Result<Option<Vec<Place>>> {
+) -> Result<Option<Vec<SampleRange>>> {
     let end = Key(vec![u8::MAX; MAX_KEY_BYTES]);
     let bytes = bytes_before(std::slice::from_ref(&end))?.pop().unwrap_or(0);
     let (start, offsets) = (Key::default(), spread(bytes));
-    let all = KeyRange { start, end, bits: 0, bytes, bytes_before: 0, offsets };
+    let all = KeyPrefix { start, end, bits: 0, bytes, bytes_before: 0, offsets };
     let (mut ranges, mut done) = (vec![all], Vec::new());
     loop {
         done.extend(ranges.extract_if(.., |range| !range.can_be_halved()));
         if ranges.is_empty() {
             break;
         }
-        let middles: Vec<Key> = ranges.iter().map(KeyRange::middle).collect();
+        let middles: Vec<Key> = ranges.iter().map(KeyPrefix::middle).collect();
         let halves = ranges.iter().zip(bytes_before(&middles)?).flat_map(|(r, at)| r.halves(at));
         ranges = halves.filter(|half| !half.offsets.is_empty()).collect();
     }
@@ -59,7 +59,7 @@ pub fn places(
         return Ok(None);
     }
     done.sort_by(|a, b| a.start.cmp(&b.start));
-    let place = |(index, range): (usize, &KeyRange)| Place {
+    let place = |(index, range): (usize, &KeyPrefix)| SampleRange {
         start: range.start.clone(),
         range_end: range.end.clone(),
         end: done.get(index + 1).map(|next| next.start.clone()),
@@ -76,7 +76,7 @@ fn spread(bytes: u64) -> Vec<u64> {
     (0..SHARES).map(|share| offset(share as f64)).collect()
 }
 
-impl KeyRange {
+impl KeyPrefix {
     fn can_be_halved(&self) -> bool {
         self.bytes > MIN_RANGE_BYTES && self.bits < 8 * MAX_KEY_BYTES
     }

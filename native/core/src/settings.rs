@@ -40,7 +40,7 @@ pub struct Setting {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Settings {
+pub struct ServerSettings {
     /// Threads start only when a bucket needs one, so "one for each bucket" is the maximum.
     pub task_threads: u32,
     pub control_interval_ms: u64,
@@ -50,7 +50,7 @@ pub struct Settings {
     pub auto: AutoSettings,
 }
 
-impl Default for Settings {
+impl Default for ServerSettings {
     fn default() -> Self {
         Self {
             task_threads: 1,
@@ -63,7 +63,7 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
+impl ServerSettings {
     pub fn parse(given: &BTreeMap<String, Setting>) -> Result<Self> {
         let mut settings = Self::default();
         for (name, setting) in given {

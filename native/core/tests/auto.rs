@@ -4,14 +4,14 @@
 
 use std::collections::BTreeMap;
 
-use dredge_core::auto::{AutoSettings, Memory};
+use dredge_core::auto::{AutoSettings, AutoState};
 use dredge_core::protocol::format::decode;
-use dredge_core::protocol::inspection::{Advice, Expired, Inspection, Sighting};
-use dredge_core::protocol::roster::Roster;
+use dredge_core::protocol::inspection::{Advice, BucketAnalysis, ClusterInspection, Expired};
+use dredge_core::protocol::roster::LiveServers;
 use dredge_core::protocol::{
-    BucketResult, End, Group, Outcome, Plan, Presence, Revision, Stop, Target,
+    BucketResult, End, Group, Outcome, Plan, Revision, ServerRegistration, Stop, Target,
 };
-use dredge_core::settings::{Setting, Settings};
+use dredge_core::settings::{ServerSettings, Setting};
 use dredge_core::time::Moment;
 use dredge_core::{Error, ErrorCode, Mode};
 
@@ -24,7 +24,7 @@ fn settings(pairs: &[(&str, &str)]) -> AutoSettings {
     let pairs = pairs.iter().map(|(name, value)| {
         (format!("dredge.auto.{name}"), Setting { text: value.to_string(), ..Setting::default() })
     });
-    Settings::parse(&pairs.collect()).unwrap().auto
+    ServerSettings::parse(&pairs.collect()).unwrap().auto
 }
 
 fn target(table: &str, bucket: u32) -> Target {
@@ -45,15 +45,15 @@ fn target(table: &str, bucket: u32) -> Target {
     }
 }
 
-fn sighting(bytes: u64, freed: u64) -> Sighting {
-    let mut sighting = Sighting::default();
-    (sighting.survey.census.live_bytes, sighting.survey.reclaim.bytes_freed) = (bytes, freed);
-    sighting
+fn analysis(bytes: u64, freed: u64) -> BucketAnalysis {
+    let mut analysis = BucketAnalysis::default();
+    (analysis.survey.census.live_bytes, analysis.survey.reclaim.bytes_freed) = (bytes, freed);
+    analysis
 }
 
 #[test]
 fn it_is_off_by_default_and_then_keeps_its_interval() {
-    let mut memory = Memory::default();
+    let mut memory = AutoState::default();
     assert_eq!(settings(&[]).due(&memory, None, MIDNIGHT), None);
     let hourly = settings(&[("interval", "1h")]);
     assert!(hourly.due(&memory, None, MIDNIGHT).is_some());
@@ -72,8 +72,9 @@ fn it_is_off_by_default_and_then_keeps_its_interval() {
 #[test]
 fn a_run_starts_and_stops_inside_the_window() {
     let nightly = settings(&[("interval", "1h"), ("window", "22:00 - 6:00 Europe/Berlin")]);
-    let stop_at =
-        |hour| Some(nightly.due(&Memory::default(), None, MIDNIGHT + hour * HOUR)?.options.stop_at);
+    let stop_at = |hour| {
+        Some(nightly.due(&AutoState::default(), None, MIDNIGHT + hour * HOUR)?.options.stop_at)
+    };
     let closing = |hour| Some(Some(Moment::At(MIDNIGHT + hour * HOUR)));
     assert_eq!([4, 5, 20, 21].map(stop_at), [closing(5), None, None, closing(29)]);
 }
@@ -90,29 +91,31 @@ fn exclusion_wins_over_inclusion() {
 
 #[test]
 fn only_a_large_enough_gain_is_worth_a_run() {
-    let is_picked = |sighting| settings(&[]).candidate(target("a.b", 0), &sighting).is_some();
-    assert!(is_picked(sighting(100 * MB, 30 * MB)));
-    assert!(!is_picked(sighting(100 * MB, 29 * MB)) && !is_picked(sighting(MB, MB)));
-    assert!(is_picked(Sighting { snapshot_bytes: 100 * MB, ..sighting(10 * MB, 0) }));
+    let is_picked = |analysis| settings(&[]).candidate(target("a.b", 0), &analysis).is_some();
+    assert!(is_picked(analysis(100 * MB, 30 * MB)));
+    assert!(!is_picked(analysis(100 * MB, 29 * MB)) && !is_picked(analysis(MB, MB)));
+    assert!(is_picked(BucketAnalysis { snapshot_bytes: 100 * MB, ..analysis(10 * MB, 0) }));
 
-    assert!(!is_picked(Sighting { has_unflushed_rows: true, ..sighting(100 * MB, 50 * MB) }));
+    assert!(!is_picked(BucketAnalysis { has_unflushed_rows: true, ..analysis(100 * MB, 50 * MB) }));
 
-    let mut fragments = sighting(MB, 0);
+    let mut fragments = analysis(MB, 0);
     (fragments.survey.census.files, fragments.survey.tiny_files) = (100, 40);
     assert!(is_picked(fragments));
 }
 
 #[test]
 fn a_bucket_that_had_its_try_waits_for_a_change() {
-    let choose = |memory: &mut Memory, log_offset, limit| {
-        let seen =
-            |bucket| Sighting { log_offset, ..sighting(100 * MB, (50 + u64::from(bucket)) * MB) };
+    let choose = |memory: &mut AutoState, log_offset, limit| {
+        let seen = |bucket| BucketAnalysis {
+            log_offset,
+            ..analysis(100 * MB, (50 + u64::from(bucket)) * MB)
+        };
         let candidates = (0..6)
             .filter_map(|bucket| settings(&[]).candidate(target("a.b", bucket), &seen(bucket)));
         memory.choose(candidates.collect(), &Plan::default(), limit)
     };
     let buckets = |plan: &Plan| plan.targets().map(|target| target.bucket).collect::<Vec<_>>();
-    let mut memory = Memory::default();
+    let mut memory = AutoState::default();
     let first = choose(&mut memory, 7, 5);
     assert_eq!(buckets(&first), [5, 4, 3, 2, 1]);
 
@@ -142,26 +145,26 @@ fn a_bucket_that_had_its_try_waits_for_a_change() {
 
 #[test]
 fn it_waits_for_servers_that_lack_dredge_or_are_too_old() {
-    let old: Presence =
+    let old: ServerRegistration =
         decode("sample", include_bytes!("fixtures/format-1/presence.json")).unwrap();
-    let new = Presence { revision: Revision::CURRENT, ..old.clone() };
+    let new = ServerRegistration { revision: Revision::CURRENT, ..old.clone() };
     let is_understood = |other| {
-        Roster(BTreeMap::from([(0, Some(new.clone())), (1, other)]))
+        LiveServers(BTreeMap::from([(0, Some(new.clone())), (1, other)]))
             .all_understand(Revision::AUTOMATIC_OPERATIONS)
     };
     assert_eq!([Some(new.clone()), Some(old), None].map(is_understood), [true, false, false]);
 }
 
-fn with_expired(bytes: u64, latest: i64) -> Sighting {
+fn with_expired(bytes: u64, latest: i64) -> BucketAnalysis {
     let expired = Some(Expired { bytes, latest });
-    Sighting { expired, has_unflushed_rows: true, ..sighting(100 * MB, bytes) }
+    BucketAnalysis { expired, has_unflushed_rows: true, ..analysis(100 * MB, bytes) }
 }
 
 #[test]
 fn a_bucket_that_nobody_writes_is_tried_again_only_when_more_rows_have_expired() {
-    let (settings, mut memory) = (settings(&[]), Memory::default());
-    let mut chosen = |sighting| {
-        let candidates = Vec::from_iter(settings.candidate(target("d.t", 0), &sighting));
+    let (settings, mut memory) = (settings(&[]), AutoState::default());
+    let mut chosen = |analysis| {
+        let candidates = Vec::from_iter(settings.candidate(target("d.t", 0), &analysis));
         memory.choose(candidates, &Plan::default(), 10).total()
     };
     assert_eq!(chosen(with_expired(20 * MB, 1000)), 0);
@@ -172,14 +175,14 @@ fn a_bucket_that_nobody_writes_is_tried_again_only_when_more_rows_have_expired()
 
 #[test]
 fn an_expired_share_that_is_unknown_in_one_bucket_is_not_called_none() {
-    let row = |sightings: &[Sighting]| {
-        let mut inspection = Inspection::default();
-        sightings.iter().for_each(|sighting| inspection.add(&target("d.t", 0), Ok(*sighting)));
+    let row = |analyses: &[BucketAnalysis]| {
+        let mut inspection = ClusterInspection::default();
+        analyses.iter().for_each(|analysis| inspection.add(&target("d.t", 0), Ok(*analysis)));
         let row = inspection.ranked(None).remove(0);
         (row.expired_share, row.advice)
     };
     let (none, half) = (with_expired(0, 0), with_expired(50 * MB, 1));
-    let unknown = Sighting { expired: None, ..none };
+    let unknown = BucketAnalysis { expired: None, ..none };
     assert_eq!(row(&[none]), (Some(0.0), None));
     assert_eq!(row(&[none, half]), (Some(0.25), Some(Advice::Run(Mode::Reclaim))));
     assert_eq!(row(&[none, unknown]), (None, Some(Advice::Unknown)));

@@ -5,15 +5,15 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use dredge_core::auto::Memory;
-use dredge_core::planner::{Note, WaitKind};
+use dredge_core::auto::AutoState;
+use dredge_core::picker::{Note, WaitKind};
 use dredge_core::protocol::format::{decode, encode};
-use dredge_core::protocol::inspection::Sighting;
+use dredge_core::protocol::inspection::BucketAnalysis;
 use dredge_core::protocol::leftovers::SnapshotRecord;
 use dredge_core::protocol::roster::Greeting;
 use dredge_core::protocol::{
-    Active, Holder, Node, Operation, Outcome, Phase, Plan, Presence, Receipt, ResultFile, Slot,
-    Stop,
+    ActiveNode, IdempotencyRecord, LeaderNode, Node, Operation, Outcome, Phase, Plan, ResultFile,
+    ServerRegistration, Slot, Stop,
 };
 use dredge_core::request::{Command, Scope, open_reply};
 use dredge_core::time::Moment;
@@ -49,11 +49,11 @@ fn opens_whole<T: DeserializeOwned + Serialize>(sample: &[u8]) {
 
 #[test]
 fn format_1_opens_whole() {
-    opens_whole::<Active>(sample!("active"));
+    opens_whole::<ActiveNode>(sample!("active"));
     opens_whole::<Operation>(sample!("operation"));
-    opens_whole::<Receipt>(sample!("receipt"));
-    opens_whole::<Holder>(sample!("holder"));
-    opens_whole::<Presence>(sample!("presence"));
+    opens_whole::<IdempotencyRecord>(sample!("receipt"));
+    opens_whole::<LeaderNode>(sample!("holder"));
+    opens_whole::<ServerRegistration>(sample!("presence"));
     opens_whole::<Slot>(sample!("slot-free"));
     opens_whole::<Slot>(sample!("slot-offered"));
     opens_whole::<Slot>(sample!("slot-declined"));
@@ -61,13 +61,13 @@ fn format_1_opens_whole() {
     opens_whole::<Slot>(sample!("slot-finished"));
     opens_whole::<Plan>(sample!("plan"));
     opens_whole::<ResultFile>(sample!("results"));
-    opens_whole::<Active>(sample!("active-steered"));
+    opens_whole::<ActiveNode>(sample!("active-steered"));
     opens_whole::<Operation>(sample!("operation-automatic"));
-    opens_whole::<Presence>(sample!("presence-with-layout"));
+    opens_whole::<ServerRegistration>(sample!("presence-with-layout"));
     opens_whole::<Slot>(sample!("slot-paused"));
     opens_whole::<Plan>(sample!("plan-continued"));
     opens_whole::<ResultFile>(sample!("results-saved"));
-    opens_whole::<Memory>(sample!("auto"));
+    opens_whole::<AutoState>(sample!("auto"));
     opens_whole::<SnapshotRecord>(sample!("snapshot"));
     opens_whole::<Operation>(sample!("operation-with-table-strikes"));
     opens_whole::<ResultFile>(sample!("results-without-snapshot"));
@@ -79,13 +79,13 @@ fn all_that_a_cluster_of_revision_1_stored_opens_whole() {
     for line in include_str!("fixtures/revision-1/records.txt").lines() {
         let (path, record) = line.split_once(' ').unwrap();
         let open = match Node::from_path(path) {
-            Some(Node::Epoch | Node::Seat) => opens_whole::<Holder>,
-            Some(Node::Active) => opens_whole::<Active>,
+            Some(Node::Epoch | Node::Leader) => opens_whole::<LeaderNode>,
+            Some(Node::Active) => opens_whole::<ActiveNode>,
             Some(Node::Operation(_)) => opens_whole::<Operation>,
             Some(Node::Slot(_)) => opens_whole::<Slot>,
-            Some(Node::Server(_)) => opens_whole::<Presence>,
-            Some(Node::Receipt(_)) => opens_whole::<Receipt>,
-            Some(Node::Auto) => opens_whole::<Memory>,
+            Some(Node::Server(_)) => opens_whole::<ServerRegistration>,
+            Some(Node::Idempotency(_)) => opens_whole::<IdempotencyRecord>,
+            Some(Node::Auto) => opens_whole::<AutoState>,
             None if path.ends_with("plan.json") => opens_whole::<Plan>,
             None => opens_whole::<ResultFile>,
         };
@@ -104,8 +104,9 @@ fn the_messages_of_revision_1_are_understood() {
         match Command::parse(&format!("{mark}{encoded}")).unwrap() {
             Command::Hello => assert!(open_reply::<Greeting>(&reply).unwrap().is_ready),
             Command::Survey { .. } => {
-                let sightings: Vec<dredge_core::Result<Sighting>> = open_reply(&reply).unwrap();
-                assert!(matches!(sightings[..], [Ok(_), Err(_)]));
+                let analyses: Vec<dredge_core::Result<BucketAnalysis>> =
+                    open_reply(&reply).unwrap();
+                assert!(matches!(analyses[..], [Ok(_), Err(_)]));
             }
             _ => match open_reply::<Value>(&reply) {
                 Ok(result) => assert_eq!(result, message["reply"]["result"]),
@@ -174,9 +175,9 @@ fn keeps_unknown_fields<T: DeserializeOwned + Serialize>(sample: &[u8], parts: &
 
 #[test]
 fn unknown_fields_are_kept_at_any_depth() {
-    keeps_unknown_fields::<Active>(sample!("active-steered"), &[""]);
+    keeps_unknown_fields::<ActiveNode>(sample!("active-steered"), &[""]);
     keeps_unknown_fields::<Operation>(sample!("operation"), &[""]);
-    keeps_unknown_fields::<Memory>(sample!("auto"), &[""]);
+    keeps_unknown_fields::<AutoState>(sample!("auto"), &[""]);
     keeps_unknown_fields::<Slot>(sample!("slot-finished"), &[""]);
     let paused = ["/RESERVED/0", "/RESERVED/1/note", "/RESERVED/1/saved"];
     keeps_unknown_fields::<Slot>(sample!("slot-paused"), &paused);

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use dredge_core::ErrorCode;
 use dredge_core::request::{OPTION_NAMES, Options};
-use dredge_core::settings::{NAMES, Setting, Settings};
+use dredge_core::settings::{NAMES, ServerSettings, Setting};
 use itertools::Itertools;
 
 /// The first two cells of each row that begins with code.
@@ -30,7 +30,7 @@ fn settings_and_their_defaults() {
     let defaults = documented.iter().filter_map(|(name, cell)| {
         Some((name.to_string(), Setting { text: value(cell)?.to_owned(), ..Setting::default() }))
     });
-    assert_eq!(Settings::parse(&defaults.collect()), Ok(Settings::default()));
+    assert_eq!(ServerSettings::parse(&defaults.collect()), Ok(ServerSettings::default()));
 }
 
 #[test]

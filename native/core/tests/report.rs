@@ -8,9 +8,9 @@ use dredge_core::protocol::format::decode;
 use dredge_core::protocol::report::{
     BucketReport, HeldFiles, Remains, RemoteFile, ReportPage, Totals,
 };
-use dredge_core::protocol::status::{BucketStatus, OperationStatus};
+use dredge_core::protocol::status::{BucketInfo, CompactionInfo};
 use dredge_core::protocol::{
-    BucketResult, End, Figures, Group, Operation, OperationId, Outcome, Plan, View,
+    BucketResult, End, Figures, Group, Operation, OperationId, Outcome, Plan, ZkState,
 };
 use dredge_core::{Error, ErrorCode, Result};
 
@@ -38,9 +38,10 @@ fn page(operation: &Operation, index: u32, remains: Result<Remains>, totals: Tot
         index,
         BucketResult { figures, ..BucketResult::bare(index, Outcome::Succeeded, 1) },
     )]);
-    let status = BucketStatus::page(operation, &View::default(), &plan, &results, index..index + 1)
-        .remove(0);
-    let whole = OperationStatus::new(operation, &View::default(), 1);
+    let status =
+        BucketInfo::page(operation, &ZkState::default(), &plan, &results, index..index + 1)
+            .remove(0);
+    let whole = CompactionInfo::new(operation, &ZkState::default(), 1);
     ReportPage::new(operation, whole, index, vec![BucketReport::new(status, Some(remains))], totals)
 }
 

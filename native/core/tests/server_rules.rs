@@ -5,15 +5,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use dredge_core::guards::Guards;
-use dredge_core::protocol::cleanup::{Retention, expired_receipts, is_abandoned};
-use dredge_core::protocol::{Group, OperationId, Plan, Receipt};
-use dredge_core::settings::{NAMES, Setting, Settings};
+use dredge_core::protocol::cleanup::{Retention, expired_idempotency_records, is_abandoned};
+use dredge_core::protocol::{Group, IdempotencyRecord, OperationId, Plan};
+use dredge_core::settings::{NAMES, ServerSettings, Setting};
 
 const HOUR: u64 = 3_600_000;
 
-fn settings(name: &str, value: &str) -> dredge_core::Result<Settings> {
+fn settings(name: &str, value: &str) -> dredge_core::Result<ServerSettings> {
     let setting = Setting { text: value.to_owned(), ..Setting::default() };
-    Settings::parse(&BTreeMap::from([(name.to_owned(), setting)]))
+    ServerSettings::parse(&BTreeMap::from([(name.to_owned(), setting)]))
 }
 
 fn id(time: u64) -> OperationId {
@@ -22,7 +22,7 @@ fn id(time: u64) -> OperationId {
 
 #[test]
 fn task_threads_is_a_count_or_minus_one() {
-    assert_eq!(Settings::default().task_threads, 1);
+    assert_eq!(ServerSettings::default().task_threads, 1);
     for (value, threads) in [("3", 3), (" 64 ", 64), ("-1", 64)] {
         assert_eq!(settings("dredge.task-threads", value).unwrap().task_threads, threads);
     }
@@ -45,12 +45,12 @@ fn every_setting_refuses_nonsense_by_name() {
 fn flusss_own_reading_of_a_size_or_a_duration_stands() {
     let read = |text: &str, bytes, millis| Setting { text: text.to_owned(), bytes, millis };
     let given = BTreeMap::from([
-        ("dredge.control-interval".to_owned(), read("500", None, Some(500))),
+        ("dredge.active-interval".to_owned(), read("500", None, Some(500))),
         ("dredge.auto.min-gain".to_owned(), read("2m", Some(2 << 20), Some(120_000))),
         ("dredge.auto.timeout".to_owned(), read("1h30m", None, None)),
         ("dredge.auto.include".to_owned(), read("shop.*,", None, None)),
     ]);
-    let Settings { control_interval_ms, auto, .. } = Settings::parse(&given).unwrap();
+    let ServerSettings { control_interval_ms, auto, .. } = ServerSettings::parse(&given).unwrap();
     assert_eq!((control_interval_ms, auto.min_gain_bytes), (500, 2 << 20));
     assert_eq!((auto.timeout_ms, auto.include), (90 * 60_000, vec!["shop.*".to_owned()]));
 }
@@ -89,7 +89,7 @@ fn a_plan_holds_a_million_buckets_and_no_more() {
 
 #[test]
 fn retention_keeps_a_week_and_a_thousand_operations_and_always_the_active_one() {
-    let retention = Settings::default().retention;
+    let retention = ServerSettings::default().retention;
     let now = 200 * HOUR;
     let aged = |hours: &[u64]| hours.iter().map(|h| (id(*h), now - h * HOUR)).collect();
     assert_eq!(retention.expired(aged(&[1, 168, 169]), None, now), [id(169)]);
@@ -103,8 +103,11 @@ fn retention_keeps_a_week_and_a_thousand_operations_and_always_the_active_one() 
 
 #[test]
 fn receipts_go_with_their_operation_and_a_young_folder_stays() {
-    let receipt = |operation| Some(Receipt { operation: id(operation), time: 0 });
-    let receipts = vec![("kept", receipt(1)), ("gone", receipt(2)), ("damaged", None)];
-    assert_eq!(expired_receipts(receipts, &BTreeSet::from([id(1)])), ["gone", "damaged"]);
+    let idempotency = |operation| Some(IdempotencyRecord { operation: id(operation), time: 0 });
+    let idempotencies = vec![("kept", idempotency(1)), ("gone", idempotency(2)), ("damaged", None)];
+    assert_eq!(
+        expired_idempotency_records(idempotencies, &BTreeSet::from([id(1)])),
+        ["gone", "damaged"]
+    );
     assert!(!is_abandoned(&id(HOUR), 2 * HOUR) && is_abandoned(&id(HOUR), 2 * HOUR + 1));
 }

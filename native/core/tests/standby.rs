@@ -3,17 +3,17 @@
 #![cfg(test)]
 
 use dredge_core::protocol::coordinator::Coordinator;
-use dredge_core::protocol::{Holder, Node, Revision, Stored, Txn, View};
+use dredge_core::protocol::{LeaderNode, Node, Revision, Stored, Txn, ZkState};
 
 #[test]
 fn it_gives_up_its_own_seat_and_no_other() {
-    let holder = Holder { incarnation: "first".into(), revision: Revision::CURRENT };
+    let holder = LeaderNode { incarnation: "first".into(), revision: Revision::CURRENT };
     let stored = |version| Some(Stored { version, value: Ok(holder.clone()) });
-    let mut view = View::default();
-    (view.seat, view.epoch) = (stored(0), stored(4));
-    let leave = |name: &str| Coordinator::new(name.into(), 2).leave_seat(&view);
+    let mut zk = ZkState::default();
+    (zk.leader, zk.epoch) = (stored(0), stored(4));
+    let leave = |name: &str| Coordinator::new(name.into(), 2).resign(&zk);
 
     let while_no_other_has_taken_it = Txn::default().check(Node::Epoch, 4);
-    assert_eq!(leave("first"), Some(while_no_other_has_taken_it.delete(Node::Seat, 0)));
+    assert_eq!(leave("first"), Some(while_no_other_has_taken_it.delete(Node::Leader, 0)));
     assert_eq!(leave("second"), None);
 }

@@ -3,22 +3,22 @@
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use dredge_core::planner::Progress;
+use dredge_core::picker::RunProgress;
 
-/// Runs that use one `Control` after another add to the same progress.
+/// Runs that use one `RunControl` after another add to the same progress.
 #[derive(Debug, Default)]
-pub struct Control {
-    state: Mutex<State>,
+pub struct RunControl {
+    state: Mutex<ControlState>,
     stopped: Condvar,
 }
 
 #[derive(Debug, Default)]
-struct State {
+struct ControlState {
     stopped: bool,
-    progress: Progress,
+    progress: RunProgress,
 }
 
-impl Control {
+impl RunControl {
     /// Asks the run to end after the steps that are running, or at once if it is waiting.
     pub fn stop(&self) {
         self.state().stopped = true;
@@ -29,11 +29,11 @@ impl Control {
         self.state().stopped
     }
 
-    pub fn progress(&self) -> Progress {
+    pub fn progress(&self) -> RunProgress {
         self.state().progress.clone()
     }
 
-    pub(crate) fn update(&self, change: impl FnOnce(&mut Progress)) {
+    pub(crate) fn update(&self, change: impl FnOnce(&mut RunProgress)) {
         change(&mut self.state().progress);
     }
 
@@ -41,7 +41,7 @@ impl Control {
         drop(self.stopped.wait_timeout_while(self.state(), duration, |state| !state.stopped));
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, ControlState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -1,20 +1,20 @@
-//! Compacts one column family in bounded steps, through whatever implements [`Bucket`].
+//! Compacts one column family in bounded steps, through whatever implements [`ColumnFamily`].
 
 pub mod blob;
-mod bucket;
+mod cache;
 pub mod coding;
 mod control;
+mod family;
 mod flush;
-mod inventory;
 mod limits;
-mod look;
 pub mod options;
+mod read_lsm;
 mod run;
 pub mod sst;
 
-pub use bucket::{Bucket, Flush, Identity, LiveFile, file_number, shown};
-pub use control::Control;
+pub use control::RunControl;
+pub use family::{ColumnFamily, FamilyLocation, Flush, LiveFile, file_number, shown};
 pub use flush::wait_before_flush;
 pub use limits::Limits;
-pub use look::{look, look_ahead_of_flush};
-pub use run::{Job, Outcome, run};
+pub use read_lsm::{read_lsm, read_lsm_with_memtables};
+pub use run::{Job, RunOutcome, run};

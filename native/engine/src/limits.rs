@@ -3,16 +3,16 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use dredge_core::planner::DEFAULT_DISK_BUDGET;
+use dredge_core::picker::DEFAULT_DISK_BUDGET;
 
 #[derive(Debug)]
 pub struct Limits {
     disk_budget: u64,
-    state: Mutex<State>,
+    state: Mutex<LimitsState>,
 }
 
 #[derive(Debug)]
-struct State {
+struct LimitsState {
     rate: Option<u64>,
     /// Bytes moved that the rate has not yet paid for.
     debt: f64,
@@ -23,7 +23,7 @@ struct State {
 impl Limits {
     /// `rate` is in bytes read plus bytes written per second.
     pub fn new(rate: Option<u64>, disk_budget: u64) -> Self {
-        let state = State { rate, debt: 0.0, paid_until: Instant::now(), reserved_disk: 0 };
+        let state = LimitsState { rate, debt: 0.0, paid_until: Instant::now(), reserved_disk: 0 };
         Self { disk_budget, state: Mutex::new(state) }
     }
 
@@ -62,7 +62,7 @@ impl Limits {
         DiskShare { limits: self, bytes: 0 }
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, LimitsState> {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let now = Instant::now();
         let seconds = now.duration_since(std::mem::replace(&mut state.paid_until, now));

@@ -50,13 +50,13 @@ static ALLOCATOR: Measuring = Measuring;
 #[test]
 fn a_file_has_the_layout_that_its_options_ask_for() {
     for ((table, text), format_version) in TABLES.iter().zip(OPTIONS).zip([5, 5, 7]) {
-        let contents = sst::read(&mut Cursor::new(table)).unwrap();
+        let properties = sst::read(&mut Cursor::new(table)).unwrap();
         let (index, filter, compression) = (Index::Binary, Filter::Full, Compression::Lz4);
-        assert_eq!(contents.layout, Layout { index, filter, compression, format_version });
-        assert_eq!((contents.entries, contents.deletions, contents.raw_bytes), (1, 0, 10));
+        assert_eq!(properties.layout, Layout { index, filter, compression, format_version });
+        assert_eq!((properties.entries, properties.deletions, properties.raw_bytes), (1, 0, 10));
 
         let settings = options::parse(text.as_bytes(), b"default").unwrap();
-        assert_eq!(Layout { compression, ..settings.layout }, contents.layout);
+        assert_eq!(Layout { compression, ..settings.layout }, properties.layout);
         let per_level = [Compression::Lz4, Compression::None, Compression::Zstd];
         assert_eq!(settings.compression_per_level, per_level);
         assert!(settings.has_compaction_filter && !settings.has_merge_operator);

@@ -11,7 +11,7 @@ use jni::objects::{JByteArray, JClass, JObject};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::host::{self, Host, Reply};
+use crate::host::{self, JavaHost, JniReply};
 use crate::{embedded, server};
 
 #[unsafe(no_mangle)]
@@ -44,17 +44,17 @@ extern "system" fn Java_dev_dredge_internal_Bridge_serve<'local>(
     export(env, &request, &host, host::serve)
 }
 
-/// The body of a `static native byte[] name(byte[] request, Host host)`: decodes the request and
+/// The body of a `static native byte[] name(byte[] request, JavaHost host)`: decodes the request and
 /// returns `{"ok": ...}` or `{"error": ...}`, for a panic too.
 pub fn export<'local, Request: DeserializeOwned, Answer: Serialize>(
     mut env: EnvUnowned<'local>,
     request: &JByteArray<'local>,
     host: &JObject<'local>,
-    answer: impl FnOnce(Request, &Host) -> Result<Answer>,
+    answer: impl FnOnce(Request, &JavaHost) -> Result<Answer>,
 ) -> JByteArray<'local> {
     env.with_env(|env| {
         let request = env.convert_byte_array(request)?;
-        let reply = reply(&request, |request| answer(request, &Host::new(env, host)));
+        let reply = reply(&request, |request| answer(request, &JavaHost::new(env, host)));
         env.byte_array_from_slice(&reply)
     })
     .resolve::<ThrowRuntimeExAndDefault>()
@@ -64,10 +64,10 @@ fn reply<Request: DeserializeOwned, Answer: Serialize>(
     request: &[u8],
     answer: impl FnOnce(Request) -> Result<Answer>,
 ) -> Vec<u8> {
-    let attempt = || encode(&Reply::<Answer>::Ok(answer(decode(request)?)?));
+    let attempt = || encode(&JniReply::<Answer>::Ok(answer(decode(request)?)?));
     catch_unwind(AssertUnwindSafe(attempt))
         .unwrap_or_else(|panic| Err(Error::from_panic(panic.as_ref())))
-        .or_else(|error| encode(&Reply::<()>::Error(error)))
+        .or_else(|error| encode(&JniReply::<()>::Error(error)))
         .unwrap_or_default()
 }
 

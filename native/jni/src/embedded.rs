@@ -2,16 +2,16 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use dredge_core::planner::{DEFAULT_DISK_BUDGET, Note, Report};
+use dredge_core::picker::{DEFAULT_DISK_BUDGET, Note, Report};
 use dredge_core::units::{parse_duration, parse_rate, parse_size};
 use dredge_core::{Error, Mode, Result, quoted};
-use dredge_engine::{Bucket, Control, Identity, Job, Limits, options};
+use dredge_engine::{ColumnFamily, FamilyLocation, Job, Limits, RunControl, options};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::handles::Handles;
-use crate::host::Host;
-use crate::live::LiveBucket;
+use crate::host::JavaHost;
+use crate::live::JavaColumnFamily;
 
 const MAX_THREADS: i32 = 64;
 
@@ -20,7 +20,7 @@ static COMPACTIONS: Handles<Compaction> = Handles::new();
 struct Compaction {
     job: Job,
     limits: Limits,
-    control: Control,
+    control: RunControl,
     done: Mutex<Done>,
 }
 
@@ -32,8 +32,8 @@ struct Done {
 
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
-pub enum Request {
-    Open(Options),
+pub enum EmbeddedRequest {
+    Open(EmbeddedOptions),
     /// Compacts the column family that comes as the host.
     Run {
         id: u64,
@@ -50,7 +50,7 @@ pub enum Request {
 }
 
 #[derive(Deserialize)]
-pub struct Options {
+pub struct EmbeddedOptions {
     mode: Mode,
     threads: Option<i32>,
     rate: Option<String>,
@@ -58,16 +58,16 @@ pub struct Options {
     max_wait: Option<String>,
 }
 
-pub fn answer(request: Request, host: &Host) -> Result<Value> {
+pub fn answer(request: EmbeddedRequest, host: &JavaHost) -> Result<Value> {
     Ok(match request {
-        Request::Open(options) => json!(COMPACTIONS.insert(Compaction::new(options)?)),
-        Request::Run { id } => COMPACTIONS.get(id)?.run(host)?,
-        Request::Progress { id } => json!(COMPACTIONS.get(id)?.control.progress()),
-        Request::Cancel { id } => {
+        EmbeddedRequest::Open(options) => json!(COMPACTIONS.insert(Compaction::new(options)?)),
+        EmbeddedRequest::Run { id } => COMPACTIONS.get(id)?.run(host)?,
+        EmbeddedRequest::Progress { id } => json!(COMPACTIONS.get(id)?.control.progress()),
+        EmbeddedRequest::Cancel { id } => {
             COMPACTIONS.get(id)?.control.stop();
             Value::Null
         }
-        Request::Close { id } => {
+        EmbeddedRequest::Close { id } => {
             COMPACTIONS.remove(id);
             Value::Null
         }
@@ -75,7 +75,9 @@ pub fn answer(request: Request, host: &Host) -> Result<Value> {
 }
 
 impl Compaction {
-    fn new(Options { mode, threads, rate, disk_budget, max_wait }: Options) -> Result<Self> {
+    fn new(
+        EmbeddedOptions { mode, threads, rate, disk_budget, max_wait }: EmbeddedOptions,
+    ) -> Result<Self> {
         let mut job = Job::new(mode);
         match threads {
             None => {}
@@ -92,13 +94,13 @@ impl Compaction {
         let disk_budget = disk_budget.map(|size| parse_size("diskBudget", &size)).transpose()?;
         let limits = Limits::new(rate, disk_budget.unwrap_or(DEFAULT_DISK_BUDGET));
         let done = Done { report: Report { mode, ..Report::default() }, names: Vec::new() };
-        Ok(Self { job, limits, control: Control::default(), done: Mutex::new(done) })
+        Ok(Self { job, limits, control: RunControl::default(), done: Mutex::new(done) })
     }
 
-    fn run(&self, host: &Host) -> Result<Value> {
-        let bucket = LiveBucket::new(host, &self.job, None)?;
+    fn run(&self, host: &JavaHost) -> Result<Value> {
+        let bucket = JavaColumnFamily::new(host, &self.job, None)?;
         let outcome = dredge_engine::run(&bucket, &self.job, &self.limits, &self.control)?;
-        let Identity { folder, column_family } = bucket.identity()?;
+        let FamilyLocation { folder, column_family } = bucket.identity()?;
         let Done { report, names } = &mut *self.done.lock().unwrap_or_else(PoisonError::into_inner);
         report.add(outcome.report());
         names.push(column_family.0);

@@ -6,17 +6,17 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use dredge_core::{Error, ErrorCode, Result};
 
 pub struct Handles<T> {
-    table: Mutex<Table<T>>,
+    table: Mutex<HandleTable<T>>,
 }
 
-struct Table<T> {
+struct HandleTable<T> {
     last_id: u64,
     objects: BTreeMap<u64, Arc<T>>,
 }
 
 impl<T> Handles<T> {
     pub const fn new() -> Self {
-        Self { table: Mutex::new(Table { last_id: 0, objects: BTreeMap::new() }) }
+        Self { table: Mutex::new(HandleTable { last_id: 0, objects: BTreeMap::new() }) }
     }
 
     /// Ids are never used twice.
@@ -37,7 +37,7 @@ impl<T> Handles<T> {
         self.table().objects.remove(&id)
     }
 
-    fn table(&self) -> MutexGuard<'_, Table<T>> {
+    fn table(&self) -> MutexGuard<'_, HandleTable<T>> {
         self.table.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::bridge::{decode, encode, internal};
 use crate::handles::Handles;
 
-static QUEUES: Handles<Mutex<Receiver<Question>>> = Handles::new();
+static QUEUES: Handles<Mutex<Receiver<HostCall>>> = Handles::new();
 
 /// A third of an ordinary thread's share of a busy core. Less would help the host little more, and
 /// a starved step would keep RocksDB's own compactions waiting.
@@ -25,7 +25,7 @@ const LOW_PRIORITY_NICENESS: i32 = 5;
 /// Every message in either direction is answered in this form.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Reply<T, E = Error> {
+pub enum JniReply<T, E = Error> {
     Ok(T),
     Error(E),
 }
@@ -37,25 +37,25 @@ struct HostError {
 }
 
 /// The Java object that came with the current native call. It is tied to the calling thread.
-pub struct Host<'a> {
+pub struct JavaHost<'a> {
     env: &'a Env<'a>,
     object: &'a JObject<'a>,
 }
 
-/// A [`Host`] that any thread can ask.
+/// A [`JavaHost`] that any thread can ask.
 pub struct SharedHost {
-    questions: Sender<Question>,
+    questions: Sender<HostCall>,
     queue: u64,
     has_low_priority: AtomicBool,
 }
 
-struct Question {
+struct HostCall {
     request: Vec<u8>,
     has_low_priority: bool,
     reply: SyncSender<Result<Vec<u8>>>,
 }
 
-impl<'a> Host<'a> {
+impl<'a> JavaHost<'a> {
     pub fn new(env: &'a Env<'a>, object: &'a JObject<'a>) -> Self {
         Self { env, object }
     }
@@ -105,7 +105,7 @@ impl SharedHost {
         let (reply, replies) = sync_channel(1);
         let (request, has_low_priority) =
             (encode(request)?, self.has_low_priority.load(Ordering::Relaxed));
-        let sent = self.questions.send(Question { request, has_low_priority, reply });
+        let sent = self.questions.send(HostCall { request, has_low_priority, reply });
         let reply = sent.ok().and_then(|()| replies.recv().ok());
         open(&reply.ok_or_else(|| internal("A thread lent by Java ended early"))??)
     }
@@ -123,11 +123,11 @@ impl Drop for SharedHost {
 }
 
 /// What a lent thread does: it answers questions until their [`SharedHost`] is dropped.
-pub fn serve(queue: u64, host: &Host) -> Result<()> {
+pub fn serve(queue: u64, host: &JavaHost) -> Result<()> {
     let Ok(queue) = QUEUES.get(queue) else { return Ok(()) };
     let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv();
     let mut is_lowered = false;
-    while let Ok(Question { request, has_low_priority, reply }) = next() {
+    while let Ok(HostCall { request, has_low_priority, reply }) = next() {
         if has_low_priority && !is_lowered {
             // On Linux this changes the calling thread alone. If it is refused, work goes on.
             let _ = rustix::process::nice(LOW_PRIORITY_NICENESS);
@@ -140,7 +140,7 @@ pub fn serve(queue: u64, host: &Host) -> Result<()> {
 
 fn open<T: DeserializeOwned>(reply: &[u8]) -> Result<T> {
     match decode(reply)? {
-        Reply::Ok(answer) => Ok(answer),
-        Reply::Error(HostError { code, message }) => Err(Error::new(code, message)),
+        JniReply::Ok(answer) => Ok(answer),
+        JniReply::Error(HostError { code, message }) => Err(Error::new(code, message)),
     }
 }

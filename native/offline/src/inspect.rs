@@ -3,17 +3,17 @@
 use std::path::Path;
 
 use dredge_core::lsm::{File, Layout, Lsm};
-use dredge_core::planner::{DEFAULT_DISK_BUDGET, Survey};
+use dredge_core::picker::{DEFAULT_DISK_BUDGET, LsmAnalysis};
 use dredge_core::{Error, ErrorCode, Mode, Result};
-use dredge_engine::look;
+use dredge_engine::read_lsm;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::bucket::ClosedBucket;
+use crate::column_family::ClosedFamily;
 use crate::folder::{Database, Locks, Space, WORK_FOLDER};
 use crate::manifest::Family;
 use crate::setup::{Setup, check_files_are_here};
-use crate::{Overrides, Remark};
+use crate::{Overrides, Warning};
 
 #[derive(Debug, Serialize)]
 pub struct Inspection {
@@ -24,7 +24,7 @@ pub struct Inspection {
     /// Why `compact` would refuse the whole database.
     pub refusal: Option<Error>,
     pub column_families: Vec<FamilyInspection>,
-    pub notes: Vec<Remark>,
+    pub notes: Vec<Warning>,
 }
 
 #[derive(Debug, Serialize)]
@@ -35,7 +35,7 @@ pub struct FamilyInspection {
     pub blob_bytes: u64,
     pub layouts: Vec<LayoutUse>,
     /// `None` for a kind of column family that the planner does not know.
-    pub survey: Option<Survey>,
+    pub survey: Option<LsmAnalysis>,
     pub advice: Option<Mode>,
     /// Why `compact` would refuse this column family.
     pub refusal: Option<Error>,
@@ -83,11 +83,11 @@ fn describe(folder: &Path) -> Result<Inspection> {
         column_families.push(describe_family(&database, family, setup.as_ref().ok(), &mut notes)?);
     }
     let space = Space::of(&database)?;
-    notes.extend(Remark::on_space(&database, &space)?);
-    notes.extend(setup.as_ref().ok().and_then(|setup| Remark::on_wal(&database, setup)));
+    notes.extend(Warning::on_space(&database, &space)?);
+    notes.extend(setup.as_ref().ok().and_then(|setup| Warning::on_wal(&database, setup)));
     if folder.join(WORK_FOLDER).exists() {
         let message = "A dredge compact is unfinished here. The same command goes on with it.";
-        notes.push(Remark::new("UNFINISHED", message));
+        notes.push(Warning::new("UNFINISHED", message));
     }
     Ok(Inspection {
         rocksdb_version: database.options.writer.clone(),
@@ -103,14 +103,15 @@ fn describe_family(
     database: &Database,
     family: &Family,
     setup: Option<&Setup>,
-    notes: &mut Vec<Remark>,
+    notes: &mut Vec<Warning>,
 ) -> Result<FamilyInspection> {
     let is_scattered = check_files_are_here(database, family).is_err();
-    let (lsm, refusal) = match (!is_scattered).then(|| look(&ClosedBucket { database, family })) {
+    let (lsm, refusal) = match (!is_scattered).then(|| read_lsm(&ClosedFamily { database, family }))
+    {
         None => (None, None),
         Some(Ok(lsm)) => {
             let refusal = setup.and_then(|setup| setup.check(database, family, &lsm).err());
-            notes.extend(setup.iter().flat_map(|setup| Remark::on_family(setup, family, &lsm)));
+            notes.extend(setup.iter().flat_map(|setup| Warning::on_family(setup, family, &lsm)));
             (Some(lsm), refusal)
         }
         Some(Err(error)) if error.code == ErrorCode::Unsupported => (None, Some(error)),
@@ -124,12 +125,13 @@ fn describe_family(
             level,
             files,
             bytes,
-            entries: sum(|file| file.contents.entries),
+            entries: sum(|file| file.properties.entries),
             tombstones: sum(File::tombstones),
-            range_deletions: sum(|file| file.contents.range_deletions),
+            range_deletions: sum(|file| file.properties.range_deletions),
         }
     };
-    let survey = lsm.as_ref().map(|lsm| Survey::of(lsm, None, DEFAULT_DISK_BUDGET)).transpose()?;
+    let survey =
+        lsm.as_ref().map(|lsm| LsmAnalysis::of(lsm, None, DEFAULT_DISK_BUDGET)).transpose()?;
     Ok(FamilyInspection {
         name: family.label(),
         levels: family.levels().into_iter().map(level).collect(),
@@ -144,7 +146,7 @@ fn describe_family(
 fn layouts(lsm: &Lsm) -> Vec<LayoutUse> {
     let mut uses: Vec<LayoutUse> = Vec::new();
     for file in lsm.files() {
-        let (layout, stale) = (file.contents.layout, lsm.is_stale(file));
+        let (layout, stale) = (file.properties.layout, lsm.is_stale(file));
         match uses.iter_mut().find(|found| (found.layout, found.stale) == (layout, stale)) {
             Some(found) => (found.files, found.bytes) = (found.files + 1, found.bytes + file.bytes),
             None => uses.push(LayoutUse { layout, stale, files: 1, bytes: file.bytes }),

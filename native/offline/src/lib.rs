@@ -2,7 +2,7 @@
 //!
 //! `docs/offline.md` and `docs/defrag.md` have the why.
 
-mod bucket;
+mod column_family;
 mod compact;
 mod defrag;
 mod errors;
@@ -11,18 +11,18 @@ mod inspect;
 mod manifest;
 mod options;
 mod record;
-mod remark;
 mod replay;
+mod scratch_db;
 mod setup;
-mod workshop;
+mod warning;
 
 pub use compact::{
-    DryRun, FamilyEstimate, FamilyReport, Observer, Output, Request, Summary, Supervision, compact,
-    dry_run,
+    CompactRequest, DryRun, FamilyEstimate, FamilyReport, Observer, OutputFolder, Summary,
+    Supervision, compact, dry_run,
 };
-pub use defrag::{BaseReason, DefragRequest, DefragSummary, Defragmented, Work, defrag};
+pub use defrag::{BaseReason, DefragRequest, DefragSummary, DefragWork, Defragmented, defrag};
 pub use folder::disk::real_path;
 pub use folder::{Search, Space, databases_under};
 pub use inspect::{FamilyInspection, Inspection, LayoutUse, Level, inspect};
-pub use options::{Change, Overrides};
-pub use remark::Remark;
+pub use options::{OptionChange, Overrides};
+pub use warning::Warning;

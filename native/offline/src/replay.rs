@@ -9,13 +9,13 @@ use dredge_core::{Result, quoted};
 use crate::errors::{EMBED, unsupported};
 use crate::folder::{Database, Scan};
 use crate::options::Overrides;
-use crate::options::carried::Carried;
+use crate::options::translated::TranslatedOptions;
 
 /// Why the WALs are left to the owner: a clause that can follow "because".
 pub(crate) fn why_not(
     database: &Database,
     scan: &Scan,
-    families: &BTreeMap<u64, Carried>,
+    families: &BTreeMap<u64, TranslatedOptions>,
     overrides: &Overrides,
 ) -> Result<Option<String>> {
     let own = database.options.database()?;
@@ -29,10 +29,10 @@ pub(crate) fn why_not(
         return Ok(scan.doubt.clone());
     }
     let may_have_paths = !overrides.is_checkpoint;
-    for (family, carried) in database.manifest.families.values().zip(families.values()) {
+    for (family, translated) in database.manifest.families.values().zip(families.values()) {
         let name = quoted(&family.label());
         let updates_in_place = database.options.family(family)?.is_on("inplace_update_support");
-        if carried.obstacle.is_some() || updates_in_place {
+        if translated.obstacle.is_some() || updates_in_place {
             return Ok(Some(format!("the column family {name} needs the owner's code for that")));
         }
         if may_have_paths && family.tables.is_empty() && scan.writes.families.contains(&family.id) {

@@ -5,20 +5,20 @@ use std::fs::File;
 
 use dredge_core::lsm::Lsm;
 use dredge_core::{Error, ErrorCode, Result, quoted};
-use dredge_engine::{look, sst};
+use dredge_engine::{read_lsm, sst};
 
-use crate::bucket::ClosedBucket;
+use crate::column_family::ClosedFamily;
 use crate::errors::{Doing, EMBED, unsupported};
-use crate::folder::{Database, Name};
+use crate::folder::{Database, FileName};
 use crate::manifest::Family;
 use crate::options::Overrides;
-use crate::options::carried::{self, Carried};
+use crate::options::translated::{self, TranslatedOptions};
 use crate::replay;
 
 pub(crate) struct Setup {
     /// An option string for the whole database.
     pub database: String,
-    families: BTreeMap<u64, Carried>,
+    families: BTreeMap<u64, TranslatedOptions>,
     /// Why the WALs are left for the owner to replay: a clause that can follow "because".
     pub unread_wal: Option<String>,
     /// The column families to which a replay of the WALs adds merge operands.
@@ -33,12 +33,12 @@ impl Setup {
         options.check_not_too_old()?;
         let mut families = BTreeMap::new();
         for family in manifest.families.values() {
-            let carried = check_name(family)
+            let translated = check_name(family)
                 .and_then(|()| check_files_are_here(database, family))
-                .and_then(|()| Carried::of(options, family, folder, overrides));
-            families.insert(family.id, carried.map_err(|error| about(family, error))?);
+                .and_then(|()| TranslatedOptions::of(options, family, folder, overrides));
+            families.insert(family.id, translated.map_err(|error| about(family, error))?);
         }
-        let text = carried::of_database(options, overrides)?;
+        let text = translated::of_database(options, overrides)?;
         let scan = wal.scan()?;
         replay::check_transactions(database, &scan)?;
         let unread_wal = replay::why_not(database, &scan, &families, overrides)?;
@@ -48,14 +48,14 @@ impl Setup {
         Ok(Self { database: text, families, unread_wal, replayed_operands, overrides })
     }
 
-    pub fn family(&self, family: &Family) -> Result<&Carried> {
+    pub fn family(&self, family: &Family) -> Result<&TranslatedOptions> {
         let unknown = || Error::new(ErrorCode::Internal, "A column family has appeared.");
         self.families.get(&family.id).ok_or_else(|| about(family, unknown()))
     }
 
     /// The column family's files, unless rewriting them would change its rows or its layout.
     pub fn admit(&self, database: &Database, family: &Family) -> Result<Lsm> {
-        let lsm = look(&ClosedBucket { database, family });
+        let lsm = read_lsm(&ClosedFamily { database, family });
         lsm.and_then(|lsm| self.check(database, family, &lsm).map(|()| lsm))
             .map_err(|error| about(family, error))
     }
@@ -70,20 +70,20 @@ impl Setup {
                 lsm.settings().layout.format_version
             )));
         }
-        let mut marked = lsm.files().filter(|file| file.contents.has_custom_properties);
+        let mut marked = lsm.files().filter(|file| file.properties.has_custom_properties);
         marked.try_for_each(|file| self.check_properties(database, file.number))
     }
 
     /// The name of the owner's operator, if the column family has operands that stay unmerged.
     pub fn unmerged_operator(&self, family: &Family, lsm: &Lsm) -> Option<&str> {
         let has_operands = self.replayed_operands.contains(&family.id)
-            || lsm.files().any(|file| file.contents.merge_operands > 0);
-        let carried = self.families.get(&family.id)?;
-        (has_operands && !carried.merges).then_some(&carried.operator)
+            || lsm.files().any(|file| file.properties.merge_operands > 0);
+        let translated = self.families.get(&family.id)?;
+        (has_operands && !translated.merges).then_some(&translated.operator)
     }
 
     fn check_properties(&self, database: &Database, number: u64) -> Result<()> {
-        let path = Name::Table(number).within(&database.folder);
+        let path = FileName::Table(number).within(&database.folder);
         let names = File::open(&path).and_then(|mut file| sst::custom_properties(&mut file));
         let mut names = names.doing("read", &path)?;
         names.retain(|name| !self.overrides.ignores(name));
@@ -100,7 +100,7 @@ impl Setup {
 
 /// No file records `db_paths` or `cf_paths`, and the MANIFEST marks only paths after the first.
 pub(crate) fn check_files_are_here(database: &Database, family: &Family) -> Result<()> {
-    let is_here = |number: &u64| Name::Table(*number).within(&database.folder).exists();
+    let is_here = |number: &u64| FileName::Table(*number).within(&database.folder).exists();
     let is_leveldbs = |number: &u64| database.folder.join(format!("{number:06}.ldb")).exists();
     if family.tables.keys().any(|number| !is_here(number) && is_leveldbs(number)) {
         return Err(unsupported(

@@ -5,8 +5,10 @@ use std::path::Path;
 
 use dredge_core::{ErrorCode, Mode};
 use dredge_engine::sst::{FilterKind, filter_shape};
-use dredge_engine::{Control, Limits};
-use dredge_offline::{DefragRequest, Observer, Remark, Request, Supervision, compact, defrag};
+use dredge_engine::{Limits, RunControl};
+use dredge_offline::{
+    CompactRequest, DefragRequest, Observer, Supervision, Warning, compact, defrag,
+};
 use rocksdb::{BlockBasedOptions, DB, IteratorMode, MergeOperands, Options, WriteBatch};
 
 struct Nobody;
@@ -14,13 +16,13 @@ struct Nobody;
 impl Observer for Nobody {
     fn begins(&self, _: &str, _: u64) {}
 
-    fn remarks(&self, _: &Remark) {}
+    fn warns(&self, _: &Warning) {}
 }
 
 fn unwatched<T>(work: impl FnOnce(Supervision) -> T) -> T {
     work(Supervision {
         limits: &Limits::default(),
-        control: &Control::default(),
+        control: &RunControl::default(),
         observer: &Nobody,
     })
 }
@@ -60,7 +62,7 @@ fn keeps_filters_whose_size_the_options_leave_out() {
         drop(db);
         let (kind, bits) = filter(temp.path());
 
-        let request = Request::new(Mode::Reclaim, 1);
+        let request = CompactRequest::new(Mode::Reclaim, 1);
         let summary = unwatched(|watch| compact(temp.path(), None, &request, watch)).unwrap();
 
         let after = filter(temp.path());
@@ -114,7 +116,7 @@ fn an_operator_with_a_built_in_name_is_not_taken_for_the_built_in_one() {
     db.delete("dead").unwrap();
     drop(db);
 
-    let request = Request { verify: true, ..Request::new(Mode::Reclaim, 2) };
+    let request = CompactRequest { verify: true, ..CompactRequest::new(Mode::Reclaim, 2) };
     let summary = unwatched(|watch| compact(temp.path(), None, &request, watch)).unwrap();
 
     let db = DB::open(&options, temp.path()).unwrap();
@@ -174,7 +176,7 @@ fn owners_of_merge_operators_read_what_they_read_in_a_twin() {
         }
 
         let mode = [Mode::Reclaim, Mode::Optimize][dice.usize(..2)];
-        let request = Request { verify: true, ..Request::new(mode, 2) };
+        let request = CompactRequest { verify: true, ..CompactRequest::new(mode, 2) };
         unwatched(|watch| compact(folders[0].path(), None, &request, watch)).unwrap();
 
         let [ours, twin] = folders.map(|folder| {
@@ -203,7 +205,7 @@ fn keys_with_timestamps_are_refused() {
     );
     DB::open(&options, temp.path()).unwrap().put_with_ts("key", [1; 8], "value").unwrap();
 
-    let request = Request::new(Mode::Reclaim, 1);
+    let request = CompactRequest::new(Mode::Reclaim, 1);
     let error = unwatched(|watch| compact(temp.path(), None, &request, watch)).unwrap_err();
 
     assert!(

@@ -3,22 +3,22 @@
 use std::path::{Path, PathBuf};
 
 use dredge_core::Result;
-use dredge_core::planner::Step;
-use dredge_engine::{Bucket, Flush, Identity, Job, LiveFile};
+use dredge_core::picker::Step;
+use dredge_engine::{ColumnFamily, FamilyLocation, Flush, Job, LiveFile};
 
-use crate::host::Host;
+use crate::host::JavaHost;
 use crate::real_live::{self, Guard};
 
-pub struct LiveBucket<'a>(real_live::LiveBucket<'a>);
+pub struct JavaColumnFamily<'a>(real_live::JavaColumnFamily<'a>);
 
-impl<'a> LiveBucket<'a> {
-    pub fn new(host: &Host, job: &Job, guard: Option<&'a Guard<'a>>) -> Result<Self> {
-        real_live::LiveBucket::new(host, job, guard).map(Self)
+impl<'a> JavaColumnFamily<'a> {
+    pub fn new(host: &JavaHost, job: &Job, guard: Option<&'a Guard<'a>>) -> Result<Self> {
+        real_live::JavaColumnFamily::new(host, job, guard).map(Self)
     }
 }
 
-impl Bucket for LiveBucket<'_> {
-    fn identity(&self) -> Result<Identity> {
+impl ColumnFamily for JavaColumnFamily<'_> {
+    fn identity(&self) -> Result<FamilyLocation> {
         self.0.identity()
     }
 

@@ -45,11 +45,11 @@ pub struct Cluster {
     #[arg(long, global = true, value_name = "FILE", env = "DREDGE_CONFIG", display_order = 91)]
     pub config: Option<PathBuf>,
     #[command(subcommand)]
-    pub action: Action,
+    pub action: ClusterCommand,
 }
 
 #[derive(Subcommand)]
-pub enum Action {
+pub enum ClusterCommand {
     /// Show whether Dredge is ready on every server; exits 1 if not
     Servers,
     /// Rank tables by what a compaction would gain, and change nothing

@@ -18,16 +18,16 @@ const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 /// A live server explains itself within 25 seconds.
 const REPLY_LIMIT: Duration = Duration::from_secs(30);
 /// How long a call goes on trying a server that is there, and cannot answer yet.
-const PATIENCE: Duration = Duration::from_secs(10);
+const RETRY_TIMEOUT: Duration = Duration::from_secs(10);
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
-pub struct Connection {
+pub struct ClusterClient {
     config: Config,
     open: RefCell<Option<FlussConnection>>,
     runtime: Runtime,
 }
 
-impl Connection {
+impl ClusterClient {
     /// Connects at the first call.
     pub fn new(config: Config) -> Result<Self> {
         let runtime = Builder::new_current_thread().enable_all().build().map_err(|cause| {
@@ -42,7 +42,7 @@ impl Connection {
         let start = Instant::now();
         loop {
             match self.try_once(command, REPLY_LIMIT) {
-                Err(error) if is_passing(&error) && start.elapsed() < PATIENCE => {
+                Err(error) if is_transient(&error) && start.elapsed() < RETRY_TIMEOUT => {
                     std::thread::sleep(RETRY_PAUSE)
                 }
                 outcome => return outcome,
@@ -126,6 +126,6 @@ impl Connection {
     }
 }
 
-pub fn is_passing(error: &Error) -> bool {
+pub fn is_transient(error: &Error) -> bool {
     matches!(error.code, ErrorCode::Unavailable | ErrorCode::Overloaded)
 }

@@ -13,46 +13,48 @@ use dredge_core::request::{Arguments, Command};
 use serde_json::{Value, json};
 
 pub use arguments::Cluster;
-use arguments::{Action, Compact, wait_limit};
-use connection::Connection;
+use arguments::{ClusterCommand, Compact, wait_limit};
+use connection::ClusterClient;
 use fields::Fields;
 
 use crate::exit::Exit;
 use crate::terminal::Terminal;
 
 pub fn run(cluster: Cluster, terminal: &Terminal) -> Result<Exit> {
-    let connection = Connection::new(login::config(
+    let connection = ClusterClient::new(login::config(
         cluster.bootstrap_server.as_deref(),
         cluster.config.as_deref(),
     )?)?;
     let session = Session { connection, terminal };
     match cluster.action {
-        Action::Servers => session.servers(),
-        Action::Inspect(selection) => {
+        ClusterCommand::Servers => session.servers(),
+        ClusterCommand::Inspect(selection) => {
             selection.require_scope()?;
             session.inspect(selection.arguments(Vec::new())?)
         }
-        Action::Compact(compact) => session.compact(*compact),
-        Action::List => session.show(&session.connection.call(&Command::List)?, views::operations),
-        Action::Get { id } => session.operation(&Command::Get { id: Some(id) }),
-        Action::Buckets { id } => session.buckets(&id),
-        Action::Watch { id, wait } => {
+        ClusterCommand::Compact(compact) => session.compact(*compact),
+        ClusterCommand::List => {
+            session.show(&session.connection.call(&Command::List)?, views::operations)
+        }
+        ClusterCommand::Get { id } => session.operation(&Command::Get { id: Some(id) }),
+        ClusterCommand::Buckets { id } => session.buckets(&id),
+        ClusterCommand::Watch { id, wait } => {
             session.watch(&Command::Get { id: Some(id) }, wait_limit(wait.as_deref())?)
         }
-        Action::Pause { id, wait } => session.pause(id, wait_limit(wait.as_deref())?),
-        Action::Resume { id } => session.operation(&Command::Resume { id: Some(id) }),
-        Action::Set { id, options } => {
+        ClusterCommand::Pause { id, wait } => session.pause(id, wait_limit(wait.as_deref())?),
+        ClusterCommand::Resume { id } => session.operation(&Command::Resume { id: Some(id) }),
+        ClusterCommand::Set { id, options } => {
             session.operation(&Command::Set { id: Some(id), options: Some(options) })
         }
-        Action::Cancel { id, abandon } => {
+        ClusterCommand::Cancel { id, abandon } => {
             session.operation(&Command::Cancel { id: Some(id), abandon })
         }
-        Action::Report { id } => session.report(&id),
+        ClusterCommand::Report { id } => session.report(&id),
     }
 }
 
 struct Session<'a> {
-    connection: Connection,
+    connection: ClusterClient,
     terminal: &'a Terminal,
 }
 

@@ -3,12 +3,19 @@
 use dredge_core::units::{format_elapsed, format_size};
 
 use super::Fields;
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::terminal::escaped;
 
 pub fn servers(reply: Fields) -> String {
-    let mut table =
-        Table::new(&["SERVER", "ADDRESS", "STATUS", "VERSION", ">REVISION", "LAYOUT", "REASON"]);
+    let mut table = TextTable::new(&[
+        "SERVER",
+        "ADDRESS",
+        "STATUS",
+        "VERSION",
+        ">REVISION",
+        "LAYOUT",
+        "REASON",
+    ]);
     let mut layouts = std::collections::BTreeMap::new();
     for server in reply.list("servers") {
         let name = server
@@ -38,7 +45,7 @@ pub fn servers(reply: Fields) -> String {
 }
 
 pub fn tables(reply: Fields) -> String {
-    let mut table = Table::new(&[
+    let mut table = TextTable::new(&[
         "TABLE",
         ">SIZE",
         ">TOMBSTONES",
@@ -87,7 +94,8 @@ pub fn tables(reply: Fields) -> String {
 }
 
 pub fn operations(reply: Fields) -> String {
-    let mut table = Table::new(&["ID", "MODE", "STATUS", "SCOPE", ">SUCCEEDED", "SUBMITTED", "BY"]);
+    let mut table =
+        TextTable::new(&["ID", "MODE", "STATUS", "SCOPE", ">SUCCEEDED", "SUBMITTED", "BY"]);
     for operation in reply.list("operations") {
         table.row([
             operation.cell("operation_id"),
@@ -103,7 +111,7 @@ pub fn operations(reply: Fields) -> String {
 }
 
 pub fn buckets(reply: Fields) -> String {
-    let mut table = Table::new(&[
+    let mut table = TextTable::new(&[
         "TABLE",
         ">BUCKET",
         "STATUS",
@@ -296,7 +304,7 @@ fn error(error: Fields) -> String {
     format!("{}: {}", error.text("code"), error.text("message"))
 }
 
-fn with_notes(table: &Table, notes: impl IntoIterator<Item = String>) -> String {
+fn with_notes(table: &TextTable, notes: impl IntoIterator<Item = String>) -> String {
     let notes: String = notes.into_iter().map(|note| format!("\n{}", escaped(&note))).collect();
     if notes.is_empty() { table.to_string() } else { format!("{table}\n{notes}") }
 }

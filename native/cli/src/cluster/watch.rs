@@ -6,7 +6,7 @@ use dredge_core::Result;
 use dredge_core::request::Command;
 use indicatif::ProgressBar;
 
-use super::connection::is_passing;
+use super::connection::is_transient;
 use super::{Fields, Session, views};
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
@@ -68,7 +68,7 @@ impl Session<'_> {
             match self.connection.try_once(&Command::Get { id: Some(id.clone()) }, POLL_LIMIT) {
                 Ok(newer) => (status, trouble) = (newer, None),
                 // The operation outlives a restart of the coordinator, and so does the wait.
-                Err(error) if is_passing(&error) => trouble = Some(error.message),
+                Err(error) if is_transient(&error) => trouble = Some(error.message),
                 Err(error) => {
                     bar.suspend(|| self.terminal.note(&format!("error: {error}")));
                     break Exit::Failed;

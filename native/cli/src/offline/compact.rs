@@ -5,14 +5,16 @@ use std::path::{Path, PathBuf};
 use dredge_core::units::{format_size, parse_rate, parse_size};
 use dredge_core::{Error, Mode, Result, quoted};
 use dredge_engine::Limits;
-use dredge_offline::{Change, DryRun, Output, Request, Summary, compact, dry_run, real_path};
+use dredge_offline::{
+    CompactRequest, DryRun, OptionChange, OutputFolder, Summary, compact, dry_run, real_path,
+};
 
 use super::display::{BAR, supervise};
-use super::outcomes::Outcomes;
-use super::{Folders, Found, Threads, Trust, indented, note_lines};
+use super::results::DatabaseResults;
+use super::{Folders, Found, ThreadArgs, Trust, indented, note_lines};
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -26,7 +28,7 @@ Examples:
   dredge compact /mnt/snapshot --output /data/compacted
   dredge compact --recursive /var/lib/kafka-streams
   dredge compact /data/db --mode migrate --set compression=zstd")]
-pub struct Args {
+pub struct CompactArgs {
     #[command(flatten)]
     folders: Folders,
     /// optimize merges the levels, reclaim also drops every dead row, and migrate rewrites the
@@ -44,7 +46,7 @@ pub struct Args {
     output: Option<PathBuf>,
     /// First change an option in the OPTIONS file; may be given several times
     #[arg(long, value_name = "OPTION=VALUE")]
-    set: Vec<Change>,
+    set: Vec<OptionChange>,
     /// Compare a digest of all rows before and after
     #[arg(long)]
     verify: bool,
@@ -60,7 +62,7 @@ pub struct Args {
     #[command(flatten)]
     trust: Trust,
     #[command(flatten)]
-    threads: Threads,
+    threads: ThreadArgs,
     /// The most bytes to read and write in a second, such as 50mb
     #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_rate("It", text))]
     rate: Option<u64>,
@@ -70,12 +72,12 @@ pub struct Args {
     disk_budget: u64,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<Exit> {
+pub fn run(args: &CompactArgs, terminal: &Terminal) -> Result<Exit> {
     let (databases, skipped) = args.folders.find()?;
     if args.wal_dir.is_some() && databases.len() > 1 {
         return Err(Error::invalid("--wal-dir belongs to one database. Name only that one."));
     }
-    let request = Request {
+    let request = CompactRequest {
         mode: args.mode,
         column_families: args.column_family.clone(),
         changes: args.set.clone(),
@@ -90,22 +92,28 @@ pub fn run(args: &Args, terminal: &Terminal) -> Result<Exit> {
     let targets = targets(args, &databases)?;
     let outputs = targets
         .iter()
-        .map(|target| target.as_deref().map(|folder| Output { folder, others: &others }));
+        .map(|target| target.as_deref().map(|folder| OutputFolder { folder, others: &others }));
     let jobs = databases.iter().map(|found| found.path.as_path()).zip(outputs);
     if !args.dry_run {
         let limits = Limits::new(args.rate, args.disk_budget);
-        return compact_all(jobs, &request, &limits, Outcomes::new(terminal, skipped), terminal);
+        return compact_all(
+            jobs,
+            &request,
+            &limits,
+            DatabaseResults::new(terminal, skipped),
+            terminal,
+        );
     }
-    let mut outcomes = Outcomes::new(terminal, skipped);
+    let mut results = DatabaseResults::new(terminal, skipped);
     for (path, output) in jobs {
         let plan = dry_run(path, output.as_ref(), &request, args.disk_budget);
-        outcomes.add(path, plan, describe_plan)?;
+        results.add(path, plan, describe_plan)?;
     }
-    outcomes.finish()
+    results.finish()
 }
 
 /// Under `--output`, each database keeps its place below its DIR, and several DIRs their names.
-fn targets(args: &Args, databases: &[Found]) -> Result<Vec<Option<PathBuf>>> {
+fn targets(args: &CompactArgs, databases: &[Found]) -> Result<Vec<Option<PathBuf>>> {
     let Some(output) = &args.output else { return Ok(vec![None; databases.len()]) };
     let mut targets: Vec<Option<PathBuf>> = Vec::new();
     for Found { root, path, .. } in databases {
@@ -127,10 +135,10 @@ fn targets(args: &Args, databases: &[Found]) -> Result<Vec<Option<PathBuf>>> {
 }
 
 fn compact_all<'a>(
-    jobs: impl Iterator<Item = (&'a Path, Option<Output<'a>>)>,
-    request: &Request,
+    jobs: impl Iterator<Item = (&'a Path, Option<OutputFolder<'a>>)>,
+    request: &CompactRequest,
     limits: &Limits,
-    mut outcomes: Outcomes<Summary>,
+    mut results: DatabaseResults<Summary>,
     terminal: &Terminal,
 ) -> Result<Exit> {
     let interrupt = Interrupt::watch()?;
@@ -142,16 +150,16 @@ fn compact_all<'a>(
                 compact(path, output.as_ref(), request, supervision)
             });
             is_cut_short = summary.as_ref().is_ok_and(|summary| !summary.finished);
-            outcomes.add(path, summary, describe_summary)?;
+            results.add(path, summary, describe_summary)?;
         }
     }
-    let done: Vec<&Summary> = outcomes.successes().filter(|summary| summary.finished).collect();
+    let done: Vec<&Summary> = results.successes().filter(|summary| summary.finished).collect();
     if done.len() > 1 && !terminal.is_json() {
         let sum = |bytes: fn(&&Summary) -> u64| format_size(done.iter().map(bytes).sum());
         let (before, after) = (sum(|s| s.bytes_before), sum(|s| s.bytes_after));
         terminal.print(&format!("{} databases: {before} -> {after}", done.len()))?;
     }
-    outcomes.finish().map(|exit| if is_cut_short { Exit::Interrupted } else { exit })
+    results.finish().map(|exit| if is_cut_short { Exit::Interrupted } else { exit })
 }
 
 fn describe_summary(summary: &Summary) -> String {
@@ -171,7 +179,7 @@ fn describe_summary(summary: &Summary) -> String {
 
 fn describe_plan(plan: &DryRun) -> String {
     let mut table =
-        Table::new(&["COLUMN FAMILY", ">SIZE", ">READS", ">WRITES", ">FREES", ">EXTRA DISK"]);
+        TextTable::new(&["COLUMN FAMILY", ">SIZE", ">READS", ">WRITES", ">FREES", ">EXTRA DISK"]);
     for family in &plan.column_families {
         let estimate = family.estimate;
         let sizes = [

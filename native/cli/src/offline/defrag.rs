@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 use dredge_core::units::{format_size, parse_duration};
 use dredge_core::{Error, Result};
 use dredge_engine::Limits;
-use dredge_offline::{BaseReason, DefragRequest, DefragSummary, Work, defrag};
+use dredge_offline::{BaseReason, DefragRequest, DefragSummary, DefragWork, defrag};
 
 use super::display::{ACTIVITY, supervise};
-use super::{Threads, Trust};
+use super::{ThreadArgs, Trust};
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::terminal::Terminal;
 
 #[derive(clap::Args)]
@@ -27,7 +27,7 @@ Examples:
   dredge defrag snapshots/monday snapshots/tuesday --output small
   dredge defrag snapshots/* --output small --limit 5 --timeout 1h
   dredge defrag snapshots/* --output tenant-7 --prefix /tenant-7/")]
-pub struct Args {
+pub struct DefragArgs {
     /// RocksDB checkpoints of one database, from oldest to newest
     #[arg(value_name = "CHECKPOINT", required = true)]
     checkpoints: Vec<PathBuf>,
@@ -49,10 +49,10 @@ pub struct Args {
     #[command(flatten)]
     trust: Trust,
     #[command(flatten)]
-    threads: Threads,
+    threads: ThreadArgs,
 }
 
-pub fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
+pub fn run(args: DefragArgs, terminal: &Terminal) -> Result<Exit> {
     let (start, interrupt) = (Instant::now(), Interrupt::watch()?);
     let decoded = args.prefix_hex.map(hex::decode).transpose().map_err(|_| {
         Error::invalid("--prefix-hex takes two hexadecimal digits for each byte, such as 00ff.")
@@ -83,12 +83,12 @@ pub fn run(args: Args, terminal: &Terminal) -> Result<Exit> {
 }
 
 fn describe(summary: &DefragSummary) -> String {
-    let mut table = Table::new(&["CHECKPOINT", ">ROWS", ">NEW FILES", ""]);
+    let mut table = TextTable::new(&["CHECKPOINT", ">ROWS", ">NEW FILES", ""]);
     for checkpoint in &summary.checkpoints {
         let (bytes, what) = match checkpoint.work {
-            Work::None => (0, "done before".into()),
-            Work::Base { because, bytes } => (bytes, explain(because).into()),
-            Work::Difference { puts, deletes, bytes, .. } => {
+            DefragWork::None => (0, "done before".into()),
+            DefragWork::Base { because, bytes } => (bytes, explain(because).into()),
+            DefragWork::Difference { puts, deletes, bytes, .. } => {
                 (bytes, format!("{puts} puts and {deletes} deletes"))
             }
         };

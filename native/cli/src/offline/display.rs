@@ -6,8 +6,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use dredge_core::units::format_size;
-use dredge_engine::{Control, Limits};
-use dredge_offline::{Observer, Remark, Supervision};
+use dredge_engine::{Limits, RunControl};
+use dredge_offline::{Observer, Supervision, Warning};
 use indicatif::ProgressBar;
 
 use crate::terminal::Terminal;
@@ -34,7 +34,7 @@ pub fn supervise<T>(
 ) -> T {
     let bar = terminal.bar(template);
     let display = Display { terminal, bar, activity: Mutex::default(), later_bytes: 0.into() };
-    let (display, control) = (&display, &Control::default());
+    let (display, control) = (&display, &RunControl::default());
     let (working, ended) = channel::<()>();
     let result = std::thread::scope(|scope| {
         scope.spawn(move || {
@@ -53,7 +53,7 @@ pub fn supervise<T>(
 }
 
 impl Display<'_> {
-    fn draw(&self, control: &Control) {
+    fn draw(&self, control: &RunControl) {
         let progress = control.progress();
         let total = progress.bytes_total + self.later_bytes.load(Ordering::Relaxed);
         let state = match progress.waiting {
@@ -82,7 +82,7 @@ impl Observer for Display<'_> {
         self.later_bytes.store(later_bytes, Ordering::Relaxed);
     }
 
-    fn remarks(&self, remark: &Remark) {
-        self.bar.suspend(|| self.terminal.note(&remark.message));
+    fn warns(&self, warning: &Warning) {
+        self.bar.suspend(|| self.terminal.note(&warning.message));
     }
 }

@@ -1,14 +1,14 @@
 //! `dredge inspect`.
 
-use dredge_core::planner::Survey;
+use dredge_core::picker::LsmAnalysis;
 use dredge_core::units::format_size;
 use dredge_core::{Mode, Result, quoted};
 use dredge_offline::{FamilyInspection, Inspection, Space, inspect};
 
-use super::outcomes::Outcomes;
+use super::results::DatabaseResults;
 use super::{Folders, indented, note_lines};
 use crate::exit::Exit;
-use crate::table::Table;
+use crate::table::TextTable;
 use crate::terminal::Terminal;
 
 const BAR_WIDTH: f64 = 30.0;
@@ -20,18 +20,18 @@ It changes nothing, and works on read-only media.
 Examples:
   dredge inspect /data/fluss/shop/orders-7/kv-0/db
   dredge inspect --recursive /var/lib/kafka-streams --json")]
-pub struct Args {
+pub struct InspectArgs {
     #[command(flatten)]
     folders: Folders,
 }
 
-pub fn run(args: &Args, terminal: &Terminal) -> Result<Exit> {
+pub fn run(args: &InspectArgs, terminal: &Terminal) -> Result<Exit> {
     let (databases, skipped) = args.folders.find()?;
-    let mut outcomes = Outcomes::new(terminal, skipped);
+    let mut results = DatabaseResults::new(terminal, skipped);
     for found in databases {
-        outcomes.add(&found.path, inspect(&found.path), describe)?;
+        results.add(&found.path, inspect(&found.path), describe)?;
     }
-    outcomes.finish()
+    results.finish()
 }
 
 fn describe(database: &Inspection) -> String {
@@ -89,7 +89,7 @@ fn describe_family(family: &FamilyInspection) -> String {
 fn draw_levels(family: &FamilyInspection) -> String {
     let largest = family.levels.iter().map(|level| level.bytes).max().unwrap_or(0).max(1);
     let count = |count: Option<u64>| count.map_or("?".into(), |count| count.to_string());
-    let mut table = Table::new(&["LEVEL", ">FILES", ">SIZE", ">ENTRIES", ">TOMBSTONES", ""]);
+    let mut table = TextTable::new(&["LEVEL", ">FILES", ">SIZE", ">ENTRIES", ">TOMBSTONES", ""]);
     for level in &family.levels {
         let ranges = level.range_deletions.filter(|ranges| *ranges > 0);
         let ranges = ranges.map(|ranges| format!("({ranges} of ranges) ")).unwrap_or_default();
@@ -105,7 +105,7 @@ fn draw_levels(family: &FamilyInspection) -> String {
     table.to_string()
 }
 
-fn advise(survey: &Survey, advice: Option<Mode>) -> String {
+fn advise(survey: &LsmAnalysis, advice: Option<Mode>) -> String {
     let Some(mode) = advice else {
         return "Advice: none. The files show little to gain, though they cannot show rows that \
                 were overwritten."

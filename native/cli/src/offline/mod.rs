@@ -4,7 +4,7 @@ pub mod compact;
 pub mod defrag;
 mod display;
 pub mod inspect;
-mod outcomes;
+mod results;
 
 use std::collections::HashSet;
 use std::num::NonZeroUsize;
@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dredge_core::{Error, Result};
-use dredge_offline::{Overrides, Remark, Search, databases_under, real_path};
+use dredge_offline::{Overrides, Search, Warning, databases_under, real_path};
 
 use crate::terminal::escaped;
 
@@ -76,13 +76,13 @@ impl Trust {
 }
 
 #[derive(Args)]
-struct Threads {
+struct ThreadArgs {
     /// How many threads may work at once [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
 }
 
-impl Threads {
+impl ThreadArgs {
     fn count(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         self.threads.map_or_else(cores, usize::from)
@@ -93,7 +93,7 @@ fn shown(path: &Path) -> String {
     escaped(&path.to_string_lossy())
 }
 
-fn note_lines(notes: &[Remark]) -> impl Iterator<Item = String> {
+fn note_lines(notes: &[Warning]) -> impl Iterator<Item = String> {
     notes.iter().map(|note| format!("Note: {}", note.message))
 }
 

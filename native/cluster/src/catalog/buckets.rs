@@ -8,10 +8,10 @@ use dredge_core::{Error, ErrorCode, Result};
 use serde::Deserialize;
 
 use super::{Catalog, PartitionNode, TableNode, assignment_path, table_path};
-use crate::zookeeper::Connection;
+use crate::zookeeper::ZkConnection;
 
 #[derive(Deserialize)]
-struct LeaderNode {
+struct LeaderIsrNode {
     leader: i64,
 }
 
@@ -30,14 +30,14 @@ impl Catalog<'_> {
     pub async fn locate(&self, targets: &[Target]) -> Result<Vec<(u32, Location)>> {
         let groups = targets.chunk_by(|a, b| a.group == b.group);
         let lookups: Vec<_> = groups.map(|targets| self.locate_in_group(targets)).collect();
-        Ok(Connection::all(lookups).await?.concat())
+        Ok(ZkConnection::all(lookups).await?.concat())
     }
 
     /// Also gives the revision that each bucket's leader must have.
     pub async fn locate_work(&self, targets: &[Target]) -> Result<Vec<(u32, Location, Revision)>> {
         let tables = targets.chunk_by(|a, b| a.group.table_id == b.group.table_id);
         let lookups: Vec<_> = tables.map(|targets| self.locate_in_table(targets)).collect();
-        Ok(Connection::all(lookups).await?.concat())
+        Ok(ZkConnection::all(lookups).await?.concat())
     }
 
     /// Whether the bucket's next leader has the work of that snapshot. Fluss's main branch can
@@ -58,7 +58,7 @@ impl Catalog<'_> {
         loop {
             let paths: Vec<String> = ids.iter().map(|id| format!("{folder}/{id}")).collect();
             let reads: Vec<_> = paths.iter().map(|path| self.json(path)).collect();
-            if let Some(nodes) = Connection::all(reads).await?.into_iter().collect() {
+            if let Some(nodes) = ZkConnection::all(reads).await?.into_iter().collect() {
                 return Ok(nodes);
             }
             let newer = self.0.children(&folder).await?;
@@ -73,7 +73,7 @@ impl Catalog<'_> {
         let mut groups: Vec<Group> = earlier.targets().map(|target| target.group).collect();
         groups.dedup();
         let lookups: Vec<_> = groups.iter().map(|group| self.exists(group)).collect();
-        let found = groups.iter().zip(Connection::all(lookups).await?);
+        let found = groups.iter().zip(ZkConnection::all(lookups).await?);
         let ids = |group: &Group| (group.table_id, group.partition_id);
         let dropped: BTreeSet<_> =
             found.filter(|(_, exists)| !exists).map(|(group, _)| ids(group)).collect();
@@ -95,14 +95,14 @@ impl Catalog<'_> {
         let Some(first) = targets.first() else { return Ok(Vec::new()) };
         let exists = self.exists(&first.group).await?;
         let lookups: Vec<_> = targets.iter().map(|target| self.leader(target, exists)).collect();
-        Connection::all(lookups).await
+        ZkConnection::all(lookups).await
     }
 
     async fn leader(&self, target: &Target, exists: bool) -> Result<(u32, Location)> {
         if !exists {
             return Ok((target.index, Location::Dropped));
         }
-        let node: Option<LeaderNode> =
+        let node: Option<LeaderIsrNode> =
             self.json(&format!("{}/leader_isr", bucket_path(target))).await?;
         let leader = node.and_then(|node| u32::try_from(node.leader).ok());
         Ok((target.index, leader.map_or(Location::NoLeader, Location::Leader)))

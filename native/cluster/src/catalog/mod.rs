@@ -11,7 +11,7 @@ use dredge_core::{Error, ErrorCode, Result, quoted};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::zookeeper::Connection;
+use crate::zookeeper::ZkConnection;
 
 const DATABASES: &str = "metadata/databases";
 /// Fluss 1.0 keeps lake history under this name. It has no state to compact.
@@ -47,7 +47,7 @@ struct AssignmentNode {
     buckets: BTreeMap<u32, IgnoredAny>,
 }
 
-struct Table {
+struct FlussTable {
     /// The table as a whole, with no partition.
     group: Group,
     partition_keys: Vec<String>,
@@ -55,7 +55,7 @@ struct Table {
     has_auto_increment: bool,
 }
 
-impl Table {
+impl FlussTable {
     fn filter(&self, partition: &Option<String>) -> Result<Option<PartitionFilter>> {
         partition
             .as_deref()
@@ -64,11 +64,11 @@ impl Table {
     }
 }
 
-pub struct Catalog<'a>(pub &'a Connection);
+pub struct Catalog<'a>(pub &'a ZkConnection);
 
 impl Catalog<'_> {
     /// The scope in its one spelling. Fails if its database or table does not exist.
-    pub async fn spell(&self, scope: &Scope) -> Result<Scope> {
+    pub async fn canonicalize(&self, scope: &Scope) -> Result<Scope> {
         match scope {
             Scope::Cluster => Ok(scope.clone()),
             Scope::Database { database } => {
@@ -116,7 +116,7 @@ impl Catalog<'_> {
         }
     }
 
-    async fn require_table(&self, database: &str, name: &str) -> Result<Table> {
+    async fn require_table(&self, database: &str, name: &str) -> Result<FlussTable> {
         self.require_database(database).await?;
         match self.table(database, name).await? {
             Some(table) if table.has_primary_key => Ok(table),
@@ -134,7 +134,7 @@ impl Catalog<'_> {
     async fn add_database(&self, plan: &mut Plan, database: &str) -> Result<()> {
         let names = self.0.children(&format!("{DATABASES}/{database}/tables")).await?;
         let reads: Vec<_> = names.iter().map(|name| self.table(database, name)).collect();
-        for table in Connection::all(reads).await?.into_iter().flatten() {
+        for table in ZkConnection::all(reads).await?.into_iter().flatten() {
             if table.has_primary_key {
                 self.add_table(plan, &table, None).await?;
             }
@@ -145,7 +145,7 @@ impl Catalog<'_> {
     async fn add_table(
         &self,
         plan: &mut Plan,
-        table: &Table,
+        table: &FlussTable,
         filter: Option<&PartitionFilter>,
     ) -> Result<()> {
         let Group { database, table: name, .. } = &table.group;
@@ -166,12 +166,12 @@ impl Catalog<'_> {
         }
         for batch in chosen.chunks(GROUP_BATCH) {
             let reads: Vec<_> = batch.iter().map(|name| self.partition(table, name)).collect();
-            add(plan, Connection::all(reads).await?)?;
+            add(plan, ZkConnection::all(reads).await?)?;
         }
         Ok(())
     }
 
-    async fn table(&self, database: &str, name: &str) -> Result<Option<Table>> {
+    async fn table(&self, database: &str, name: &str) -> Result<Option<FlussTable>> {
         let path = table_path(database, name);
         let Some(node) = self.json::<TableNode>(&path).await? else { return Ok(None) };
         // The primary key and the auto-increment column never change, so any schema will do.
@@ -179,7 +179,7 @@ impl Catalog<'_> {
             return Ok(None);
         };
         let schema = self.json::<SchemaNode>(&format!("{path}/schemas/{id}")).await?;
-        Ok(schema.map(|schema| Table {
+        Ok(schema.map(|schema| FlussTable {
             group: Group {
                 database: database.to_owned(),
                 table: name.to_owned(),
@@ -195,7 +195,7 @@ impl Catalog<'_> {
         }))
     }
 
-    async fn partition(&self, table: &Table, name: &str) -> Result<Option<(Group, Vec<u32>)>> {
+    async fn partition(&self, table: &FlussTable, name: &str) -> Result<Option<(Group, Vec<u32>)>> {
         let group = table.group.clone();
         let path = format!("{}/partitions/{name}", table_path(&group.database, &group.table));
         match self.json::<PartitionNode>(&path).await? {

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use dredge_core::Result;
-use dredge_core::protocol::roster::Roster;
-use dredge_core::protocol::{Node, Presence, ServerId};
+use dredge_core::protocol::roster::LiveServers;
+use dredge_core::protocol::{Node, ServerId, ServerRegistration};
 use serde::Deserialize;
 
 use super::Catalog;
 use crate::host::Peer;
-use crate::zookeeper::Connection;
+use crate::zookeeper::ZkConnection;
 
 const COORDINATOR: &str = "coordinators/active";
 const TABLET_SERVERS: &str = "tabletservers/ids";
@@ -25,15 +25,17 @@ impl Catalog<'_> {
     pub async fn peers(&self, listener: &str) -> Result<Vec<Peer>> {
         let ids = [None].into_iter().chain(self.server_ids().await?.into_iter().map(Some));
         let reads: Vec<_> = ids.map(|id| self.peer(id, listener)).collect();
-        Ok(Connection::all(reads).await?.into_iter().flatten().collect())
+        Ok(ZkConnection::all(reads).await?.into_iter().flatten().collect())
     }
 
-    pub async fn roster(&self) -> Result<Roster> {
+    pub async fn roster(&self) -> Result<LiveServers> {
         let ids = self.server_ids().await?;
         let nodes: Vec<Node> = ids.iter().map(|id| Node::Server(*id)).collect();
-        let reads: Vec<_> = nodes.iter().map(|node| self.0.read::<Presence>(node)).collect();
-        let presences = Connection::all(reads).await?.into_iter().map(|stored| stored?.value.ok());
-        Ok(Roster(ids.into_iter().zip(presences).collect::<BTreeMap<_, _>>()))
+        let reads: Vec<_> =
+            nodes.iter().map(|node| self.0.read::<ServerRegistration>(node)).collect();
+        let registrations =
+            ZkConnection::all(reads).await?.into_iter().map(|stored| stored?.value.ok());
+        Ok(LiveServers(ids.into_iter().zip(registrations).collect::<BTreeMap<_, _>>()))
     }
 
     async fn server_ids(&self) -> Result<Vec<ServerId>> {

@@ -4,26 +4,26 @@ use std::time::{Duration, Instant};
 
 use dredge_core::Result;
 use dredge_core::protocol::BucketId;
-use dredge_core::protocol::inspection::Inspection;
-use dredge_core::protocol::roster::ServerStatus;
+use dredge_core::protocol::inspection::ClusterInspection;
+use dredge_core::protocol::roster::ServerInfo;
 use dredge_core::request::{Arguments, Command, Scope};
 
 use super::{Response, Service};
 use crate::host::Right;
 use crate::snapshots::request_snapshots;
-use crate::survey::{look_at, survey};
+use crate::survey::{analyze_buckets, survey};
 
-const HELLO_PATIENCE: Duration = Duration::from_secs(5);
+const HELLO_TIMEOUT: Duration = Duration::from_secs(5);
 
 impl Service<'_> {
     pub(super) async fn servers(&self) -> Result<Response> {
-        let peers = self.facilities.peers.all(&self.zookeeper).await?;
-        let questions = peers.iter().map(|peer| (peer.clone(), Command::Hello)).collect();
-        let answers = self.facilities.peers.ask(questions, HELLO_PATIENCE).await?;
+        let peers = self.context.peers.all(&self.zookeeper).await?;
+        let requests = peers.iter().map(|peer| (peer.clone(), Command::Hello)).collect();
+        let answers = self.context.peers.ask(requests, HELLO_TIMEOUT).await?;
         let servers = peers.into_iter().zip(answers).map(|(peer, answer)| {
-            ServerStatus::new(peer.id, format!("{}:{}", peer.host, peer.port), answer)
+            ServerInfo::new(peer.id, format!("{}:{}", peer.host, peer.port), answer)
         });
-        Ok(Response::Servers { servers: ServerStatus::with_coordinator(servers.collect()) })
+        Ok(Response::Servers { servers: ServerInfo::with_coordinator(servers.collect()) })
     }
 
     pub(super) async fn inspect(
@@ -32,12 +32,12 @@ impl Service<'_> {
         deadline: Instant,
     ) -> Result<Response> {
         let (mut request, earlier) = self.understand(arguments, Right::Describe).await?;
-        request.scope = self.spell(&request, earlier.as_ref()).await?;
+        request.scope = self.canonicalize(&request, earlier.as_ref()).await?;
         let plan = self.plan(&request, earlier.as_ref()).await?;
-        let mut inspection = Inspection::default();
-        let (peers, budget) = (&self.facilities.peers, request.options.disk_budget);
-        survey(&self.zookeeper, peers, &plan, budget, deadline, &mut |target, sighting| {
-            inspection.add(&target, sighting)
+        let mut inspection = ClusterInspection::default();
+        let (peers, budget) = (&self.context.peers, request.options.disk_budget);
+        survey(&self.zookeeper, peers, &plan, budget, deadline, &mut |target, analysis| {
+            inspection.add(&target, analysis)
         })
         .await?;
         let mode = arguments.mode()?.or(earlier.map(|earlier| earlier.request.mode));
@@ -45,7 +45,7 @@ impl Service<'_> {
     }
 
     /// Buckets are named by id here, so only those who may describe all of them can ask.
-    pub(super) async fn survey_own(
+    pub(super) async fn analyze_own(
         &self,
         buckets: Vec<BucketId>,
         disk_budget: u64,
@@ -53,16 +53,17 @@ impl Service<'_> {
     ) -> Result<Response> {
         self.require(Right::Describe, &Scope::Cluster)?;
         let looks = self
-            .facilities
-            .surveyors
-            .call(move |fluss| Ok(look_at(fluss, &buckets, disk_budget, deadline)));
-        looks.await.map(Response::Sightings)
+            .context
+            .bucket_pool
+            .call(move |fluss| Ok(analyze_buckets(fluss, &buckets, disk_budget, deadline)));
+        looks.await.map(Response::Analyses)
     }
 
     pub(super) async fn request_snapshots(&self, buckets: Vec<BucketId>) -> Result<Response> {
         self.require(Right::Alter, &Scope::Cluster)?;
-        let surveyors = &self.facilities.surveyors;
-        let requested = surveyors.call(move |fluss| Ok(request_snapshots(fluss, &buckets))).await?;
+        let bucket_pool = &self.context.bucket_pool;
+        let requested =
+            bucket_pool.call(move |fluss| Ok(request_snapshots(fluss, &buckets))).await?;
         Ok(Response::SnapshotsRequested { requested })
     }
 }

@@ -1,33 +1,33 @@
 //! Answers clients. Every server does, coordinator or not.
 
 mod inspecting;
+mod permits;
 mod reading;
 mod reporting;
 mod steering;
 mod submitting;
-mod turns;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use dredge_core::protocol::control::Change;
-use dredge_core::protocol::inspection::{Sighting, TableInspection};
+use dredge_core::protocol::control::Steering;
+use dredge_core::protocol::inspection::{BucketAnalysis, TableInspection};
 use dredge_core::protocol::report::ReportPage;
-use dredge_core::protocol::roster::{Greeting, ServerStatus};
-use dredge_core::protocol::status::{BucketStatus, OperationStatus};
+use dredge_core::protocol::roster::{Greeting, ServerInfo};
+use dredge_core::protocol::status::{BucketInfo, CompactionInfo};
 use dredge_core::protocol::{Operation, OperationId, Revision};
 use dredge_core::request::{Command, Options, Scope};
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use serde::Serialize;
 
-use crate::board::{Board, Notice};
+use crate::board::{MetricsSnapshot, SharedMetrics};
 use crate::host::{Caller, Right};
-use crate::lender::Lender;
 use crate::peers::Peers;
+use crate::pool::JvmThreadPool;
 use crate::snapshots::Uploads;
 use crate::storage::Storage;
-use crate::zookeeper::Connection;
-use turns::Turns;
+use crate::zookeeper::ZkConnection;
+use permits::RequestPermits;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(25);
 /// Work that can give a partial answer ends this much earlier.
@@ -36,35 +36,35 @@ const TIME_TO_REPLY: Duration = Duration::from_secs(3);
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum Response {
-    Operation(Box<OperationStatus>),
-    Operations { operations: Vec<OperationStatus> },
-    Buckets { buckets: Vec<BucketStatus>, next_offset: Option<u32> },
+    Operation(Box<CompactionInfo>),
+    Operations { operations: Vec<CompactionInfo> },
+    Buckets { buckets: Vec<BucketInfo>, next_offset: Option<u32> },
     Report(Box<ReportPage>),
-    Servers { servers: Vec<ServerStatus> },
+    Servers { servers: Vec<ServerInfo> },
     Tables { tables: Vec<TableInspection> },
     Greeting(Greeting),
-    Sightings(Vec<Result<Sighting>>),
+    Analyses(Vec<Result<BucketAnalysis>>),
     SnapshotsRequested { requested: usize },
 }
 
 /// What all requests of one server share.
 #[derive(Clone)]
-pub struct Facilities {
+pub struct ServerContext {
     pub storage: Storage,
     pub uploads: Uploads,
     /// Where Fluss puts snapshots, unless it gives each table a folder.
     pub remote: String,
     pub peers: Peers,
-    pub reporters: Lender,
-    pub surveyors: Lender,
-    pub turns: Arc<Turns>,
+    pub report_pool: JvmThreadPool,
+    pub bucket_pool: JvmThreadPool,
+    pub permits: Arc<RequestPermits>,
     pub layout: String,
-    pub board: Board,
+    pub board: SharedMetrics,
 }
 
-impl Facilities {
+impl ServerContext {
     pub fn greeting(&self) -> Greeting {
-        let Notice { is_ready, obstacle, .. } = self.board.read();
+        let MetricsSnapshot { is_ready, obstacle, .. } = self.board.read();
         Greeting {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             layout: self.layout.clone(),
@@ -77,8 +77,8 @@ impl Facilities {
 
 /// One request in flight.
 pub struct Service<'a> {
-    pub zookeeper: Connection,
-    pub facilities: &'a Facilities,
+    pub zookeeper: ZkConnection,
+    pub context: &'a ServerContext,
     pub caller: &'a dyn Caller,
 }
 
@@ -100,19 +100,19 @@ impl Service<'_> {
     }
 
     async fn dispatch(&self, command: Command, deadline: Instant) -> Result<Response> {
-        let _turn = self.facilities.turns.take(&command)?;
+        let _turn = self.context.permits.take(&command)?;
         // The client's last request may have gone to a server on another ZooKeeper node.
         self.zookeeper.sync().await?;
         let id = match command {
             Command::Compact(arguments) => self.submit(&arguments).await?,
             Command::Get { id } => self.permitted(Right::Describe, id).await?.id,
-            Command::Cancel { id, abandon: false } => self.steer(id, Change::Cancel).await?,
-            Command::Cancel { id, abandon: true } => self.steer(id, Change::Abandon).await?,
-            Command::Pause { id } => self.steer(id, Change::Pause).await?,
-            Command::Resume { id } => self.steer(id, Change::Resume).await?,
+            Command::Cancel { id, abandon: false } => self.steer(id, Steering::Cancel).await?,
+            Command::Cancel { id, abandon: true } => self.steer(id, Steering::Abandon).await?,
+            Command::Pause { id } => self.steer(id, Steering::Pause).await?,
+            Command::Resume { id } => self.steer(id, Steering::Resume).await?,
             Command::Set { id, options } => {
                 let rate = Options::parse_change(options.as_deref().unwrap_or(""))?;
-                self.steer(id, Change::Rate(rate)).await?
+                self.steer(id, Steering::Rate(rate)).await?
             }
             Command::List => return self.list().await,
             Command::Buckets { id, offset } => {
@@ -124,10 +124,10 @@ impl Service<'_> {
             }
             Command::Inspect(arguments) => return self.inspect(&arguments, deadline).await,
             Command::Servers => return self.servers().await,
-            Command::Hello => return Ok(Response::Greeting(self.facilities.greeting())),
-            Command::Survey { buckets, disk_budget, patience_ms } => {
-                let patience = Duration::from_millis(patience_ms).min(REQUEST_TIMEOUT);
-                return self.survey_own(buckets, disk_budget, Instant::now() + patience).await;
+            Command::Hello => return Ok(Response::Greeting(self.context.greeting())),
+            Command::Survey { buckets, disk_budget, timeout_ms } => {
+                let timeout = Duration::from_millis(timeout_ms).min(REQUEST_TIMEOUT);
+                return self.analyze_own(buckets, disk_budget, Instant::now() + timeout).await;
             }
             Command::RequestSnapshots { buckets } => return self.request_snapshots(buckets).await,
         };

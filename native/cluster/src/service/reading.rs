@@ -1,18 +1,18 @@
 //! The status of operations and of their buckets.
 
-use dredge_core::protocol::status::{BucketStatus, OperationStatus};
-use dredge_core::protocol::{Node, Operation, OperationId, Plan, View};
+use dredge_core::protocol::status::{BucketInfo, CompactionInfo};
+use dredge_core::protocol::{Node, Operation, OperationId, Plan, ZkState};
 use dredge_core::{Error, Result};
 use tracing::warn;
 
 use super::{Response, Service};
 use crate::clock::now;
 use crate::host::Right;
-use crate::zookeeper::Connection;
+use crate::zookeeper::ZkConnection;
 
 /// A reply of this many buckets is about 2 MB, and a report of them twice that.
 const PAGE: u32 = 2500;
-const TRIES_FOR_A_STILL_PICTURE: usize = 3;
+const MAX_CONSISTENT_READS: usize = 3;
 
 impl Service<'_> {
     pub(super) async fn operation(&self, id: &OperationId) -> Result<Operation> {
@@ -20,21 +20,21 @@ impl Service<'_> {
         stored.ok_or_else(|| OperationId::unknown(&id.to_string()))?.value
     }
 
-    pub(super) async fn status(&self, id: &OperationId) -> Result<OperationStatus> {
-        let (operation, view) = self.with_slots(self.operation(id).await?).await?;
-        Ok(OperationStatus::new(&operation, &view, now()))
+    pub(super) async fn status(&self, id: &OperationId) -> Result<CompactionInfo> {
+        let (operation, zk) = self.with_slots(self.operation(id).await?).await?;
+        Ok(CompactionInfo::new(&operation, &zk, now()))
     }
 
     pub(super) async fn list(&self) -> Result<Response> {
         let nodes = self.zookeeper.nodes_in(Node::OPERATIONS).await?;
         let reads = nodes.iter().map(|node| self.zookeeper.read::<Operation>(node));
         let mut operations = Vec::new();
-        for stored in Connection::all(reads).await?.into_iter().flatten() {
+        for stored in ZkConnection::all(reads).await?.into_iter().flatten() {
             match stored.value {
                 Ok(operation) if self.caller.may(Right::Describe, &operation.request.scope)? => {
                     match self.with_slots(operation).await {
-                        Ok((operation, view)) => {
-                            operations.push(OperationStatus::new(&operation, &view, now()));
+                        Ok((operation, zk)) => {
+                            operations.push(CompactionInfo::new(&operation, &zk, now()));
                         }
                         Err(error) if error.is_from_newer_version() => leave_out(&error),
                         Err(error) => return Err(error),
@@ -49,8 +49,8 @@ impl Service<'_> {
     }
 
     pub(super) async fn buckets(&self, operation: Operation, offset: u32) -> Result<Response> {
-        let (operation, view) = self.with_slots(operation).await?;
-        let (_, buckets) = self.page(&operation, &view, offset).await?;
+        let (operation, zk) = self.with_slots(operation).await?;
+        let (_, buckets) = self.page(&operation, &zk, offset).await?;
         let next_offset = offset.checked_add(PAGE).filter(|next| *next < operation.total);
         Ok(Response::Buckets { buckets, next_offset })
     }
@@ -58,42 +58,45 @@ impl Service<'_> {
     pub(super) async fn page(
         &self,
         operation: &Operation,
-        view: &View,
+        zk: &ZkState,
         offset: u32,
-    ) -> Result<(Plan, Vec<BucketStatus>)> {
-        let storage = &self.facilities.storage;
+    ) -> Result<(Plan, Vec<BucketInfo>)> {
+        let storage = &self.context.storage;
         let plan = storage.read_plan(&operation.id).await?;
         let indexes = offset..offset.saturating_add(PAGE).min(operation.total);
         let folded = storage.results(operation, |index| indexes.contains(&index)).await?;
-        let buckets = BucketStatus::page(operation, view, &plan, &folded, indexes);
+        let buckets = BucketInfo::page(operation, zk, &plan, &folded, indexes);
         Ok((plan, buckets))
     }
 
     /// Adds the slots to a record, reading both again if the coordinator wrote in between. In a
     /// busy operation it always may have; a bucket then shows as pending for one reply too long.
-    pub(super) async fn with_slots(&self, mut operation: Operation) -> Result<(Operation, View)> {
+    pub(super) async fn with_slots(
+        &self,
+        mut operation: Operation,
+    ) -> Result<(Operation, ZkState)> {
         let mut tries = 0;
         loop {
             if operation.end.is_some() {
-                return Ok((operation, View::default()));
+                return Ok((operation, ZkState::default()));
             }
-            let view = self.read_slots().await?;
+            let zk = self.read_slots().await?;
             let again = self.operation(&operation.id).await?;
             tries += 1;
-            if again == operation || (again.end.is_none() && tries >= TRIES_FOR_A_STILL_PICTURE) {
-                return Ok((operation, view));
+            if again == operation || (again.end.is_none() && tries >= MAX_CONSISTENT_READS) {
+                return Ok((operation, zk));
             }
             operation = again;
         }
     }
 
     /// With the active place. Fails if a newer server wrote any of them.
-    pub(super) async fn read_slots(&self) -> Result<View> {
-        let mut view = View::default();
+    pub(super) async fn read_slots(&self) -> Result<ZkState> {
+        let mut zk = ZkState::default();
         let mut nodes = self.zookeeper.slots().await?;
         nodes.push(Node::Active);
-        self.zookeeper.read_into(&mut view, &nodes).await?;
-        view.check_understood().map(|()| view)
+        self.zookeeper.read_into(&mut zk, &nodes).await?;
+        zk.check_understood().map(|()| zk)
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use dredge_core::protocol::report::{BucketReport, Remains, ReportPage, Totals};
-use dredge_core::protocol::status::{BucketStatus, OperationStatus, State};
+use dredge_core::protocol::status::{BucketInfo, CompactionInfo, CompactionStatus};
 use dredge_core::protocol::{Group, Operation, Target};
 use dredge_core::{Error, ErrorCode, Result};
 use futures_util::future::join_all;
@@ -27,8 +27,8 @@ impl Service<'_> {
         offset: u32,
         totals: Totals,
     ) -> Result<Response> {
-        let (operation, view) = self.with_slots(operation).await?;
-        let (plan, statuses) = self.page(&operation, &view, offset).await?;
+        let (operation, zk) = self.with_slots(operation).await?;
+        let (plan, statuses) = self.page(&operation, &zk, offset).await?;
         let targets = (offset..operation.total).filter_map(|index| plan.target(index));
         let (mut unchecked, mut buckets, start) =
             (targets.zip(statuses).peekable(), Vec::new(), Instant::now());
@@ -37,12 +37,12 @@ impl Service<'_> {
             buckets
                 .extend(join_all(batch.map(|(target, status)| self.check(target, status))).await);
         }
-        let status = OperationStatus::new(&operation, &view, now());
+        let status = CompactionInfo::new(&operation, &zk, now());
         Ok(Response::Report(Box::new(ReportPage::new(&operation, status, offset, buckets, totals))))
     }
 
-    async fn check(&self, target: Target, status: BucketStatus) -> BucketReport {
-        if status.bucket_status != State::Succeeded {
+    async fn check(&self, target: Target, status: BucketInfo) -> BucketReport {
+        if status.bucket_status != CompactionStatus::Succeeded {
             return BucketReport::new(status, None);
         }
         // Without a snapshot of the result, none is known to hold it.
@@ -59,10 +59,10 @@ impl Service<'_> {
         let folder = snapshots.first().and_then(|node| node.metadata_path.rsplitn(3, '/').nth(2));
         let folders = match folder {
             Some(folder) => BTreeSet::from([folder.to_owned()]),
-            None => usual_folders(&self.facilities.remote, target),
+            None => usual_folders(&self.context.remote, target),
         };
-        self.facilities
-            .reporters
+        self.context
+            .report_pool
             .call(move |files| {
                 let mut named = BTreeMap::new();
                 for node in snapshots {

@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use dredge_core::Result;
-use dredge_core::protocol::control::{Change, steer};
-use dredge_core::protocol::status::State;
+use dredge_core::protocol::control::{Steering, steer};
+use dredge_core::protocol::status::CompactionStatus;
 use dredge_core::protocol::{Node, OperationId};
 use tracing::info;
 
@@ -12,11 +12,11 @@ use super::Service;
 use crate::host::Right;
 
 /// A pause mostly takes a step and a snapshot, so the reply can mostly say PAUSED.
-const PAUSE_PATIENCE: Duration = Duration::from_secs(5);
+const PAUSE_TIMEOUT: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(100);
 
 impl Service<'_> {
-    pub(super) async fn steer(&self, id: Option<String>, change: Change) -> Result<OperationId> {
+    pub(super) async fn steer(&self, id: Option<String>, change: Steering) -> Result<OperationId> {
         let id = self.permitted(Right::Alter, id).await?.id;
         loop {
             let active = self.zookeeper.read(&Node::Active).await?;
@@ -28,14 +28,14 @@ impl Service<'_> {
                 break;
             }
         }
-        let turn = match change {
-            Change::Pause => self.facilities.turns.take_to_await_pause(),
+        let permit = match change {
+            Steering::Pause => self.context.permits.take_to_await_pause(),
             _ => None,
         };
         let start = Instant::now();
-        while turn.is_some() && start.elapsed() < PAUSE_PATIENCE {
+        while permit.is_some() && start.elapsed() < PAUSE_TIMEOUT {
             let status = self.status(&id).await?;
-            if status.compaction_status == State::Paused || !status.pause_requested {
+            if status.compaction_status == CompactionStatus::Paused || !status.pause_requested {
                 break;
             }
             tokio::time::sleep(POLL).await;

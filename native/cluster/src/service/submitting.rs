@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use dredge_core::protocol::control::{Admission, Submission};
 use dredge_core::protocol::coordinator::Location;
-use dredge_core::protocol::roster::Roster;
-use dredge_core::protocol::{Node, Operation, OperationId, Plan, Receipt, Target};
+use dredge_core::protocol::roster::LiveServers;
+use dredge_core::protocol::{IdempotencyRecord, Node, Operation, OperationId, Plan, Target};
 use dredge_core::request::{Arguments, Request, RequestKey, Scope};
 use dredge_core::{Error, Mode, Result};
 use tracing::info;
@@ -16,7 +16,7 @@ use crate::clock::{new_id, now};
 use crate::host::Right;
 
 /// Fluss and Dredge each have a ZooKeeper session, and one comes up a moment before the other.
-const READINESS_PATIENCE: Duration = Duration::from_secs(3);
+const READINESS_TIMEOUT: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(200);
 const LOOKUP_BATCH: usize = 1000;
 
@@ -30,7 +30,7 @@ impl Service<'_> {
         {
             return Ok(first.id);
         }
-        let scope = self.spell(&request, earlier.as_ref()).await?;
+        let scope = self.canonicalize(&request, earlier.as_ref()).await?;
         let (request, submitter) =
             (Request { scope, ..request }, self.caller.principal().to_owned());
         self.start_or_find(
@@ -56,14 +56,14 @@ impl Service<'_> {
     }
 
     /// A continuation has its buckets by id, so its scope need not exist any more.
-    pub(super) async fn spell(
+    pub(super) async fn canonicalize(
         &self,
         request: &Request,
         earlier: Option<&Operation>,
     ) -> Result<Scope> {
         match earlier {
             Some(earlier) if earlier.request.scope == request.scope => Ok(request.scope.clone()),
-            _ => Catalog(&self.zookeeper).spell(&request.scope).await,
+            _ => Catalog(&self.zookeeper).canonicalize(&request.scope).await,
         }
     }
 
@@ -72,7 +72,7 @@ impl Service<'_> {
         request: &Request,
         earlier: Option<&Operation>,
     ) -> Result<Plan> {
-        let (catalog, storage) = (Catalog(&self.zookeeper), &self.facilities.storage);
+        let (catalog, storage) = (Catalog(&self.zookeeper), &self.context.storage);
         let Some(earlier) = earlier else { return catalog.plan(&request.scope).await };
         request.check_continues(&earlier.request)?;
         // It may have ended, with more results, since it was read.
@@ -118,7 +118,7 @@ impl Service<'_> {
                 Admission::Vacant(vacancy) => {
                     let (plan, layout) = self.prepare(request, earlier).await?;
                     let (id, total) = (new_id(), plan.total());
-                    self.facilities.storage.write_plan(&id, &plan).await?;
+                    self.context.storage.write_plan(&id, &plan).await?;
                     let claim = submission.claim(&vacancy, id.clone(), total, layout, now());
                     if self.zookeeper.commit(&claim).await? {
                         let caller = self.caller_name();
@@ -145,7 +145,7 @@ impl Service<'_> {
             let roster = Catalog(&self.zookeeper).roster().await?;
             match self.check_leaders(&plan, &roster).await {
                 Ok(()) => break roster,
-                Err(error) if start.elapsed() >= READINESS_PATIENCE => return Err(error),
+                Err(error) if start.elapsed() >= READINESS_TIMEOUT => return Err(error),
                 Err(_) => tokio::time::sleep(POLL).await,
             }
         };
@@ -154,7 +154,7 @@ impl Service<'_> {
         Ok((plan, layout))
     }
 
-    async fn check_leaders(&self, plan: &Plan, roster: &Roster) -> Result<()> {
+    async fn check_leaders(&self, plan: &Plan, roster: &LiveServers) -> Result<()> {
         let mut targets = plan.targets().peekable();
         while !roster.is_complete() && targets.peek().is_some() {
             let batch: Vec<Target> = targets.by_ref().take(LOOKUP_BATCH).collect();
@@ -171,7 +171,7 @@ impl Service<'_> {
 
     /// The operation that has already answered this request id.
     async fn answer_to(&self, key: &RequestKey) -> Result<Option<Operation>> {
-        match self.zookeeper.read::<Receipt>(&Node::Receipt(key.clone())).await? {
+        match self.zookeeper.read::<IdempotencyRecord>(&Node::Idempotency(key.clone())).await? {
             Some(stored) => self.operation(&stored.value?.operation).await.map(Some),
             None => Ok(None),
         }

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use dredge_core::protocol::coordinator::Location;
 use dredge_core::protocol::leftovers::Retained;
-use dredge_core::protocol::{Active, BucketId, Node, Revision, ServerId, Target};
+use dredge_core::protocol::{ActiveNode, BucketId, Node, Revision, ServerId, Target};
 use dredge_core::request::Command;
 use dredge_core::{Error, ErrorCode, Result};
 use futures_util::{StreamExt, stream};
@@ -18,9 +18,9 @@ use super::metadata::shared_files;
 use super::uploads::{UploadFolder, Uploads};
 use crate::catalog::Catalog;
 use crate::host::Fluss;
-use crate::lender::Lender;
 use crate::peers::Peers;
-use crate::zookeeper::Connection;
+use crate::pool::JvmThreadPool;
+use crate::zookeeper::ZkConnection;
 
 const UPLOADS_AT_ONCE: usize = 4;
 const BUCKETS_PER_REQUEST: usize = 256;
@@ -29,11 +29,11 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(20);
 #[derive(Clone)]
 pub struct SnapshotCleaner {
     pub uploads: Uploads,
-    pub lender: Lender,
+    pub pool: JvmThreadPool,
     pub peers: Peers,
 }
 
-enum Outcome {
+enum UploadState {
     Done,
     Waits,
     NeedsSnapshot(Target),
@@ -41,14 +41,14 @@ enum Outcome {
 
 impl SnapshotCleaner {
     /// True if nothing is left to do. One upload's error does not stop the others.
-    pub async fn sweep(&self, zookeeper: &Connection) -> Result<bool> {
+    pub async fn sweep(&self, zookeeper: &ZkConnection) -> Result<bool> {
         let uploads = self.uploads.clone();
-        let folders = self.lender.call(move |files| uploads.list(files)).await?;
+        let folders = self.pool.call(move |files| uploads.list(files)).await?;
         // After the listing: an operation that has a folder there and is not active has ended.
         zookeeper.sync().await?;
-        let active = zookeeper.read::<Active>(&Node::Active).await?;
+        let active = zookeeper.read::<ActiveNode>(&Node::Active).await?;
         let active = active.map(|stored| stored.value).transpose()?.unwrap_or_default();
-        let active = active.control.map(|control| control.id);
+        let active = active.active.map(|active| active.id);
 
         let mut outcomes = stream::iter(folders)
             .map(|folder| {
@@ -59,10 +59,11 @@ impl SnapshotCleaner {
         let mut result = Ok(true);
         let mut idle = BTreeMap::new();
         while let Some(outcome) = outcomes.next().await {
-            if let Ok(Outcome::NeedsSnapshot(target)) = &outcome {
+            if let Ok(UploadState::NeedsSnapshot(target)) = &outcome {
                 idle.insert(target.id(), target.clone());
             }
-            result = result.and_then(|is_done| Ok(matches!(outcome?, Outcome::Done) && is_done));
+            result =
+                result.and_then(|is_done| Ok(matches!(outcome?, UploadState::Done) && is_done));
         }
         self.ask_leaders(zookeeper, idle.into_values().collect()).await?;
         result
@@ -70,12 +71,12 @@ impl SnapshotCleaner {
 
     async fn clean(
         &self,
-        zookeeper: &Connection,
+        zookeeper: &ZkConnection,
         folder: UploadFolder,
         is_active: bool,
-    ) -> Result<Outcome> {
+    ) -> Result<UploadState> {
         let to_read = folder.clone();
-        let upload = match self.lender.call(move |files| to_read.read(files)).await {
+        let upload = match self.pool.call(move |files| to_read.read(files)).await {
             Err(error) if error.code == ErrorCode::DamagedRecord => None,
             read => read?,
         };
@@ -83,37 +84,37 @@ impl SnapshotCleaner {
         let catalog = Catalog(zookeeper);
         let upload = match upload {
             Some(upload) if catalog.exists(&upload.record.target.group).await? => upload,
-            _ if is_active => return Ok(Outcome::Waits),
+            _ if is_active => return Ok(UploadState::Waits),
             // Fluss removes a dropped table's files itself.
             _ => {
-                let removal = self.lender.call(move |files| files.remove(&folder.uri));
-                return removal.await.map(|()| Outcome::Done);
+                let removal = self.pool.call(move |files| files.remove(&folder.uri));
+                return removal.await.map(|()| UploadState::Done);
             }
         };
         let snapshots = catalog.snapshots(&upload.record.target).await?;
-        self.lender
+        self.pool
             .call(move |files| {
                 let mut retained = Retained::new();
                 for snapshot in snapshots {
                     // Fluss has dropped it for a newer one, whose files we do not know.
                     let Some(named) = shared_files(files, &snapshot.metadata_path)? else {
-                        return Ok(Outcome::Waits);
+                        return Ok(UploadState::Waits);
                     };
                     retained.insert(snapshot.snapshot_id, named);
                 }
                 let cleanup = upload.cleanup(is_active, &retained);
                 folder.clean(files, &upload, &cleanup)?;
                 Ok(match (cleanup.is_final, cleanup.needs_snapshot) {
-                    (true, _) => Outcome::Done,
-                    (false, true) => Outcome::NeedsSnapshot(upload.record.target),
-                    (false, false) => Outcome::Waits,
+                    (true, _) => UploadState::Done,
+                    (false, true) => UploadState::NeedsSnapshot(upload.record.target),
+                    (false, false) => UploadState::Waits,
                 })
             })
             .await
     }
 
     /// A leader that is missing or too old now is asked in a later sweep.
-    async fn ask_leaders(&self, zookeeper: &Connection, targets: Vec<Target>) -> Result<()> {
+    async fn ask_leaders(&self, zookeeper: &ZkConnection, targets: Vec<Target>) -> Result<()> {
         let mut failure: Option<Error> = None;
         let mut silent = BTreeSet::new();
         for batch in targets.chunks(BUCKETS_PER_REQUEST) {
@@ -129,13 +130,13 @@ impl SnapshotCleaner {
                 }
             }
             let peers = self.peers.all(zookeeper).await?.into_iter();
-            let (servers, questions): (Vec<_>, Vec<_>) = peers
+            let (servers, requests): (Vec<_>, Vec<_>) = peers
                 .filter_map(|peer| {
                     let (server, buckets) = by_leader.remove_entry(&peer.id?)?;
                     Some((server, (peer, Command::RequestSnapshots { buckets })))
                 })
                 .unzip();
-            let answers = self.peers.ask::<IgnoredAny>(questions, REQUEST_TIMEOUT).await?;
+            let answers = self.peers.ask::<IgnoredAny>(requests, REQUEST_TIMEOUT).await?;
             for (server, answer) in servers.into_iter().zip(answers) {
                 if let Err(error) = answer {
                     silent.insert(server);

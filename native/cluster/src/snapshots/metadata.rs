@@ -9,21 +9,21 @@ use crate::host::FileSystem;
 
 #[derive(Deserialize)]
 struct Metadata {
-    kv_snapshot_handle: Handles,
+    kv_snapshot_handle: KvSnapshotHandle,
 }
 
 #[derive(Deserialize)]
-struct Handles {
+struct KvSnapshotHandle {
     shared_file_handles: Vec<SharedFile>,
 }
 
 #[derive(Deserialize)]
 struct SharedFile {
-    kv_file_handle: Handle,
+    kv_file_handle: KvFileHandle,
 }
 
 #[derive(Deserialize)]
-struct Handle {
+struct KvFileHandle {
     path: String,
 }
 

@@ -6,11 +6,11 @@ use futures_util::future::BoxFuture;
 
 use super::{Files, unavailable};
 use crate::host::FileSystem;
-use crate::lender::Lender;
+use crate::pool::JvmThreadPool;
 
 pub(super) struct Hosted {
     pub root: String,
-    pub lender: Lender,
+    pub pool: JvmThreadPool,
 }
 
 impl Hosted {
@@ -20,7 +20,7 @@ impl Hosted {
         call: impl FnOnce(&dyn FileSystem, &str) -> Result<T> + Send + 'static,
     ) -> BoxFuture<'_, Result<T>> {
         let uri = format!("{}/{path}", self.root);
-        async move { self.lender.call(move |fluss| call(fluss, &uri)).await.map_err(unavailable) }
+        async move { self.pool.call(move |fluss| call(fluss, &uri)).await.map_err(unavailable) }
             .boxed()
     }
 }

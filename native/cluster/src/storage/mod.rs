@@ -9,16 +9,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dredge_core::protocol::format::{damaged, decode, encode};
-use dredge_core::protocol::status::BucketStatus;
+use dredge_core::protocol::status::BucketInfo;
 use dredge_core::protocol::{BucketResult, Operation, OperationId, Plan, ResultFile};
-use dredge_core::settings::Settings;
+use dredge_core::settings::ServerSettings;
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use tracing::info;
 
 use crate::host::Threads;
-use crate::lender::Lender;
+use crate::pool::JvmThreadPool;
 
 pub use local::MAX_THREADS as MAX_FILE_THREADS;
 
@@ -40,7 +40,7 @@ pub struct Storage(Arc<dyn Files>);
 
 impl Storage {
     /// Only Fluss's own file systems read their settings exactly as Fluss does.
-    pub fn new(remote: &str, settings: &Settings, threads: Arc<dyn Threads>) -> Self {
+    pub fn new(remote: &str, settings: &ServerSettings, threads: Arc<dyn Threads>) -> Self {
         let root = format!("{remote}/{FOLDER}");
         if !settings.always_uses_fluss_storage
             && let Some(local) = local::Local::open(&root)
@@ -49,7 +49,7 @@ impl Storage {
             return Self(Arc::new(local));
         }
         info!("Dredge reaches remote storage through Fluss's file system.");
-        Self(Arc::new(hosted::Hosted { root, lender: Lender::new(threads) }))
+        Self(Arc::new(hosted::Hosted { root, pool: JvmThreadPool::new(threads) }))
     }
 
     pub async fn write_plan(&self, id: &OperationId, plan: &Plan) -> Result<()> {
@@ -81,7 +81,7 @@ impl Storage {
     ) -> Result<BTreeMap<u32, BucketResult>> {
         match self.saved_results(operation, is_wanted).await? {
             (results, 0) => Ok(results),
-            _ => Err(BucketStatus::lost_results(operation)),
+            _ => Err(BucketInfo::lost_results(operation)),
         }
     }
 

@@ -1,21 +1,21 @@
 //! A thread that holds one bucket and obeys the executor's orders.
 
-mod saver;
+mod snapshotter;
 mod work;
 
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 
-use dredge_core::protocol::executor::{Order, Reply};
-use dredge_core::protocol::{Assignment, Progress};
-use dredge_engine::{Control, Limits};
+use dredge_core::protocol::executor::{Order, WorkerReply};
+use dredge_core::protocol::{Assignment, BucketProgress};
+use dredge_engine::{Limits, RunControl};
 
 use crate::host::Threads;
 use crate::snapshots::Uploads;
-use work::Work;
+use work::WorkerThread;
 
 /// What all workers of a server may read.
-pub struct Shared {
+pub struct WorkerContext {
     /// Whether the server has its place in ZooKeeper right now.
     pub is_connected: Box<dyn Fn() -> bool + Send + Sync>,
     pub task_threads: u32,
@@ -25,10 +25,10 @@ pub struct Shared {
 /// The executor's end of a worker. Dropping it makes the worker stop and clean up.
 pub struct Worker {
     /// Each order comes with the control that interrupts it.
-    orders: Sender<(Order, Arc<Control>)>,
-    current: Arc<Control>,
+    orders: Sender<(Order, Arc<RunControl>)>,
+    current: Arc<RunControl>,
     /// That of the latest steps.
-    steps: Arc<Control>,
+    steps: Arc<RunControl>,
 }
 
 impl Worker {
@@ -36,11 +36,11 @@ impl Worker {
         threads: &dyn Threads,
         assignment: Assignment,
         limits: Arc<Limits>,
-        shared: Arc<Shared>,
-        reply: impl Fn(Reply) + Send + 'static,
+        shared: Arc<WorkerContext>,
+        reply: impl Fn(WorkerReply) + Send + 'static,
     ) -> Self {
         let (orders, inbox) = channel();
-        let work = Work::new(assignment, limits, shared, reply);
+        let work = WorkerThread::new(assignment, limits, shared, reply);
         threads.lend(Box::new(move |fluss| work.run(fluss, &inbox)));
         Self { orders, current: Arc::default(), steps: Arc::default() }
     }
@@ -58,7 +58,7 @@ impl Worker {
         self.current.stop();
     }
 
-    pub fn progress(&self) -> Progress {
+    pub fn progress(&self) -> BucketProgress {
         self.steps.progress().into()
     }
 }

@@ -7,16 +7,17 @@ use std::time::Duration;
 use dredge_core::Result;
 use dredge_core::guards::Guards;
 use dredge_core::lsm::{Key, Lsm};
-use dredge_core::planner::{Position, Wait};
+use dredge_core::picker::{ResumePoint, Wait};
 use dredge_core::protocol::report::RemoteFile;
 use dredge_core::protocol::snapshot::SnapshotState;
 use dredge_core::protocol::{BucketId, Group, OperationId, Snapshot, Target};
 use dredge_core::request::{Options, Request, Scope};
-use dredge_engine::{Job, Outcome};
+use dredge_engine::{Job, RunOutcome};
 
 use super::*;
 use crate::host::{
-    Answer, FileSystem, Fluss, Gate, LocalSnapshot, Probe, Question, Rows, Stamps, Tablet, Task,
+    FileSystem, Fluss, Gate, LocalSnapshot, PeerReply, PeerRequest, Probe, Rows, Stamps, Tablet,
+    Task,
 };
 
 /// Its steps replace file 7, and its latest snapshot is at offset 100.
@@ -77,19 +78,23 @@ impl Fluss for FakeFluss {
     fn check_leader(&self) -> Result<()> {
         unreachable!()
     }
-    fn look(&self) -> Result<Lsm> {
+    fn read_lsm(&self) -> Result<Lsm> {
         unreachable!()
     }
-    fn ask(&self, _: &[Question], _: Duration) -> Result<Vec<Answer>> {
+    fn ask(&self, _: &[PeerRequest], _: Duration) -> Result<Vec<PeerReply>> {
         unreachable!()
     }
-    fn compact(&self, _: &Job, _: &Limits, _: &Control, gate: &Gate) -> Result<Outcome> {
+    fn compact(&self, _: &Job, _: &Limits, _: &RunControl, gate: &Gate) -> Result<RunOutcome> {
         // Two threads with such a step would cross the limit, and one would not.
         let (disk_total_bytes, disk_free_bytes, disk_write_limit) = (1000, 200, Some(0.85));
         let guards =
             Guards { disk_total_bytes, disk_free_bytes, disk_write_limit, ..Guards::default() };
         self.note(gate(guards, 30).unwrap_or("step".to_owned()))?;
-        Ok(Outcome { finished: true, position: Position::default(), inputs: BTreeSet::from([7]) })
+        Ok(RunOutcome {
+            finished: true,
+            position: ResumePoint::default(),
+            inputs: BTreeSet::from([7]),
+        })
     }
     fn wait_before_flush(&self, _: &Limits) -> Result<Option<Wait>> {
         Ok(None)
@@ -136,7 +141,7 @@ fn run(
     log_offset: i64,
     threads: u32,
     is_connected: bool,
-) -> (Reply, Vec<String>) {
+) -> (WorkerReply, Vec<String>) {
     let fluss = Arc::new(FakeFluss { snapshot_file, log_offset, calls: Mutex::default() });
     let (database, table) = ("d".to_owned(), "t".to_owned());
     let group = Group {
@@ -155,7 +160,7 @@ fn run(
         resume: None,
         unknown: Default::default(),
     };
-    let shared = Shared {
+    let shared = WorkerContext {
         is_connected: Box::new(move || is_connected),
         task_threads: threads,
         uploads: Uploads::new("remote"),
@@ -173,19 +178,19 @@ fn run(
     worker.order(Order::Snapshot);
     let reply = replies.iter().nth(2).unwrap();
     drop(worker);
-    assert_eq!(replies.recv(), Ok(Reply::Closed));
+    assert_eq!(replies.recv(), Ok(WorkerReply::Closed));
     let calls = fluss.calls.lock().unwrap().clone();
     (reply, calls)
 }
 
-fn is_refused(reply: &Reply, words: &str) -> bool {
-    matches!(reply, Reply::Failed(error) if error.message.contains(words))
+fn is_refused(reply: &WorkerReply, words: &str) -> bool {
+    matches!(reply, WorkerReply::Failed(error) if error.message.contains(words))
 }
 
 #[test]
 fn a_snapshot_of_the_new_files_is_uploaded() {
     let (reply, calls) = run("000008.sst", 100, 1, true);
-    assert_eq!(reply, Reply::Uploaded(Snapshot { id: 5, log_offset: 100 }));
+    assert_eq!(reply, WorkerReply::Uploaded(Snapshot { id: 5, log_offset: 100 }));
     assert_eq!(calls, ["step", "begin", "snapshot.json", "upload", "offered", "close", "remove"]);
 }
 

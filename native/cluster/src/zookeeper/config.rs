@@ -27,11 +27,11 @@ struct Login {
 #[derive(Deserialize)]
 struct Tls {
     trusted: String,
-    identity: Option<Identity>,
+    identity: Option<TlsIdentity>,
 }
 
 #[derive(Deserialize)]
-struct Identity {
+struct TlsIdentity {
     certificates: String,
     key: String,
 }
@@ -82,7 +82,7 @@ impl Tls {
     fn options(&self) -> std::result::Result<TlsOptions, zk::Error> {
         let options = TlsOptions::new().with_pem_ca(&self.trusted)?;
         match &self.identity {
-            Some(Identity { certificates, key }) => options.with_pem_identity(certificates, key),
+            Some(TlsIdentity { certificates, key }) => options.with_pem_identity(certificates, key),
             None => Ok(options),
         }
     }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dredge_core::protocol::{Millis, Node, Stored, Txn, View, Write};
+use dredge_core::protocol::{Millis, Node, Stored, Txn, Write, ZkState};
 use dredge_core::{Error, ErrorCode, Result};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
@@ -17,19 +17,19 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(10);
 const READS_IN_FLIGHT: usize = 64;
 
 #[derive(Clone)]
-pub struct Connection {
+pub struct ZkConnection {
     client: Client,
     root: Arc<str>,
     acl: Arc<[Acl]>,
 }
 
-pub struct Entry {
+pub struct ZkEntry {
     pub bytes: Vec<u8>,
     pub version: i32,
     pub modified: Millis,
 }
 
-impl Connection {
+impl ZkConnection {
     pub(super) async fn open(client: Client, root: &str) -> Result<Self> {
         let root = root.trim_end_matches('/');
         // Whoever may change Fluss's nodes may change ours, and nobody else.
@@ -49,7 +49,7 @@ impl Connection {
     /// Creates Dredge's folders where they are missing, with `more` inside its root.
     pub(super) async fn make_folders(&self, more: &[&str]) -> Result<()> {
         for folder in
-            [Node::OPERATIONS, Node::SLOTS, Node::SERVERS, Node::RECEIPTS].iter().chain(more)
+            [Node::OPERATIONS, Node::SLOTS, Node::SERVERS, Node::REQUESTS].iter().chain(more)
         {
             // Even a create that fails is a write, so look first.
             if self.get(&Self::own(folder)).await?.is_none() {
@@ -65,9 +65,9 @@ impl Connection {
         call(self.client.sync(&self.absolute(FOLDER))).await.map(drop)
     }
 
-    pub async fn get(&self, path: &str) -> Result<Option<Entry>> {
+    pub async fn get(&self, path: &str) -> Result<Option<ZkEntry>> {
         let found = call(self.client.get_data(&self.absolute(path))).await?;
-        Ok(found.map(|(bytes, stat)| Entry {
+        Ok(found.map(|(bytes, stat)| ZkEntry {
             bytes,
             version: stat.version,
             modified: u64::try_from(stat.mtime).unwrap_or(0),
@@ -89,7 +89,7 @@ impl Connection {
         stream::iter(reads).buffered(READS_IN_FLIGHT).try_collect().await
     }
 
-    pub async fn entry(&self, node: &Node) -> Result<Option<Entry>> {
+    pub async fn entry(&self, node: &Node) -> Result<Option<ZkEntry>> {
         self.get(&Self::own(&node.path())).await
     }
 
@@ -97,10 +97,10 @@ impl Connection {
         Ok(self.entry(node).await?.map(|entry| Stored::decode(node, &entry.bytes, entry.version)))
     }
 
-    pub async fn read_into(&self, view: &mut View, nodes: &[Node]) -> Result<()> {
+    pub async fn read_into(&self, zk: &mut ZkState, nodes: &[Node]) -> Result<()> {
         let reads: Vec<_> = nodes.iter().map(|node| self.entry(node)).collect();
         for (node, entry) in nodes.iter().zip(Self::all(reads).await?) {
-            view.update(node, entry.as_ref().map(|entry| (entry.bytes.as_slice(), entry.version)));
+            zk.update(node, entry.as_ref().map(|entry| (entry.bytes.as_slice(), entry.version)));
         }
         Ok(())
     }

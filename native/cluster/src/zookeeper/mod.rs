@@ -1,11 +1,11 @@
 //! ZooKeeper: a session that renews itself, reads and transactions, and a watched mirror.
 
+mod cache;
 mod config;
 mod connection;
-mod mirror;
 mod session;
 
+pub use cache::{Interest, ZkCache};
 pub use config::ZooKeeperConfig;
-pub use connection::{Connection, Entry};
-pub use mirror::{Interest, Mirror};
+pub use connection::{ZkConnection, ZkEntry};
 pub use session::ZooKeeper;

@@ -8,13 +8,13 @@ use tracing::{info, warn};
 use zookeeper_client::{Client, Connector, SessionState};
 
 use super::connection::unavailable;
-use super::{Connection, ZooKeeperConfig};
+use super::{ZkConnection, ZooKeeperConfig};
 
 const RETRY_DELAY: Duration = Duration::from_secs(1);
 
 /// The current connection, or why there is none.
 #[derive(Clone)]
-pub struct ZooKeeper(watch::Receiver<Result<Connection>>);
+pub struct ZooKeeper(watch::Receiver<Result<ZkConnection>>);
 
 impl ZooKeeper {
     /// The session lasts while the returned future is polled.
@@ -22,14 +22,14 @@ impl ZooKeeper {
         let connector = config.connector()?;
         let starting = Error::new(ErrorCode::Unavailable, "Dredge is starting. Try again shortly.");
         let (sender, receiver) = watch::channel(Err(starting));
-        Ok((Self(receiver), keep_connected(config, connector, Publisher(sender))))
+        Ok((Self(receiver), keep_connected(config, connector, ConnectionSender(sender))))
     }
 
-    pub fn current(&self) -> Result<Connection> {
+    pub fn current(&self) -> Result<ZkConnection> {
         self.0.borrow().clone()
     }
 
-    pub async fn connected(&mut self) -> Connection {
+    pub async fn connected(&mut self) -> ZkConnection {
         loop {
             if let Ok(connection) = self.0.borrow_and_update().clone() {
                 return connection;
@@ -42,22 +42,22 @@ impl ZooKeeper {
     }
 }
 
-struct Publisher(watch::Sender<Result<Connection>>);
+struct ConnectionSender(watch::Sender<Result<ZkConnection>>);
 
-impl Publisher {
-    fn publish(&self, value: Result<Connection>) {
+impl ConnectionSender {
+    fn publish(&self, value: Result<ZkConnection>) {
         drop(self.0.send_replace(value));
     }
 }
 
 /// Lets go of the client, which then closes its session.
-impl Drop for Publisher {
+impl Drop for ConnectionSender {
     fn drop(&mut self) {
         self.publish(Err(Error::new(ErrorCode::Unavailable, "The server is stopping. Try again.")));
     }
 }
 
-async fn keep_connected(config: ZooKeeperConfig, connector: Connector, current: Publisher) {
+async fn keep_connected(config: ZooKeeperConfig, connector: Connector, current: ConnectionSender) {
     let mut last_error = None;
     loop {
         let error = match connect(&config, connector.clone()).await {
@@ -76,14 +76,14 @@ async fn keep_connected(config: ZooKeeperConfig, connector: Connector, current: 
     }
 }
 
-async fn connect(config: &ZooKeeperConfig, connector: Connector) -> Result<(Client, Connection)> {
+async fn connect(config: &ZooKeeperConfig, connector: Connector) -> Result<(Client, ZkConnection)> {
     let client = config.connect(connector).await?;
-    let connection = Connection::open(client.clone(), &config.root).await?;
+    let connection = ZkConnection::open(client.clone(), &config.root).await?;
     Ok((client, connection))
 }
 
 /// Publishes the session's ups and downs until it ends.
-async fn follow(client: &Client, connection: &Connection, current: &Publisher) -> Error {
+async fn follow(client: &Client, connection: &ZkConnection, current: &ConnectionSender) -> Error {
     let mut states = client.state_watcher();
     let mut state = states.state();
     while !state.is_terminated() {

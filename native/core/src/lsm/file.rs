@@ -1,24 +1,24 @@
 //! One SST file.
 
-use super::{Compression, Covered, Filter, Key, Layout, Span};
+use super::{Compression, Covered, Filter, Key, KeyRange, Layout};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
     pub number: u64,
     pub level: usize,
     pub bytes: u64,
-    pub span: Span,
+    pub range: KeyRange,
     pub smallest_seqno: u64,
     pub largest_seqno: u64,
     /// A compaction was reading it when it was listed.
-    pub busy: bool,
+    pub being_compacted: bool,
     pub covered: Option<Covered>,
-    pub contents: Contents,
+    pub properties: TableProperties,
 }
 
 /// What a file says about itself. RocksDB's listing has these counts only for open files.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Contents {
+pub struct TableProperties {
     pub entries: u64,
     /// Includes the range deletions.
     pub deletions: u64,
@@ -36,25 +36,25 @@ pub struct Contents {
 impl File {
     /// Whether the file, lying at the bottom, is proved to hold one live version of each key.
     pub fn is_clean(&self) -> bool {
-        self.tombstones() == 0 && self.contents.merge_operands == 0 && self.largest_seqno == 0
+        self.tombstones() == 0 && self.properties.merge_operands == 0 && self.largest_seqno == 0
     }
 
     pub fn tombstones(&self) -> u64 {
-        self.contents.deletions.max(self.contents.range_deletions)
+        self.properties.deletions.max(self.properties.range_deletions)
     }
 
     pub fn puts(&self) -> u64 {
-        self.contents.entries.saturating_sub(self.tombstones())
+        self.properties.entries.saturating_sub(self.tombstones())
     }
 
     /// A guess at the part of the file that its tombstones take.
     pub(crate) fn tombstone_bytes(&self) -> u64 {
-        let share = self.tombstones() as f64 / self.contents.entries.max(1) as f64;
+        let share = self.tombstones() as f64 / self.properties.entries.max(1) as f64;
         let by_count = ((self.bytes as f64 * share) as u64).min(self.bytes);
         match self.puts() {
             0 => by_count,
             _ => by_count
-                .min(self.tombstones().saturating_mul(Self::tombstone_size(&self.span.first))),
+                .min(self.tombstones().saturating_mul(Self::tombstone_size(&self.range.first))),
         }
     }
 
@@ -65,7 +65,7 @@ impl File {
 
     /// The most that this file's rows are expected to take once rewritten in `layout`.
     pub(crate) fn bytes_in(&self, layout: Layout) -> u64 {
-        let own = &self.contents;
+        let own = &self.properties;
         let mut bytes = self.bytes;
         if ![layout.compression, Compression::None].contains(&own.layout.compression) {
             bytes = bytes.saturating_add(own.raw_bytes.saturating_sub(own.data_bytes));

@@ -13,7 +13,7 @@ pub struct Key(#[serde(with = "hex")] pub Vec<u8>);
 
 /// The keys from `first` to `last`, both included.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Span {
+pub struct KeyRange {
     pub first: Key,
     pub last: Key,
 }
@@ -35,7 +35,7 @@ impl Key {
     }
 }
 
-impl Span {
+impl KeyRange {
     pub(crate) fn touches(&self, first: &Key, last: &Key) -> bool {
         self.first <= *last && *first <= self.last
     }

@@ -1,8 +1,8 @@
 //! One column family's files, as the planner sees them.
 
 mod blobs;
-mod closure;
 mod file;
+mod inputs;
 mod key;
 mod layout;
 mod range_deletion;
@@ -11,12 +11,12 @@ mod settings;
 use std::ops::Range;
 
 pub use blobs::BlobFiles;
-pub(crate) use closure::Closure;
-pub use file::{Contents, File};
-pub use key::{Key, Span};
+pub use file::{File, TableProperties};
+pub(crate) use inputs::CompactionInputs;
+pub use key::{Key, KeyRange};
 pub use layout::{Compression, Filter, Index, Layout};
 pub use range_deletion::{Covered, RangeDeletion};
-pub use settings::Settings;
+pub use settings::LsmSettings;
 
 use crate::{Error, ErrorCode, Result};
 
@@ -25,7 +25,7 @@ const UNFLUSHED: u64 = 0;
 
 #[derive(Clone, Debug)]
 pub struct Lsm {
-    settings: Settings,
+    settings: LsmSettings,
     base_level: usize,
     blobs: BlobFiles,
     levels: Vec<Vec<File>>,
@@ -36,7 +36,7 @@ pub struct Lsm {
 impl Lsm {
     /// `files` come in RocksDB's own order: L0 newest first, the other levels by key.
     pub fn new(
-        settings: Settings,
+        settings: LsmSettings,
         base_level: usize,
         blobs: BlobFiles,
         files: impl IntoIterator<Item = File>,
@@ -49,7 +49,8 @@ impl Lsm {
             else {
                 return Err(misplaced(&file, "lies below the last level that the options name"));
             };
-            if file.level > 0 && level.last().is_some_and(|left| left.span.last > file.span.first) {
+            if file.level > 0 && level.last().is_some_and(|left| left.range.last > file.range.first)
+            {
                 return Err(misplaced(&file, "is not in bytewise order with its neighbour"));
             }
             offsets.push(offsets[level.len()].saturating_add(file.bytes));
@@ -61,7 +62,7 @@ impl Lsm {
         Ok(Self { settings, base_level, blobs, levels, offsets })
     }
 
-    pub fn settings(&self) -> &Settings {
+    pub fn settings(&self) -> &LsmSettings {
         &self.settings
     }
 
@@ -87,8 +88,8 @@ impl Lsm {
             0 => bytes / entries.max(1),
             puts => stored(|file| file.bytes - file.tombstone_bytes()) / puts,
         };
-        let first = self.files().map(|file| &file.span.first).min().cloned().unwrap_or_default();
-        let last = self.files().map(|file| &file.span.last).max().cloned().unwrap_or_default();
+        let first = self.files().map(|file| &file.range.first).min().cloned().unwrap_or_default();
+        let last = self.files().map(|file| &file.range.last).max().cloned().unwrap_or_default();
         let seqno = self.files().map(|file| file.largest_seqno).max().unwrap_or(0);
         let bytes = (entries.saturating_sub(deletions).saturating_mul(row_bytes))
             .saturating_add(deletions.saturating_mul(File::tombstone_size(&first)));
@@ -96,18 +97,18 @@ impl Lsm {
             number: UNFLUSHED,
             level: 0,
             bytes,
-            span: Span { first, last },
+            range: KeyRange { first, last },
             smallest_seqno: seqno.saturating_add(1),
             largest_seqno: seqno.saturating_add(entries),
-            busy: false,
+            being_compacted: false,
             covered: None,
-            contents: Contents {
+            properties: TableProperties {
                 entries,
                 deletions,
                 data_bytes: bytes,
                 raw_bytes: bytes,
                 layout: self.settings.layout(0, self.base_level, false),
-                ..Contents::default()
+                ..TableProperties::default()
             },
         };
         self.with_files((entries > 0).then_some(flushed).into_iter().chain(self.files().cloned()))
@@ -149,8 +150,8 @@ impl Lsm {
     /// The files of a level below L0 that touch `first..=last`.
     pub(crate) fn overlapping(&self, level: usize, first: &Key, last: &Key) -> Range<usize> {
         let files = self.level(level);
-        let start = files.partition_point(|file| file.span.last < *first);
-        start..start + files[start..].partition_point(|file| file.span.first <= *last)
+        let start = files.partition_point(|file| file.range.last < *first);
+        start..start + files[start..].partition_point(|file| file.range.first <= *last)
     }
 
     /// The size at which RocksDB's own compactions into `level` cut their files.
@@ -185,7 +186,7 @@ impl Lsm {
 
     /// Compacting merge operands without their operator would stop the database's writes.
     pub fn check_mergeable(&self) -> Result<()> {
-        match self.files().find(|file| file.contents.merge_operands > 0) {
+        match self.files().find(|file| file.properties.merge_operands > 0) {
             Some(file) if !self.settings.has_merge_operator => Err(Error::new(
                 ErrorCode::Unsupported,
                 format!(
@@ -199,19 +200,19 @@ impl Lsm {
     }
 
     fn differs(&self, file: &File, is_new: bool) -> bool {
-        let has_keys = file.contents.entries > file.contents.range_deletions;
+        let has_keys = file.properties.entries > file.properties.range_deletions;
         let is_bottommost = || {
             let below = file.level + 1..self.levels.len();
             below
                 .into_iter()
-                .all(|l| self.overlapping(l, &file.span.first, &file.span.last).is_empty())
+                .all(|l| self.overlapping(l, &file.range.first, &file.range.last).is_empty())
         };
         // A prefix filter is left out if no key has a prefix.
         let filter_optional = is_new && self.settings.filters_only_prefixes
             || !has_keys
             || self.settings.filters_nothing
             || self.settings.skips_bottom_filters && is_bottommost();
-        let own = file.contents.layout;
+        let own = file.properties.layout;
         let matches = |wanted| {
             own.is_structured_as(wanted, filter_optional)
                 && (own.is_compressed_as(wanted) || is_new && own.may_be_compressed_as(wanted))

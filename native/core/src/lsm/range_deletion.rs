@@ -49,15 +49,16 @@ impl Lsm {
         for holder in self.files() {
             for deletion in held_by(holder.number) {
                 // A deletion that was cut counts only within its file.
-                let from = (&deletion.from).max(&holder.span.first);
-                let to = (&deletion.to).min(&holder.span.last);
+                let from = (&deletion.from).max(&holder.range.first);
+                let to = (&deletion.to).min(&holder.range.last);
                 for place @ (level, index) in self.older_between(from, to, deletion.seqno) {
-                    let (File { span, bytes, .. }, by) = (&self.level(level)[index], holder.number);
-                    if *from <= span.first && span.last < *to {
+                    let (File { range, bytes, .. }, by) =
+                        (&self.level(level)[index], holder.number);
+                    if *from <= range.first && range.last < *to {
                         whole.insert(place, Covered { by, bytes: *bytes, proved_bytes: *bytes });
                     } else {
-                        let part = (1.0 - span.share_from(from), 1.0 - span.share_from(to));
-                        let (from, to) = (from.max(&span.first), to.min(&span.last));
+                        let part = (1.0 - range.share_from(from), 1.0 - range.share_from(to));
+                        let (from, to) = (from.max(&range.first), to.min(&range.last));
                         partly.entry(place).or_default().push(Hit { by, from, to, part });
                     }
                 }
@@ -109,7 +110,7 @@ impl Lsm {
         };
         let is_hit = |(level, index): &(usize, usize)| {
             let file = &self.level(*level)[*index];
-            file.largest_seqno < seqno && file.span.touches(from, to)
+            file.largest_seqno < seqno && file.range.touches(from, to)
         };
         (0..self.levels.len()).flat_map(in_level).filter(is_hit).collect()
     }

@@ -3,7 +3,7 @@
 use super::{Compression, Layout};
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Settings {
+pub struct LsmSettings {
     /// Universal compaction: each file in L0, and each other level as a whole, is a sorted run.
     pub is_universal: bool,
     pub levels: usize,
@@ -42,7 +42,7 @@ pub struct Settings {
     pub slowdown_debt_bytes: u64,
 }
 
-impl Default for Settings {
+impl Default for LsmSettings {
     fn default() -> Self {
         Self {
             is_universal: false,
@@ -73,7 +73,7 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
+impl LsmSettings {
     /// The level that RocksDB compacts L0 into, when its levels hold so many bytes.
     pub fn base_level(&self, level_bytes: &[u64]) -> usize {
         if !self.dynamic_levels {

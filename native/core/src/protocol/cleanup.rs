@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::{Millis, OperationId, Receipt};
+use super::{IdempotencyRecord, Millis, OperationId};
 
 /// A plan is written before its operation is claimed, so a young folder without a record may be
 /// about to get one.
 const ORPHAN_AGE_MS: u64 = 60 * 60 * 1000;
 /// Identical requests share an operation, so there can be more receipts than operations.
-const MAX_RECEIPTS: usize = 10_000;
+const MAX_IDEMPOTENCY_RECORDS: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Retention {
@@ -37,17 +37,19 @@ impl Retention {
     }
 }
 
-/// A damaged receipt is `None`. `kept` must have been listed after `receipts`.
-pub fn expired_receipts<K>(
-    mut receipts: Vec<(K, Option<Receipt>)>,
+/// A damaged receipt is `None`. `kept` must have been listed after `idempotencies`.
+pub fn expired_idempotency_records<K>(
+    mut idempotencies: Vec<(K, Option<IdempotencyRecord>)>,
     kept: &BTreeSet<OperationId>,
 ) -> Vec<K> {
-    receipts.sort_by_key(|(_, receipt)| Reverse(receipt.as_ref().map(|receipt| receipt.time)));
-    let is_of_use = |receipt: &Receipt| kept.contains(&receipt.operation);
-    let ranked = receipts.into_iter().enumerate();
+    idempotencies.sort_by_key(|(_, idempotency)| {
+        Reverse(idempotency.as_ref().map(|idempotency| idempotency.time))
+    });
+    let is_of_use = |idempotency: &IdempotencyRecord| kept.contains(&idempotency.operation);
+    let ranked = idempotencies.into_iter().enumerate();
     ranked
-        .filter(|(rank, (_, receipt))| {
-            *rank >= MAX_RECEIPTS || !receipt.as_ref().is_some_and(is_of_use)
+        .filter(|(rank, (_, idempotency))| {
+            *rank >= MAX_IDEMPOTENCY_RECORDS || !idempotency.as_ref().is_some_and(is_of_use)
         })
         .map(|(_, (key, _))| key)
         .collect()

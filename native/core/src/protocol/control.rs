@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::status::OperationStatus;
+use super::status::CompactionInfo;
 use super::{
-    Active, Control, Millis, Node, Operation, OperationId, Receipt, Stop, Stored, Tally, Txn,
+    ActiveNode, ActiveOperation, IdempotencyRecord, Millis, Node, Operation, OperationId, Stop,
+    Stored, Tally, Txn,
 };
 use crate::request::{MAX_DURATION_MS, Request, RequestKey};
 use crate::time::format_time;
@@ -34,44 +35,51 @@ pub enum Admission {
 #[derive(Debug, PartialEq)]
 pub struct Vacancy {
     /// As it was while no operation was active.
-    active: Option<Stored<Active>>,
+    active_node: Option<Stored<ActiveNode>>,
     stop_time: Option<Millis>,
 }
 
 impl Submission {
-    pub fn admit(&self, active: Option<&Stored<Active>>, now: Millis) -> Result<Admission> {
-        let control =
-            active.map(|stored| stored.value.clone()).transpose()?.and_then(|a| a.control);
-        match control.zip(active) {
+    pub fn admit(
+        &self,
+        active_node: Option<&Stored<ActiveNode>>,
+        now: Millis,
+    ) -> Result<Admission> {
+        let active =
+            active_node.map(|stored| stored.value.clone()).transpose()?.and_then(|a| a.active);
+        match active.zip(active_node) {
             None => {
                 let stop_time = self.stop_time(now)?;
-                Ok(Admission::Vacant(Box::new(Vacancy { active: active.cloned(), stop_time })))
+                Ok(Admission::Vacant(Box::new(Vacancy {
+                    active_node: active_node.cloned(),
+                    stop_time,
+                })))
             }
-            Some((control, active)) if control.is_automatic && !self.is_automatic => {
+            Some((active, active_node)) if active.is_automatic && !self.is_automatic => {
                 self.stop_time(now)?;
-                match control.stop {
+                match active.stop {
                     None | Some(Stop::Deadline) => {
-                        Ok(Admission::Preempt(stop(active, &control, Stop::Preempted)))
+                        Ok(Admission::Preempt(stop(active_node, &active, Stop::Preempted)))
                     }
                     Some(_) => Err(busy(format!(
                         "The automatic operation {} is making way, and stops at its next step. Try \
                          again in a moment.",
-                        control.id
+                        active.id
                     ))),
                 }
             }
-            Some((control, _)) if control.stop_at(now).is_some() => Err(busy(format!(
+            Some((active, _)) if active.stop_at(now).is_some() => Err(busy(format!(
                 "Operation {} is still stopping. Try again when it has ended.",
-                control.id
+                active.id
             ))),
-            Some((control, active)) if control.request == self.request => {
-                let receipt = self.receipt(control.id, now);
-                Ok(Admission::Join(receipt.check(Node::Active, active.version)))
+            Some((active, active_node)) if active.request == self.request => {
+                let idempotency = self.idempotency(active.id, now);
+                Ok(Admission::Join(idempotency.check(Node::Active, active_node.version)))
             }
-            Some((control, _)) => Err(busy(format!(
+            Some((active, _)) => Err(busy(format!(
                 "Operation {} is active, and a cluster runs one at a time. Wait for it to end, or \
                  cancel it.",
-                control.id
+                active.id
             ))),
         }
     }
@@ -86,7 +94,7 @@ impl Submission {
         now: Millis,
     ) -> Txn {
         let request = self.request.clone();
-        let control = Control {
+        let active = ActiveOperation {
             id: id.clone(),
             request: request.clone(),
             create_time: now,
@@ -118,14 +126,14 @@ impl Submission {
             end: None,
             unknown: Default::default(),
         };
-        let place = match &vacancy.active {
-            Some(active) => active.replace(Some(control)),
+        let place = match &vacancy.active_node {
+            Some(active_node) => active_node.replace(Some(active)),
             None => {
-                let active = Active { control: Some(control), ..Active::default() };
-                Txn::default().put(Node::Active, &active, None)
+                let active_node = ActiveNode { active: Some(active), ..ActiveNode::default() };
+                Txn::default().put(Node::Active, &active_node, None)
             }
         };
-        self.receipt(id.clone(), now).put(Node::Operation(id), &operation, None).then(place)
+        self.idempotency(id.clone(), now).put(Node::Operation(id), &operation, None).then(place)
     }
 
     fn stop_time(&self, now: Millis) -> Result<Option<Millis>> {
@@ -144,8 +152,12 @@ impl Submission {
         }
     }
 
-    fn receipt(&self, operation: OperationId, time: Millis) -> Txn {
-        Txn::default().put(Node::Receipt(self.key.clone()), &Receipt { operation, time }, None)
+    fn idempotency(&self, operation: OperationId, time: Millis) -> Txn {
+        Txn::default().put(
+            Node::Idempotency(self.key.clone()),
+            &IdempotencyRecord { operation, time },
+            None,
+        )
     }
 }
 
@@ -154,7 +166,7 @@ fn busy(message: String) -> Error {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
+pub enum Steering {
     Cancel,
     Abandon,
     Pause,
@@ -163,7 +175,7 @@ pub enum Change {
 }
 
 /// For the log, after "is".
-impl fmt::Display for Change {
+impl fmt::Display for Steering {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Cancel => f.write_str("cancelled"),
@@ -178,17 +190,18 @@ impl fmt::Display for Change {
 
 /// The write that changes the operation with this `status`. `None` if nothing is left to change.
 pub fn steer(
-    active: Option<&Stored<Active>>,
-    status: &OperationStatus,
-    change: Change,
+    active_node: Option<&Stored<ActiveNode>>,
+    status: &CompactionInfo,
+    change: Steering,
 ) -> Result<Option<Txn>> {
     let id = &status.operation_id;
     let found =
-        active.and_then(|stored| Some((stored.value.as_ref().ok()?.control.as_ref()?, stored)));
-    let is_cancel = matches!(change, Change::Cancel | Change::Abandon);
-    let can_change =
-        |old: &Control| old.id == *id && (is_cancel || old.stop_at(status.observed_time).is_none());
-    let Some((old, active)) = found.filter(|(old, _)| can_change(old)) else {
+        active_node.and_then(|stored| Some((stored.value.as_ref().ok()?.active.as_ref()?, stored)));
+    let is_cancel = matches!(change, Steering::Cancel | Steering::Abandon);
+    let can_change = |old: &ActiveOperation| {
+        old.id == *id && (is_cancel || old.stop_at(status.observed_time).is_none())
+    };
+    let Some((old, active_node)) = found.filter(|(old, _)| can_change(old)) else {
         return if is_cancel {
             Ok(None)
         } else {
@@ -200,18 +213,23 @@ pub fn steer(
     };
     let mut new = old.clone();
     match change {
-        Change::Cancel | Change::Abandon => {
+        Steering::Cancel | Steering::Abandon => {
             // After the deadline, a cancel still spares the wait for the last snapshots.
             new.stop = new.stop.filter(|stop| *stop != Stop::Deadline).or(Some(Stop::Requested));
-            new.is_abandoning |= change == Change::Abandon;
+            new.is_abandoning |= change == Steering::Abandon;
         }
-        Change::Pause => new.is_paused = true,
-        Change::Resume => new.is_paused = false,
-        Change::Rate(rate) => new.rate = rate,
+        Steering::Pause => new.is_paused = true,
+        Steering::Resume => new.is_paused = false,
+        Steering::Rate(rate) => new.rate = rate,
     }
-    Ok((new != *old).then(|| active.replace(Some(Control { mark: Some(status.mark), ..new }))))
+    Ok((new != *old)
+        .then(|| active_node.replace(Some(ActiveOperation { mark: Some(status.mark), ..new }))))
 }
 
-pub(super) fn stop(active: &Stored<Active>, control: &Control, reason: Stop) -> Txn {
-    active.replace(Some(Control { stop: Some(reason), ..control.clone() }))
+pub(super) fn stop(
+    active_node: &Stored<ActiveNode>,
+    active: &ActiveOperation,
+    reason: Stop,
+) -> Txn {
+    active_node.replace(Some(ActiveOperation { stop: Some(reason), ..active.clone() }))
 }

@@ -28,11 +28,11 @@ pub fn encode<T: Serialize>(value: &T) -> Vec<u8> {
 /// `name` says where the bytes came from, for the error.
 pub fn decode<T: DeserializeOwned>(name: &str, bytes: &[u8]) -> Result<T> {
     #[derive(Deserialize)]
-    struct Header {
+    struct FormatHeader {
         format: u32,
     }
     let unreadable = |cause: serde_json::Error| damaged(name, &quoted(&cause.to_string()));
-    let Header { format } = serde_json::from_slice(bytes).map_err(unreadable)?;
+    let FormatHeader { format } = serde_json::from_slice(bytes).map_err(unreadable)?;
     if format != FORMAT {
         let cause = format!("it has format {format}, and this server reads format {FORMAT}");
         return Err(newer(name, &cause));

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::Target;
-use crate::planner::Survey;
+use crate::picker::LsmAnalysis;
 use crate::{Mode, Result};
 
 /// How many of a table's unseen buckets are named. All are counted.
@@ -14,8 +14,8 @@ const MAX_NAMED: usize = 20;
 
 /// What a bucket's leader sees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Sighting {
-    pub survey: Survey,
+pub struct BucketAnalysis {
+    pub survey: LsmAnalysis,
     /// It moves with every write.
     pub log_offset: i64,
     pub snapshot_bytes: u64,
@@ -67,28 +67,28 @@ pub struct TableInspection {
 }
 
 #[derive(Default)]
-pub struct Inspection {
-    tables: BTreeMap<(String, String), Table>,
+pub struct ClusterInspection {
+    tables: BTreeMap<(String, String), TableSums>,
 }
 
 #[derive(Default)]
-struct Table {
+struct TableSums {
     buckets: u32,
-    survey: Survey,
+    survey: LsmAnalysis,
     expired_bytes: u64,
     is_expiry_unknown: bool,
     unseen_buckets: u32,
     unseen: Vec<String>,
 }
 
-impl Inspection {
+impl ClusterInspection {
     /// An error's message says why the bucket was not seen.
-    pub fn add(&mut self, target: &Target, sighting: Result<Sighting>) {
+    pub fn add(&mut self, target: &Target, analysis: Result<BucketAnalysis>) {
         let name = (target.group.database.clone(), target.group.table.clone());
         let table = self.tables.entry(name).or_default();
         table.buckets += 1;
-        match sighting {
-            Ok(Sighting { survey, expired, .. }) => {
+        match analysis {
+            Ok(BucketAnalysis { survey, expired, .. }) => {
                 table.survey.add(&survey);
                 table.expired_bytes += expired.map_or(0, |expired| expired.bytes);
                 table.is_expiry_unknown |= expired.is_none();
@@ -104,7 +104,7 @@ impl Inspection {
 
     /// The most worthwhile first. Without a `mode`, each table is estimated for its advice.
     pub fn ranked(self, mode: Option<Mode>) -> Vec<TableInspection> {
-        let row = |((database_name, table_name), table): ((String, String), Table)| {
+        let row = |((database_name, table_name), table): ((String, String), TableSums)| {
             let survey = table.survey;
             let compaction_type = mode.or(survey.advice());
             let estimate = compaction_type.map(|mode| survey.estimate(mode)).unwrap_or_default();

@@ -3,9 +3,9 @@
 
 use serde::Serialize;
 
-use super::status::{OperationStatus, State};
-use super::{Millis, Phase, View};
-use crate::planner::WaitKind;
+use super::status::{CompactionInfo, CompactionStatus};
+use super::{Millis, Phase, ZkState};
+use crate::picker::WaitKind;
 
 pub(super) const PHASES: [(Phase, &str); 7] = [
     (Phase::Waiting, "waiting"),
@@ -27,14 +27,14 @@ pub(super) const WAITS: [(WaitKind, &str); 7] = [
     (WaitKind::Paused, "paused"),
 ];
 
-const STATES: [(State, &str); 7] = [
-    (State::Pending, "pending"),
-    (State::Running, "running"),
-    (State::Paused, "paused"),
-    (State::Cancelling, "cancelling"),
-    (State::Succeeded, "succeeded"),
-    (State::Failed, "failed"),
-    (State::Cancelled, "cancelled"),
+const STATES: [(CompactionStatus, &str); 7] = [
+    (CompactionStatus::Pending, "pending"),
+    (CompactionStatus::Running, "running"),
+    (CompactionStatus::Paused, "paused"),
+    (CompactionStatus::Cancelling, "cancelling"),
+    (CompactionStatus::Succeeded, "succeeded"),
+    (CompactionStatus::Failed, "failed"),
+    (CompactionStatus::Cancelled, "cancelled"),
 ];
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -57,12 +57,12 @@ impl Metric {
 
 /// Of the active operation, or else of the last one that this view has seen. Always the same
 /// metrics, in the same order. `failed_buckets` counts those of all operations.
-pub fn of_operation(view: &View, failed_buckets: u64, now: Millis) -> Vec<Metric> {
-    let status = view.operation().map(|operation| OperationStatus::new(operation, view, now));
-    let metric = |name, read: &dyn Fn(&OperationStatus) -> f64| {
+pub fn of_operation(zk: &ZkState, failed_buckets: u64, now: Millis) -> Vec<Metric> {
+    let status = zk.operation().map(|operation| CompactionInfo::new(operation, zk, now));
+    let metric = |name, read: &dyn Fn(&CompactionInfo) -> f64| {
         Metric::new(name, status.as_ref().map_or(0.0, read))
     };
-    let buckets = |result, count: fn(&OperationStatus) -> u32| {
+    let buckets = |result, count: fn(&CompactionInfo) -> u32| {
         metric("buckets", &|s| count(s).into()).by("result", result)
     };
     let mut metrics = vec![

@@ -1,6 +1,6 @@
 //! How servers share an operation: the records, and each role's rules as a state machine.
 //!
-//! The machines look at a [`View`] of ZooKeeper and return actions. A view may be stale and a
+//! The machines look at a [`ZkState`] of ZooKeeper and return actions. A view may be stale and a
 //! write's reply may be lost, so every write is a compare-and-set, and a machine learns what
 //! became of it only by looking again.
 
@@ -30,12 +30,15 @@ pub(crate) mod unknown;
 pub use forecast::Mark;
 pub use id::OperationId;
 pub use plan::{BucketId, Group, Plan, Target};
-pub use records::{Active, Control, End, Holder, Operation, Presence, Receipt, Stop};
+pub use records::{
+    ActiveNode, ActiveOperation, End, IdempotencyRecord, LeaderNode, Operation, ServerRegistration,
+    Stop,
+};
 pub use results::{BucketResult, Effort, Figures, Outcome, ResultFile, Snapshot, Tally};
 pub use revision::Revision;
 pub use saved::{Saved, Witnesses};
-pub use slot::{Assignment, Phase, Progress, Reservation, Slot};
-pub use store::{Node, SlotId, Stored, Txn, View, Write};
+pub use slot::{Assignment, BucketProgress, Phase, Reservation, Slot};
+pub use store::{Node, SlotId, Stored, Txn, Write, ZkState};
 pub use unknown::UnknownFields;
 
 /// Milliseconds since 1970.

@@ -65,14 +65,14 @@ impl fmt::Display for Target {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Plan {
-    entries: Vec<Entry>,
+    entries: Vec<PlanEntry>,
     /// By index: where earlier operations left off.
     #[serde(default)]
     pub resumes: BTreeMap<u32, Box<Saved>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Entry {
+struct PlanEntry {
     group: Group,
     first_index: u32,
     buckets: Vec<u32>,
@@ -87,7 +87,7 @@ impl Plan {
             ));
         }
         if !buckets.is_empty() {
-            self.entries.push(Entry { group, first_index: self.total(), buckets });
+            self.entries.push(PlanEntry { group, first_index: self.total(), buckets });
         }
         Ok(())
     }
@@ -98,7 +98,7 @@ impl Plan {
         self.resumes.extend(resume.map(|saved| (first_index, saved)));
         match self.entries.last_mut().filter(|last| last.group == target.group) {
             Some(last) => last.buckets.push(target.bucket),
-            None => self.entries.push(Entry {
+            None => self.entries.push(PlanEntry {
                 group: target.group,
                 first_index,
                 buckets: vec![target.bucket],

@@ -13,18 +13,19 @@ use crate::{Error, ErrorCode, Result, quoted};
 /// reservation that checks its version conflicts with a cancel and not with routine progress.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
-pub struct Active {
-    pub control: Option<Control>,
+pub struct ActiveNode {
+    #[serde(rename = "control")]
+    pub active: Option<ActiveOperation>,
     #[serde(skip)]
     pub unknown: UnknownFields,
 }
 
-keep_unknown_fields!(Active);
+keep_unknown_fields!(ActiveNode);
 
 /// What executors must know of the active operation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
-pub struct Control {
+pub struct ActiveOperation {
     pub id: OperationId,
     pub request: Request,
     pub create_time: Millis,
@@ -48,9 +49,9 @@ pub struct Control {
     pub unknown: UnknownFields,
 }
 
-keep_unknown_fields!(Control);
+keep_unknown_fields!(ActiveOperation);
 
-impl Control {
+impl ActiveOperation {
     pub fn deadline(&self) -> Millis {
         let timeout = self.create_time.saturating_add(self.request.options.timeout_ms);
         timeout.min(self.stop_time.unwrap_or(Millis::MAX))
@@ -137,14 +138,14 @@ pub struct End {
 
 /// Remembers which operation answered a request id.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Receipt {
+pub struct IdempotencyRecord {
     pub operation: OperationId,
     pub time: Millis,
 }
 
 /// The content of the coordinator's seat and of the epoch node.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Holder {
+pub struct LeaderNode {
     pub incarnation: Incarnation,
     #[serde(default)]
     pub revision: Revision,
@@ -152,7 +153,7 @@ pub struct Holder {
 
 /// Exists while a TabletServer's executor has a ZooKeeper session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Presence {
+pub struct ServerRegistration {
     pub incarnation: Incarnation,
     pub threads: u32,
     /// The server's settings that decide a file's layout.

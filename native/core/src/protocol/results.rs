@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::unknown::{UnknownFields, keep_unknown_fields};
 use super::{Millis, Saved, ServerId, Target};
-use crate::planner::Report;
+use crate::picker::Report;
 use crate::{Error, ErrorCode};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

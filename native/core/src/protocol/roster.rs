@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Presence, Revision, ServerId, Target};
-use crate::lsm::{Compression, Filter, Index, Settings};
+use super::{Revision, ServerId, ServerRegistration, Target};
+use crate::lsm::{Compression, Filter, Index, LsmSettings};
 use crate::{Error, ErrorCode, Result, quoted};
 
 const NOT_CONNECTED: &str = "Dredge waits for ZooKeeper. See the server's log.";
@@ -15,7 +15,7 @@ pub const HOW_TO_INSTALL: &str =
 
 /// All the options that decide a file's layout. Servers of every revision compare this text, so the
 /// first three are spelt as revision 1 did, and the rest appear only where Fluss 0.9.1 differs.
-pub fn describe_layout(settings: &Settings) -> String {
+pub fn describe_layout(settings: &LsmSettings) -> String {
     const USUAL_FORMAT_VERSION: u32 = 5;
     let name = |compression: &Compression| match compression {
         Compression::None => "NO".to_owned(),
@@ -62,7 +62,7 @@ pub enum Readiness {
 
 /// Field names are the public column names.
 #[derive(Clone, Debug, Serialize)]
-pub struct ServerStatus {
+pub struct ServerInfo {
     pub server_type: &'static str,
     /// The coordinator has none.
     pub server_id: Option<ServerId>,
@@ -75,7 +75,7 @@ pub struct ServerStatus {
     pub protocol_revision: Option<Revision>,
 }
 
-impl ServerStatus {
+impl ServerInfo {
     /// `answer` is `None` inside if the server has no Dredge to answer, and an error of the code
     /// `NotInstalled` if Dredge is off there.
     pub fn new(
@@ -130,16 +130,16 @@ impl ServerStatus {
 }
 
 /// The TabletServers that Fluss knows to be up, each with its presence if it runs Dredge.
-pub struct Roster(pub BTreeMap<ServerId, Option<Presence>>);
+pub struct LiveServers(pub BTreeMap<ServerId, Option<ServerRegistration>>);
 
-impl Roster {
+impl LiveServers {
     pub fn is_complete(&self) -> bool {
         self.0.values().all(Option::is_some)
     }
 
     pub fn understands(&self, server: ServerId, revision: Revision) -> bool {
-        let presence = self.0.get(&server).and_then(Option::as_ref);
-        presence.is_some_and(|presence| presence.revision >= revision)
+        let registration = self.0.get(&server).and_then(Option::as_ref);
+        registration.is_some_and(|registration| registration.revision >= revision)
     }
 
     pub fn all_understand(&self, revision: Revision) -> bool {
@@ -163,10 +163,10 @@ impl Roster {
     /// Any server can become any bucket's leader, so all of them must agree.
     pub fn common_layout(&self) -> Result<Option<String>> {
         let mut servers = BTreeMap::<&str, Vec<ServerId>>::new();
-        for (id, presence) in
-            self.0.iter().filter_map(|(id, presence)| Some((*id, presence.as_ref()?)))
+        for (id, registration) in
+            self.0.iter().filter_map(|(id, registration)| Some((*id, registration.as_ref()?)))
         {
-            servers.entry(&presence.layout).or_default().push(id);
+            servers.entry(&registration.layout).or_default().push(id);
         }
         if servers.len() <= 1 {
             return Ok(servers.into_keys().next().map(str::to_owned));

@@ -7,13 +7,13 @@ use super::Snapshot;
 use super::format::encode;
 use super::unknown::{UnknownFields, keep_unknown_fields};
 use crate::lsm::Lsm;
-use crate::planner::Position;
+use crate::picker::ResumePoint;
 
 /// Unfinished work that a committed snapshot holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
 pub struct Saved {
-    pub position: Position,
+    pub position: ResumePoint,
     pub covered_offset: i64,
     pub snapshot: Snapshot,
     pub witnesses: Witnesses,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::unknown::{UnknownFields, keep_unknown_fields};
 use super::{BucketResult, Effort, Incarnation, Millis, OperationId, Saved, Target};
-use crate::planner::{self, WaitKind};
+use crate::picker::{self, WaitKind};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -53,7 +53,7 @@ keep_unknown_fields!(Assignment);
 
 impl Assignment {
     /// `progress` also counts what the earlier operation did.
-    pub(crate) fn effort_in(&self, progress: &Progress) -> Effort {
+    pub(crate) fn effort_in(&self, progress: &BucketProgress) -> Effort {
         let earlier = self.resume.as_ref().map(|saved| saved.position.clone()).unwrap_or_default();
         Effort {
             bytes_done: progress.bytes_done.saturating_sub(earlier.bytes_done),
@@ -68,10 +68,11 @@ impl Assignment {
 pub struct Reservation {
     pub incarnation: Incarnation,
     pub start_time: Millis,
-    pub progress: Progress,
+    pub progress: BucketProgress,
     pub progress_time: Millis,
     /// Written before a commit: the result that holds if Fluss has its snapshot.
-    pub note: Option<BucketResult>,
+    #[serde(rename = "note")]
+    pub commit_intent: Option<BucketResult>,
     /// Unfinished work whose commit Fluss has confirmed. Its snapshot may be gone by the time that
     /// anyone looks, but every later one holds the work too.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,7 +80,7 @@ pub struct Reservation {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Progress {
+pub struct BucketProgress {
     pub phase: Phase,
     /// When the phase began.
     #[serde(default)]
@@ -92,7 +93,7 @@ pub struct Progress {
     pub bytes_written: u64,
 }
 
-impl Progress {
+impl BucketProgress {
     pub fn is_paused(&self) -> bool {
         self.waiting_kind == Some(WaitKind::Paused)
     }
@@ -102,14 +103,14 @@ impl Progress {
     }
 }
 
-impl From<planner::Progress> for Progress {
-    fn from(steps: planner::Progress) -> Self {
+impl From<picker::RunProgress> for BucketProgress {
+    fn from(steps: picker::RunProgress) -> Self {
         let (waiting_kind, waiting_reason) = steps.waiting.map(|w| (w.kind, w.reason)).unzip();
         Self {
             phase: match steps.phase {
-                planner::Phase::Inspecting => Phase::Inspecting,
-                planner::Phase::Waiting => Phase::Waiting,
-                planner::Phase::Compacting => Phase::Compacting,
+                picker::RunPhase::Inspecting => Phase::Inspecting,
+                picker::RunPhase::Waiting => Phase::Waiting,
+                picker::RunPhase::Compacting => Phase::Compacting,
             },
             phase_time: 0,
             waiting_kind,

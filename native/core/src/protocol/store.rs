@@ -6,7 +6,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::format::{decode, encode};
-use super::{Active, Control, Holder, Operation, OperationId, Presence, ServerId, Slot};
+use super::{
+    ActiveNode, ActiveOperation, LeaderNode, Operation, OperationId, ServerId, ServerRegistration,
+    Slot,
+};
 use crate::request::RequestKey;
 use crate::{Error, Result};
 
@@ -16,19 +19,19 @@ pub struct SlotId {
     pub lane: u32,
 }
 
-/// `Epoch`, `Active` and slots are never deleted: their versions would start again, and an old
+/// `Epoch`, `ActiveNode` and slots are never deleted: their versions would start again, and an old
 /// compare-and-set could then succeed.
 ///
 /// Read several nodes in their sort order. Slots are then never older than the operation's record.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Node {
     Epoch,
-    Seat,
+    Leader,
     Active,
     Operation(OperationId),
     Slot(SlotId),
     Server(ServerId),
-    Receipt(RequestKey),
+    Idempotency(RequestKey),
     /// What the background service remembers.
     Auto,
 }
@@ -37,26 +40,26 @@ impl Node {
     pub const OPERATIONS: &str = "operations";
     pub const SLOTS: &str = "slots";
     pub const SERVERS: &str = "servers";
-    pub const RECEIPTS: &str = "requests";
+    pub const REQUESTS: &str = "requests";
 
     /// Relative to Dredge's root.
     pub fn path(&self) -> String {
         match self {
             Self::Epoch => "epoch".to_owned(),
-            Self::Seat => "coordinator".to_owned(),
+            Self::Leader => "coordinator".to_owned(),
             Self::Active => "active".to_owned(),
             Self::Auto => "auto".to_owned(),
             Self::Operation(id) => format!("{}/{id}", Self::OPERATIONS),
             Self::Slot(SlotId { server, lane }) => format!("{}/{server}/{lane}", Self::SLOTS),
             Self::Server(server) => format!("{}/{server}", Self::SERVERS),
-            Self::Receipt(key) => format!("{}/{}", Self::RECEIPTS, key.node_name()),
+            Self::Idempotency(key) => format!("{}/{}", Self::REQUESTS, key.node_name()),
         }
     }
 
     /// `None` for a path that is not one of ours.
     pub fn from_path(path: &str) -> Option<Self> {
         let node = match path.split_once('/') {
-            None => [Self::Epoch, Self::Seat, Self::Active, Self::Auto]
+            None => [Self::Epoch, Self::Leader, Self::Active, Self::Auto]
                 .into_iter()
                 .find(|n| n.path() == path)?,
             Some((Self::OPERATIONS, id)) => Self::Operation(OperationId::parse(id).ok()?),
@@ -65,7 +68,9 @@ impl Node {
                 Self::Slot(SlotId { server: server.parse().ok()?, lane: lane.parse().ok()? })
             }
             Some((Self::SERVERS, server)) => Self::Server(server.parse().ok()?),
-            Some((Self::RECEIPTS, key)) => Self::Receipt(RequestKey::from_node_name(key.into())),
+            Some((Self::REQUESTS, key)) => {
+                Self::Idempotency(RequestKey::from_node_name(key.into()))
+            }
             Some(_) => return None,
         };
         (node.path() == path).then_some(node)
@@ -73,7 +78,7 @@ impl Node {
 
     /// Whether the node goes when its creator's session does.
     pub fn is_ephemeral(&self) -> bool {
-        matches!(self, Self::Seat | Self::Server(_))
+        matches!(self, Self::Leader | Self::Server(_))
     }
 }
 
@@ -97,27 +102,27 @@ impl<T> Stored<T> {
     }
 }
 
-impl Stored<Active> {
+impl Stored<ActiveNode> {
     /// The write that puts another operation, or none, in the active place.
-    pub(super) fn replace(&self, control: Option<Control>) -> Txn {
-        let active = Active { control, ..self.value.clone().unwrap_or_default() };
-        Txn::default().put(Node::Active, &active, Some(self.version))
+    pub(super) fn replace(&self, active: Option<ActiveOperation>) -> Txn {
+        let active_node = ActiveNode { active, ..self.value.clone().unwrap_or_default() };
+        Txn::default().put(Node::Active, &active_node, Some(self.version))
     }
 }
 
 /// The nodes that a role follows, as last read.
 #[derive(Clone, Debug, Default)]
-pub struct View {
-    pub epoch: Option<Stored<Holder>>,
-    pub seat: Option<Stored<Holder>>,
-    pub active: Option<Stored<Active>>,
+pub struct ZkState {
+    pub epoch: Option<Stored<LeaderNode>>,
+    pub leader: Option<Stored<LeaderNode>>,
+    pub active_node: Option<Stored<ActiveNode>>,
     /// The record of the active operation. `None` inside means that it does not exist.
     pub operation: Option<(OperationId, Option<Stored<Operation>>)>,
     pub slots: BTreeMap<SlotId, Stored<Slot>>,
-    pub servers: BTreeMap<ServerId, Stored<Presence>>,
+    pub servers: BTreeMap<ServerId, Stored<ServerRegistration>>,
 }
 
-impl View {
+impl ZkState {
     /// Takes in a node's bytes and version, or its absence.
     pub fn update(&mut self, node: &Node, content: Option<(&[u8], i32)>) {
         fn read<T: DeserializeOwned>(node: &Node, from: Option<(&[u8], i32)>) -> Option<Stored<T>> {
@@ -131,12 +136,12 @@ impl View {
         }
         match node {
             Node::Epoch => self.epoch = read(node, content),
-            Node::Seat => self.seat = read(node, content),
-            Node::Active => self.active = read(node, content),
+            Node::Leader => self.leader = read(node, content),
+            Node::Active => self.active_node = read(node, content),
             Node::Operation(id) => self.operation = Some((id.clone(), read(node, content))),
             Node::Slot(id) => put(&mut self.slots, *id, read(node, content)),
             Node::Server(id) => put(&mut self.servers, *id, read(node, content)),
-            Node::Receipt(_) | Node::Auto => {}
+            Node::Idempotency(_) | Node::Auto => {}
         }
     }
 
@@ -144,15 +149,15 @@ impl View {
     pub fn follows(&self, node: &Node) -> bool {
         match node {
             Node::Operation(id) => self.operation.as_ref().is_some_and(|(read, _)| read == id),
-            Node::Receipt(_) | Node::Auto => false,
+            Node::Idempotency(_) | Node::Auto => false,
             _ => true,
         }
     }
 
     /// The active operation, and the version of the node that says so.
-    pub fn control(&self) -> Option<(&Control, i32)> {
-        let stored = self.active.as_ref()?;
-        Some((stored.value.as_ref().ok()?.control.as_ref()?, stored.version))
+    pub fn active(&self) -> Option<(&ActiveOperation, i32)> {
+        let stored = self.active_node.as_ref()?;
+        Some((stored.value.as_ref().ok()?.active.as_ref()?, stored.version))
     }
 
     /// The active operation's record, or else that of the last one that this view has seen.
@@ -163,9 +168,9 @@ impl View {
     /// Fails if a newer server wrote one of the records. Whatever is concluded from the others
     /// could then be wrong.
     pub fn check_understood(&self) -> Result<()> {
-        let active_id = self.control().map(|(control, _)| &control.id);
+        let active_id = self.active().map(|(active, _)| &active.id);
         let operation = self.operation.as_ref().filter(|(id, _)| Some(id) == active_id);
-        let mut newer = (self.active.iter().filter_map(Stored::newer))
+        let mut newer = (self.active_node.iter().filter_map(Stored::newer))
             .chain(operation.and_then(|(_, stored)| stored.as_ref()?.newer()))
             .chain(self.slots.values().filter_map(Stored::newer))
             .chain(self.servers.values().filter_map(Stored::newer));
@@ -174,12 +179,12 @@ impl View {
 
     /// The active operation's node, if the view has not read it yet.
     pub fn missing_operation(&self) -> Option<Node> {
-        let (control, _) = self.control()?;
-        let is_read = self.operation.as_ref().is_some_and(|(id, _)| *id == control.id);
-        (!is_read).then(|| Node::Operation(control.id.clone()))
+        let (active, _) = self.active()?;
+        let is_read = self.operation.as_ref().is_some_and(|(id, _)| *id == active.id);
+        (!is_read).then(|| Node::Operation(active.id.clone()))
     }
 
-    pub fn presence(&self, server: ServerId) -> Option<&Presence> {
+    pub fn registration(&self, server: ServerId) -> Option<&ServerRegistration> {
         self.servers.get(&server)?.value.as_ref().ok()
     }
 

@@ -64,7 +64,8 @@ pub enum Command {
     Survey {
         buckets: Vec<BucketId>,
         disk_budget: u64,
-        patience_ms: u64,
+        #[serde(rename = "patience_ms")]
+        timeout_ms: u64,
     },
     /// Lets Fluss take its next periodic snapshot of these buckets, even if they are idle.
     RequestSnapshots {
@@ -83,7 +84,7 @@ impl Command {
     /// `encoded` is what follows the prefix: JSON in URL-safe Base64.
     pub fn parse(encoded: &str) -> Result<Self> {
         #[derive(Deserialize)]
-        struct Header {
+        struct VersionHeader {
             version: u32,
         }
         if encoded.len() * 3 / 4 > MAX_REQUEST_BYTES {
@@ -91,7 +92,7 @@ impl Command {
         }
         let base64 = encoded.strip_prefix(PEER_MARK).unwrap_or(encoded);
         let json = &URL_SAFE_NO_PAD.decode(base64).map_err(unreadable)?;
-        let Header { version } = serde_json::from_slice(json).map_err(unreadable)?;
+        let VersionHeader { version } = serde_json::from_slice(json).map_err(unreadable)?;
         if version != WIRE_VERSION {
             return Err(Error::new(
                 ErrorCode::UnknownFormat,
@@ -149,13 +150,13 @@ pub fn reply<T: Serialize>(outcome: &Result<T>) -> String {
 /// The result in a server's reply, or its error.
 pub fn open_reply<T: DeserializeOwned>(reply: &str) -> Result<T> {
     #[derive(Deserialize)]
-    struct Reply<T> {
+    struct ReplyEnvelope<T> {
         result: Option<T>,
         error: Option<Value>,
     }
     let cause = match serde_json::from_str(reply) {
-        Ok(Reply { error: Some(error), .. }) => return Err(read_error(&error)),
-        Ok(Reply { result: Some(result), .. }) => return Ok(result),
+        Ok(ReplyEnvelope { error: Some(error), .. }) => return Err(read_error(&error)),
+        Ok(ReplyEnvelope { result: Some(result), .. }) => return Ok(result),
         Ok(_) => "it is empty".to_owned(),
         Err(cause) => quoted(&cause.to_string()),
     };

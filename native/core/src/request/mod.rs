@@ -106,10 +106,10 @@ impl Request {
     /// It needs no metadata, so it also holds once the table is dropped.
     pub fn repeats(&self, accepted: &Self) -> bool {
         let (database, table, typed) = self.scope.names();
-        let (accepted_database, accepted_table, spelt) = accepted.scope.names();
-        let is_same_partition = match typed.zip(spelt) {
-            Some((typed, spelt)) => PartitionFilter::is_spelling_of(typed, spelt),
-            None => typed == spelt,
+        let (accepted_database, accepted_table, canonical) = accepted.scope.names();
+        let is_same_partition = match typed.zip(canonical) {
+            Some((typed, canonical)) => PartitionFilter::canonicalizes_to(typed, canonical),
+            None => typed == canonical,
         };
         (self.mode, &self.options) == (accepted.mode, &accepted.options)
             && (database, table) == (accepted_database, accepted_table)

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::{QUOTES, unquote};
-use crate::planner::{DEFAULT_DISK_BUDGET, DEFAULT_MAX_WAIT};
+use crate::picker::{DEFAULT_DISK_BUDGET, DEFAULT_MAX_WAIT};
 use crate::protocol::OperationId;
 use crate::time::Moment;
 use crate::units::{self, format_duration, format_exact_size};

@@ -32,11 +32,12 @@ impl PartitionFilter {
         Ok(Self(keys.iter().cloned().zip(values.into_iter().map(str::to_owned)).collect()))
     }
 
-    /// Whether `typed` means the filter whose own spelling is `spelt`.
-    pub(super) fn is_spelling_of(typed: &str, spelt: &str) -> bool {
-        let pairs = spelt.split(',').filter_map(|pair| pair.rsplit_once('='));
+    /// Whether `typed` means the filter whose own spelling is `canonical`.
+    pub(super) fn canonicalizes_to(typed: &str, canonical: &str) -> bool {
+        let pairs = canonical.split(',').filter_map(|pair| pair.rsplit_once('='));
         let keys: Vec<String> = pairs.map(|(key, _)| key.to_owned()).collect();
-        typed == spelt || Self::parse(typed, &keys).is_ok_and(|filter| filter.to_string() == spelt)
+        typed == canonical
+            || Self::parse(typed, &keys).is_ok_and(|filter| filter.to_string() == canonical)
     }
 
     pub fn matches(&self, partition_name: &str) -> bool {

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use dredge_core::ErrorCode;
 use dredge_core::protocol::format::decode;
-use dredge_core::protocol::status::OperationStatus;
+use dredge_core::protocol::status::CompactionInfo;
 use dredge_core::protocol::{
     Assignment, BucketResult, Millis, Node, Operation, OperationId, Outcome, Plan, Reservation,
     ResultFile, ServerId, Slot, SlotId, Stop, Txn, Write,
@@ -88,8 +88,8 @@ impl Checks {
         self.require(1, is_identical, || format!("a different request was given {id}"));
     }
 
-    pub fn status_read(&mut self, status: &OperationStatus) {
-        let OperationStatus { total, pending, running, succeeded, failed, cancelled, .. } = status;
+    pub fn status_read(&mut self, status: &CompactionInfo) {
+        let CompactionInfo { total, pending, running, succeeded, failed, cancelled, .. } = status;
         let adds_up = *total == pending + running + succeeded + failed + cancelled;
         self.require(4, adds_up, || format!("the counts do not add up: {status:?}"));
     }
@@ -178,7 +178,9 @@ impl Checks {
                 self.seen.extend(is_paused.then_some("paused"));
                 self.require(
                     8,
-                    is_due || new.note != old.note || is_paused != old.progress.is_paused(),
+                    is_due
+                        || new.commit_intent != old.commit_intent
+                        || is_paused != old.progress.is_paused(),
                     || "progress is too frequent".into(),
                 );
                 self.reservations.insert(id, new);

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use dredge_core::protocol::control::{Admission, Change, Submission, steer};
-use dredge_core::protocol::status::OperationStatus;
+use dredge_core::protocol::control::{Admission, Steering, Submission, steer};
+use dredge_core::protocol::status::CompactionInfo;
 use dredge_core::protocol::{
-    Active, Node, Operation, OperationId, Plan, Receipt, ResultFile, Stored, Txn, View, Write,
+    ActiveNode, IdempotencyRecord, Node, Operation, OperationId, Plan, ResultFile, Stored, Txn,
+    Write, ZkState,
 };
 use dredge_core::request::{Request, RequestKey};
 
@@ -13,7 +14,7 @@ use crate::world::{Env, Sabotage};
 
 pub enum Client {
     Submitting(Submission),
-    Admitting(Submission, Option<Stored<Active>>),
+    Admitting(Submission, Option<Stored<ActiveNode>>),
     /// Then submits again, as a client does when it has not heard back.
     Claiming(Submission, Txn),
     Steering(Txn),
@@ -26,7 +27,7 @@ impl Client {
         Self::Submitting(Submission { key, request, submitter: "ada".to_owned(), is_automatic })
     }
 
-    pub fn steer(change: Change, env: &Env) -> Option<Self> {
+    pub fn steer(change: Steering, env: &Env) -> Option<Self> {
         let active = env.zookeeper.read(&Node::Active);
         steer(active.as_ref(), &status(&active_operation(env)?, env), change)
             .ok()?
@@ -70,15 +71,21 @@ fn active_operation(env: &Env) -> Option<Operation> {
     env.zookeeper.read(&Node::Operation(env.active_id()?))?.value.ok()
 }
 
-pub fn status(operation: &Operation, env: &Env) -> OperationStatus {
-    let mut view = View::default();
-    env.zookeeper.all_for(None).iter().for_each(|node| env.zookeeper.read_into(&mut view, node));
-    OperationStatus::new(operation, &view, env.now)
+pub fn status(operation: &Operation, env: &Env) -> CompactionInfo {
+    let mut zk = ZkState::default();
+    env.zookeeper.all_for(None).iter().for_each(|node| env.zookeeper.read_into(&mut zk, node));
+    CompactionInfo::new(operation, &zk, env.now)
 }
 
-fn admit(submission: Submission, active: Option<Stored<Active>>, env: &mut Env) -> Option<Client> {
-    if let Some(receipt) = env.zookeeper.read::<Receipt>(&Node::Receipt(submission.key.clone())) {
-        env.checks.answered(&submission.request, &receipt.value.unwrap().operation);
+fn admit(
+    submission: Submission,
+    active: Option<Stored<ActiveNode>>,
+    env: &mut Env,
+) -> Option<Client> {
+    if let Some(idempotency) =
+        env.zookeeper.read::<IdempotencyRecord>(&Node::Idempotency(submission.key.clone()))
+    {
+        env.checks.answered(&submission.request, &idempotency.value.unwrap().operation);
         return None;
     }
     let txn = match submission.admit(active.as_ref(), env.now) {

@@ -1,7 +1,7 @@
 //! A CoordinatorServer process.
 
 use dredge_core::protocol::ResultFile;
-use dredge_core::protocol::coordinator::{Action, Answer, Coordinator};
+use dredge_core::protocol::coordinator::{Coordinator, CoordinatorAction, Observation};
 use dredge_core::{Error, ErrorCode, Result};
 
 use crate::fluss::id_of;
@@ -12,7 +12,7 @@ pub struct CoordinatorProcess {
     rules: Coordinator,
     pub link: Link,
     /// Decided, and carried out in a later step.
-    action: Option<Action>,
+    action: Option<CoordinatorAction>,
 }
 
 impl CoordinatorProcess {
@@ -29,33 +29,33 @@ impl CoordinatorProcess {
                 return;
             }
             let answer = answer(action, env);
-            self.rules.observe(answer, &self.link.view, now);
+            self.rules.observe(answer, &self.link.zk, now);
         }
         if self.link.step(env) == State::Ready {
-            match self.rules.next(&self.link.view, now) {
-                Some(Action::Commit(txn)) => self.link.commit(txn),
-                Some(Action::Reread) => self.link.reread(env),
+            match self.rules.next(&self.link.zk, now) {
+                Some(CoordinatorAction::Commit(txn)) => self.link.commit(txn),
+                Some(CoordinatorAction::Reread) => self.link.reread(env),
                 action => self.action = action,
             }
         }
     }
 }
 
-fn answer(action: Action, env: &mut Env) -> Answer {
+fn answer(action: CoordinatorAction, env: &mut Env) -> Observation {
     match action {
-        Action::ReadPlan(id) => {
-            Answer::Plan(storage(env).and_then(|()| env.storage.read(&id, "plan")))
+        CoordinatorAction::ReadPlan(id) => {
+            Observation::Plan(storage(env).and_then(|()| env.storage.read(&id, "plan")))
         }
-        Action::ReadResults(id, name) => {
+        CoordinatorAction::ReadResults(id, name) => {
             env.checks.saw("results read back");
             let mut file: Result<ResultFile> =
                 storage(env).and_then(|()| env.storage.read(&id, &name));
             if let (Ok(file), true) = (&mut file, env.is(Sabotage::ForgetResults)) {
                 file.results.clear();
             }
-            Answer::Results(file)
+            Observation::Results(file)
         }
-        Action::WriteResults(id, name, file) => {
+        CoordinatorAction::WriteResults(id, name, file) => {
             let outcome = storage(env);
             // A write that reports failure may still have happened.
             if outcome.is_ok() || env.fault(0.5) {
@@ -63,25 +63,27 @@ fn answer(action: Action, env: &mut Env) -> Answer {
                 let is_new = env.storage.write(&id, name, &file);
                 env.checks.file_written(name, is_new);
             }
-            Answer::Written(outcome)
+            Observation::Written(outcome)
         }
-        Action::Locate(targets) => Answer::Located(flaky(env).map(|()| {
+        CoordinatorAction::Locate(targets) => Observation::Located(flaky(env).map(|()| {
             let locate = |target| env.fluss.locate(id_of(target));
             targets
                 .iter()
                 .map(|target| (target.index, locate(target), Default::default()))
                 .collect()
         })),
-        Action::FindSnapshot(target, id) => {
+        CoordinatorAction::FindSnapshot(target, id) => {
             let is_found = env.fluss.snapshot(id_of(&target), id).is_some();
             env.checks.saw(if is_found {
                 "noted snapshot found"
             } else {
                 "noted snapshot missing"
             });
-            Answer::Snapshot(flaky(env).map(|()| is_found || env.is(Sabotage::TrustTheNote)))
+            Observation::Snapshot(flaky(env).map(|()| is_found || env.is(Sabotage::TrustTheNote)))
         }
-        Action::Commit(_) | Action::Reread => unreachable!("these go through the link"),
+        CoordinatorAction::Commit(_) | CoordinatorAction::Reread => {
+            unreachable!("these go through the link")
+        }
     }
 }
 

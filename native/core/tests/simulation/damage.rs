@@ -1,7 +1,7 @@
 //! A damaged record or file costs its own operation and no other.
 
 use dredge_core::ErrorCode;
-use dredge_core::protocol::status::State;
+use dredge_core::protocol::status::CompactionStatus;
 use dredge_core::protocol::{Node, Operation, SlotId};
 use dredge_core::request::Options;
 
@@ -27,7 +27,7 @@ fn ends_with(mut world: World, code: Option<ErrorCode>) {
     }
     if let Some(code) = code {
         let status = world.last_status();
-        assert_eq!(status.compaction_status, State::Failed);
+        assert_eq!(status.compaction_status, CompactionStatus::Failed);
         assert_eq!(status.first_error.unwrap().code, code);
         assert_eq!(status.succeeded + status.failed + status.cancelled, 10);
     }

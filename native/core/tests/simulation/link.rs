@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use dredge_core::protocol::{Node, ServerId, Txn, View};
+use dredge_core::protocol::{Node, ServerId, Txn, ZkState};
 
 use crate::world::Env;
 use crate::zookeeper::SessionId;
@@ -18,7 +18,7 @@ pub enum State {
 pub struct Link {
     server: Option<ServerId>,
     pub session: SessionId,
-    pub view: View,
+    pub zk: ZkState,
     outbox: VecDeque<Txn>,
     /// To be read, in order, before the rules may run again.
     owed: BTreeSet<Node>,
@@ -30,7 +30,7 @@ impl Link {
         Self {
             server,
             session: env.zookeeper.open_session(server),
-            view: View::default(),
+            zk: ZkState::default(),
             outbox: VecDeque::new(),
             owed: env.zookeeper.all_for(server),
             has_just_written: false,
@@ -72,9 +72,9 @@ impl Link {
         let changed = &mut env.zookeeper.sessions.get_mut(&self.session).unwrap().changed;
         let lag = if env.has_faults { 0.3 } else { 0.0 };
         let arrived = changed.extract_if(.., |_| env.random.f64() >= lag);
-        self.owed.extend(arrived.filter(|node| self.view.follows(node)));
+        self.owed.extend(arrived.filter(|node| self.zk.follows(node)));
         while let Some(node) = self.owed.pop_first().or_else(|| self.missing_operation()) {
-            env.zookeeper.read_into(&mut self.view, &node);
+            env.zookeeper.read_into(&mut self.zk, &node);
             if env.fault(0.1) {
                 return State::Busy;
             }
@@ -83,7 +83,7 @@ impl Link {
     }
 
     fn missing_operation(&self) -> Option<Node> {
-        self.view.missing_operation().filter(|_| self.server.is_none())
+        self.zk.missing_operation().filter(|_| self.server.is_none())
     }
 
     fn send(&mut self, txn: Txn, env: &mut Env) {
@@ -111,7 +111,7 @@ impl Link {
             Some(session) if keeps_session => session.is_connected = true,
             _ => self.session = env.zookeeper.open_session(self.server),
         }
-        self.view = View::default();
+        self.zk = ZkState::default();
         self.outbox.clear();
         self.owed = env.zookeeper.all_for(self.server);
     }

@@ -1,8 +1,8 @@
 //! What a newer server wrote is kept, or left alone. It is never taken for damage.
 
-use dredge_core::protocol::control::Change;
+use dredge_core::protocol::control::Steering;
 use dredge_core::protocol::format::{decode, encode};
-use dredge_core::protocol::status::State;
+use dredge_core::protocol::status::CompactionStatus;
 use dredge_core::protocol::{Node, Slot};
 use serde_json::{Value, json};
 
@@ -29,14 +29,16 @@ fn operation(world: &World) -> Node {
 /// So that no write is under way when the test changes a record.
 fn paused() -> World {
     let mut world = half_way();
-    world.steer(Change::Pause);
-    assert!(world.settle(|world| world.last_status().compaction_status == State::Paused));
+    world.steer(Steering::Pause);
+    assert!(
+        world.settle(|world| world.last_status().compaction_status == CompactionStatus::Paused)
+    );
     pass(&mut world, 1000);
     world
 }
 
 fn resume_to_the_end(world: &mut World) {
-    world.steer(Change::Resume);
+    world.steer(Steering::Resume);
     assert!(world.settle(World::is_idle));
     assert_eq!(world.last_status().succeeded, 10);
 }
@@ -92,7 +94,7 @@ fn a_result_file_with_an_unknown_value_does_not_fail_its_operation() {
     }
     world.restart_coordinators();
     pass(&mut world, HOUR);
-    assert_eq!(world.last_status().compaction_status, State::Paused);
+    assert_eq!(world.last_status().compaction_status, CompactionStatus::Paused);
 
     world.env.storage.files = known;
     resume_to_the_end(&mut world);
@@ -119,7 +121,7 @@ fn unknown_fields_outlive_every_write() {
         body(world, node).pointer(place).unwrap()["later"] == json!([7])
     };
 
-    world.steer(Change::Rate(Some(5)));
+    world.steer(Steering::Rate(Some(5)));
     pass(&mut world, 1000);
     assert_eq!(body(&world, &Node::Active)["control"]["rate"], 5);
     assert!(places.into_iter().all(|place| is_kept(&world, place)));

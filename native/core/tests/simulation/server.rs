@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use dredge_core::planner::{Position, Wait, WaitKind};
-use dredge_core::protocol::executor::{Action, Executor, JobId, Order, Reply};
-use dredge_core::protocol::{Assignment, Presence, Progress, Revision, ServerId, Snapshot};
+use dredge_core::picker::{ResumePoint, Wait, WaitKind};
+use dredge_core::protocol::executor::{Executor, ExecutorAction, JobId, Order, WorkerReply};
+use dredge_core::protocol::{
+    Assignment, BucketProgress, Revision, ServerId, ServerRegistration, Snapshot,
+};
 
 use dredge_core::{Error, ErrorCode};
 
@@ -39,20 +41,20 @@ struct Worker {
 enum Task {
     Open,
     Obey(Order),
-    Answer(Reply),
+    Answer(WorkerReply),
 }
 
 impl ServerProcess {
     pub fn start(id: ServerId, threads: u32, env: &mut Env) -> Self {
         let process = env.fluss.new_id();
-        let presence = Presence {
+        let registration = ServerRegistration {
             incarnation: format!("t{process}"),
             threads: threads + u32::from(env.is(Sabotage::ExtraThread)),
             layout: String::new(),
             revision: Revision::CURRENT,
         };
         let cycle_ms = if env.is(Sabotage::PublishEveryChange) { 0 } else { CYCLE_MS };
-        let rules = Executor::new(id, presence, cycle_ms);
+        let rules = Executor::new(id, registration, cycle_ms);
         Self {
             id,
             process,
@@ -74,24 +76,24 @@ impl ServerProcess {
 
     pub fn step(&mut self, env: &mut Env) {
         self.step_workers(env);
-        let view = match self.link.step(env) {
+        let zk = match self.link.step(env) {
             State::Busy => return,
             State::Disconnected if !env.is(Sabotage::IgnoreDisconnection) => None,
-            _ => Some(&self.link.view),
+            _ => Some(&self.link.zk),
         };
-        for action in self.rules.next(view, env.now) {
+        for action in self.rules.next(zk, env.now) {
             match action {
-                Action::Commit(txn) => self.link.commit(txn),
-                Action::Open(job, assignment, _) => {
+                ExecutorAction::Commit(txn) => self.link.commit(txn),
+                ExecutorAction::Open(job, assignment, _) => {
                     self.workers.insert(job, Worker::new(assignment, env));
                 }
-                Action::Interrupt(job) => {
+                ExecutorAction::Interrupt(job) => {
                     let worker = self.workers.get_mut(&job).unwrap();
                     worker.is_interrupted = true;
                     let is_committing = matches!(worker.task, Some(Task::Obey(Order::Commit)));
                     env.checks.interrupted(is_committing);
                 }
-                Action::Order(job, order) => self.order(job, order, env),
+                ExecutorAction::Order(job, order) => self.order(job, order, env),
             }
         }
     }
@@ -120,7 +122,7 @@ impl ServerProcess {
             }
             Order::Commit => env.checks.zookeeper_needed(is_connected),
             Order::Close if env.is(Sabotage::ReportExitEarly) => {
-                self.rules.take_reply(job, Reply::Closed, env.now);
+                self.rules.take_reply(job, WorkerReply::Closed, env.now);
             }
             _ => {}
         }
@@ -136,13 +138,13 @@ impl ServerProcess {
                 return true;
             }
             let reply = worker.step(self.id, env);
-            let progress = Progress {
+            let progress = BucketProgress {
                 bytes_done: worker.steps,
                 bytes_total: env.steps_per_bucket,
-                ..Progress::default()
+                ..BucketProgress::default()
             };
             self.rules.take_progress(*job, progress);
-            let has_exited = reply == Some(Reply::Closed);
+            let has_exited = reply == Some(WorkerReply::Closed);
             if has_exited {
                 env.checks.worker_exited(worker.id);
             }
@@ -176,8 +178,8 @@ impl Worker {
         }
     }
 
-    fn step(&mut self, server: ServerId, env: &mut Env) -> Option<Reply> {
-        let failed = |code| Reply::Failed(Error::new(code, "simulated"));
+    fn step(&mut self, server: ServerId, env: &mut Env) -> Option<WorkerReply> {
+        let failed = |code| WorkerReply::Failed(Error::new(code, "simulated"));
         let epoch = env.fluss.epoch_at(self.bucket, server);
         let task = self.task.take()?;
         if let Task::Open = task {
@@ -185,13 +187,15 @@ impl Worker {
         }
         Some(match task {
             Task::Answer(reply) => reply,
-            Task::Obey(Order::Close) => Reply::Closed,
+            Task::Obey(Order::Close) => WorkerReply::Closed,
             _ if epoch.is_none() || epoch != self.epoch => failed(ErrorCode::Interrupted),
             Task::Open if env.sick_server == Some(server) && self.bucket.1 == 0 => {
                 failed(ErrorCode::Internal)
             }
-            Task::Open => Reply::Opened { log_offset: 0, holds_saved_work: !env.loses_snapshots },
-            Task::Obey(Order::Pause) if self.is_interrupted => Reply::Interrupted,
+            Task::Open => {
+                WorkerReply::Opened { log_offset: 0, holds_saved_work: !env.loses_snapshots }
+            }
+            Task::Obey(Order::Pause) if self.is_interrupted => WorkerReply::Interrupted,
             Task::Obey(Order::Pause) => {
                 self.task = Some(task);
                 return None;
@@ -213,26 +217,29 @@ impl Worker {
                     return None;
                 }
                 let mut position =
-                    Box::new(Position { bytes_done: self.steps, ..Position::default() });
+                    Box::new(ResumePoint { bytes_done: self.steps, ..ResumePoint::default() });
                 position.report.steps = self.steps;
-                Reply::Compacted {
+                WorkerReply::Compacted {
                     position,
                     witnesses: Default::default(),
                     is_finished: self.is_finished,
                     work_ms: 1,
                 }
             }
-            Task::Obey(Order::Snapshot) if self.is_interrupted => Reply::Interrupted,
+            Task::Obey(Order::Snapshot) if self.is_interrupted => WorkerReply::Interrupted,
             Task::Obey(Order::Snapshot) if env.fluss.buckets[&self.bucket].is_never_written => {
-                Reply::NoSnapshot("simulated".to_owned())
+                WorkerReply::NoSnapshot("simulated".to_owned())
             }
             Task::Obey(Order::Snapshot) if env.is_disk_short || env.fault(0.01) => {
-                Reply::Postponed(Wait { kind: WaitKind::Disk, reason: "simulated".to_owned() })
+                WorkerReply::Postponed(Wait {
+                    kind: WaitKind::Disk,
+                    reason: "simulated".to_owned(),
+                })
             }
             _ if env.storage.is_down || env.fault(0.03) => failed(ErrorCode::SnapshotFailed),
             Task::Obey(Order::Snapshot) => {
                 self.snapshot = env.fluss.new_id();
-                Reply::Uploaded(Snapshot { id: self.snapshot, log_offset: 0 })
+                WorkerReply::Uploaded(Snapshot { id: self.snapshot, log_offset: 0 })
             }
             Task::Obey(Order::Commit) => {
                 let bucket = env.fluss.buckets.get_mut(&self.bucket).unwrap();
@@ -240,8 +247,11 @@ impl Worker {
                 bucket.saved_steps.push(self.steps);
                 // Fluss's confirmation comes later, or is lost.
                 let is_lost = env.fault(0.03);
-                let reply =
-                    if is_lost { failed(ErrorCode::SnapshotFailed) } else { Reply::Committed };
+                let reply = if is_lost {
+                    failed(ErrorCode::SnapshotFailed)
+                } else {
+                    WorkerReply::Committed
+                };
                 self.task = Some(Task::Answer(reply));
                 return None;
             }

@@ -2,8 +2,8 @@
 
 use dredge_core::ErrorCode;
 use dredge_core::protocol::Stop;
-use dredge_core::protocol::control::Change;
-use dredge_core::protocol::status::State;
+use dredge_core::protocol::control::Steering;
+use dredge_core::protocol::status::CompactionStatus;
 use dredge_core::request::Options;
 
 use crate::stories::{pass, world};
@@ -11,7 +11,7 @@ use crate::world::World;
 
 const STEPS: u64 = 200;
 
-fn until(world: &mut World, state: State) {
+fn until(world: &mut World, state: CompactionStatus) {
     assert!(
         world.settle(|world| world.last_status().compaction_status == state),
         "{:?}",
@@ -47,8 +47,8 @@ fn continue_last(world: &mut World) {
 #[test]
 fn paused_means_saved_and_nothing_starts_until_the_resume() {
     let mut world = under_way(Options { max_wait_ms: 1000, ..Options::default() });
-    world.steer(Change::Pause);
-    until(&mut world, State::Paused);
+    world.steer(Steering::Pause);
+    until(&mut world, CompactionStatus::Paused);
     let saved = saved_steps(&world);
     assert!(matches!(saved[0][..], [1..STEPS]) && saved[1].is_empty(), "{saved:?}");
 
@@ -56,19 +56,19 @@ fn paused_means_saved_and_nothing_starts_until_the_resume() {
     let status = world.last_status();
     assert_eq!(
         (status.compaction_status, status.pending, status.estimated_end_time),
-        (State::Paused, 1, None)
+        (CompactionStatus::Paused, 1, None)
     );
 
-    world.steer(Change::Resume);
-    until(&mut world, State::Succeeded);
+    world.steer(Steering::Resume);
+    until(&mut world, CompactionStatus::Succeeded);
     assert_eq!(saved_steps(&world), [vec![saved[0][0], STEPS], vec![STEPS]]);
 }
 
 #[test]
 fn the_deadline_runs_during_a_pause() {
     let mut world = under_way(Options { timeout_ms: 3_600_000, ..Options::default() });
-    world.steer(Change::Pause);
-    until(&mut world, State::Cancelled);
+    world.steer(Steering::Pause);
+    until(&mut world, CompactionStatus::Cancelled);
     assert_eq!(world.last_status().end_reason, Some(Stop::Deadline));
     assert_eq!(saved_steps(&world)[0].len(), 1);
 }
@@ -77,8 +77,8 @@ fn the_deadline_runs_during_a_pause() {
 fn a_paused_bucket_that_loses_its_leader_is_continued_where_it_was() {
     for is_restart in [false, true] {
         let mut world = under_way(Options::default());
-        world.steer(Change::Pause);
-        until(&mut world, State::Paused);
+        world.steer(Steering::Pause);
+        until(&mut world, CompactionStatus::Paused);
         let bucket = world.env.fluss.buckets.values_mut().next().unwrap();
         let saved = bucket.saved_steps[0];
         match is_restart {
@@ -87,8 +87,8 @@ fn a_paused_bucket_that_loses_its_leader_is_continued_where_it_was() {
         }
         assert!(world.settle(|world| world.last_status().failed == 1));
         assert_eq!(world.last_status().first_error.unwrap().code, ErrorCode::Interrupted);
-        world.steer(Change::Resume);
-        until(&mut world, State::Failed);
+        world.steer(Steering::Resume);
+        until(&mut world, CompactionStatus::Failed);
 
         continue_last(&mut world);
         let status = world.last_status();
@@ -99,10 +99,10 @@ fn a_paused_bucket_that_loses_its_leader_is_continued_where_it_was() {
 #[test]
 fn saved_work_outlives_a_continuation_that_never_reaches_it() {
     let mut world = under_way(Options::default());
-    world.steer(Change::Pause);
-    until(&mut world, State::Paused);
-    world.steer(Change::Cancel);
-    until(&mut world, State::Cancelled);
+    world.steer(Steering::Pause);
+    until(&mut world, CompactionStatus::Paused);
+    world.steer(Steering::Cancel);
+    until(&mut world, CompactionStatus::Cancelled);
     let saved = saved_steps(&world)[0][0];
 
     let continues = Some(world.last_status().operation_id);
@@ -120,23 +120,23 @@ fn abandoning_ends_what_a_cancel_cannot() {
     world.env.endless = buckets;
     world.submit(Options::default());
     pass(&mut world, 10_000);
-    world.steer(Change::Cancel);
+    world.steer(Steering::Cancel);
     pass(&mut world, 60_000);
-    assert_eq!(world.last_status().compaction_status, State::Cancelling);
+    assert_eq!(world.last_status().compaction_status, CompactionStatus::Cancelling);
 
-    world.steer(Change::Abandon);
+    world.steer(Steering::Abandon);
     pass(&mut world, 3000);
     let status = world.last_status();
     assert_eq!(
         (status.compaction_status, status.first_error.unwrap().code),
-        (State::Cancelled, ErrorCode::Abandoned)
+        (CompactionStatus::Cancelled, ErrorCode::Abandoned)
     );
 }
 
 #[test]
 fn releasing_takes_as_many_snapshots_as_fluss_retains() {
     let mut world = under_way(Options { releases_snapshots: true, ..Options::default() });
-    until(&mut world, State::Succeeded);
+    until(&mut world, CompactionStatus::Succeeded);
     assert_eq!(saved_steps(&world), [[STEPS; 2]; 2]);
 }
 
@@ -150,7 +150,7 @@ fn the_estimate_counts_the_pending_bucket_as_an_average_one() {
 #[test]
 fn a_bucket_that_has_lost_its_saved_work_starts_again() {
     let mut world = under_way(Options { timeout_ms: 11_000, ..Options::default() });
-    until(&mut world, State::Cancelled);
+    until(&mut world, CompactionStatus::Cancelled);
     let saved = saved_steps(&world)[0][0];
     world.env.loses_snapshots = true;
     world.env.checks.seen.clear();
@@ -162,13 +162,13 @@ fn a_bucket_that_has_lost_its_saved_work_starts_again() {
 #[test]
 fn work_that_sticks_after_a_pause_is_abandoned_by_name() {
     let mut world = under_way(Options::default());
-    world.steer(Change::Pause);
-    until(&mut world, State::Paused);
+    world.steer(Steering::Pause);
+    until(&mut world, CompactionStatus::Paused);
     world.env.endless = world.env.fluss.buckets.keys().copied().collect();
-    world.steer(Change::Resume);
+    world.steer(Steering::Resume);
     pass(&mut world, 1000);
-    world.steer(Change::Abandon);
-    until(&mut world, State::Cancelled);
+    world.steer(Steering::Abandon);
+    until(&mut world, CompactionStatus::Cancelled);
     assert_eq!(world.last_status().first_error.unwrap().code, ErrorCode::Abandoned);
 }
 
@@ -178,7 +178,7 @@ fn a_hiccup_of_storage_at_the_deadline_loses_no_work() {
     world.env.storage.is_down = true;
     pass(&mut world, 5000);
     world.env.storage.is_down = false;
-    until(&mut world, State::Cancelled);
+    until(&mut world, CompactionStatus::Cancelled);
     assert_eq!((world.last_status().failed, saved_steps(&world)[0].len()), (0, 1));
 }
 
@@ -187,14 +187,14 @@ fn a_leader_that_moves_during_the_release_leaves_a_success() {
     let mut world = under_way(Options { releases_snapshots: true, ..Options::default() });
     assert!(world.settle(|world| !saved_steps(world)[0].is_empty()));
     world.env.fluss.buckets.values_mut().next().unwrap().elect(Some(0));
-    until(&mut world, State::Succeeded);
+    until(&mut world, CompactionStatus::Succeeded);
     assert_eq!(saved_steps(&world)[0], [STEPS]);
 }
 
 #[test]
 fn an_ended_operation_shows_the_rate_that_it_was_given_last() {
     let mut world = under_way(Options::default());
-    world.steer(Change::Rate(Some(2048)));
-    until(&mut world, State::Succeeded);
+    world.steer(Steering::Rate(Some(2048)));
+    until(&mut world, CompactionStatus::Succeeded);
     assert!(world.last_status().options.starts_with("rate=2kb,"));
 }

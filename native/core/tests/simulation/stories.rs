@@ -2,8 +2,8 @@
 
 use dredge_core::ErrorCode;
 use dredge_core::protocol::Node;
-use dredge_core::protocol::control::Change;
-use dredge_core::protocol::status::State;
+use dredge_core::protocol::control::Steering;
+use dredge_core::protocol::status::CompactionStatus;
 use dredge_core::request::Options;
 
 use crate::fluss::BucketId;
@@ -28,7 +28,7 @@ fn dispatch_and_completion_do_not_wait_for_the_clock() {
     let (mut world, _) = world(2, 1, 20);
     world.submit(Options::default());
     (0..500).for_each(|_| world.step_all());
-    assert_eq!(world.last_status().compaction_status, State::Succeeded);
+    assert_eq!(world.last_status().compaction_status, CompactionStatus::Succeeded);
 }
 
 #[test]
@@ -137,22 +137,22 @@ fn the_deadline_ends_a_wait_that_saves_nothing() {
     let options = Options { timeout_ms: MINUTE, ..Options::default() };
     let mut world = waiting_for_disk_with_no_step_to_save(options);
     pass(&mut world, MINUTE);
-    assert_eq!(world.last_status().compaction_status, State::Cancelled);
+    assert_eq!(world.last_status().compaction_status, CompactionStatus::Cancelled);
 }
 
 #[test]
 fn a_pause_suspends_a_wait_that_saves_nothing() {
     let options = Options { max_wait_ms: MINUTE, ..Options::default() };
     let mut world = waiting_for_disk_with_no_step_to_save(options);
-    world.steer(Change::Pause);
+    world.steer(Steering::Pause);
     pass(&mut world, 10 * MINUTE);
-    assert_eq!(world.last_status().compaction_status, State::Paused);
+    assert_eq!(world.last_status().compaction_status, CompactionStatus::Paused);
 
-    world.steer(Change::Resume);
+    world.steer(Steering::Resume);
     pass(&mut world, MINUTE / 2);
     world.env.is_disk_short = false;
     assert!(world.settle(World::is_idle));
-    assert_eq!(world.last_status().compaction_status, State::Succeeded);
+    assert_eq!(world.last_status().compaction_status, CompactionStatus::Succeeded);
 }
 
 #[test]
@@ -160,5 +160,5 @@ fn an_operation_with_no_bucket_succeeds() {
     let (mut world, _) = world(1, 1, 0);
     world.submit(Options::default());
     assert!(world.settle(World::is_idle));
-    assert_eq!(world.last_status().compaction_status, State::Succeeded);
+    assert_eq!(world.last_status().compaction_status, CompactionStatus::Succeeded);
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use dredge_core::protocol::control::Change;
-use dredge_core::protocol::status::{OperationStatus, State};
-use dredge_core::protocol::{Active, Millis, Node, OperationId, ServerId, Txn};
+use dredge_core::protocol::control::Steering;
+use dredge_core::protocol::status::{CompactionInfo, CompactionStatus};
+use dredge_core::protocol::{ActiveNode, Millis, Node, OperationId, ServerId, Txn};
 use dredge_core::request::{Options, Request, Scope};
 use dredge_core::{ErrorCode, Mode};
 
@@ -77,7 +77,7 @@ impl Env {
     }
 
     pub fn active_id(&self) -> Option<OperationId> {
-        Some(self.zookeeper.read::<Active>(&Node::Active)?.value.ok()?.control?.id)
+        Some(self.zookeeper.read::<ActiveNode>(&Node::Active)?.value.ok()?.active?.id)
     }
 }
 
@@ -163,7 +163,7 @@ impl World {
         self.clients.push(Client::submit(request, is_automatic, &mut self.env));
     }
 
-    pub fn steer(&mut self, change: Change) {
+    pub fn steer(&mut self, change: Steering) {
         self.clients.extend(Client::steer(change, &self.env));
     }
 
@@ -199,7 +199,7 @@ impl World {
         self.clients.is_empty() && self.env.checks.operations.values().all(|op| op.end.is_some())
     }
 
-    pub fn last_status(&self) -> OperationStatus {
+    pub fn last_status(&self) -> CompactionInfo {
         status(self.env.checks.operations.values().next_back().unwrap(), &self.env)
     }
 
@@ -234,11 +234,11 @@ impl World {
         }
         let is_small = self.env.fluss.buckets.len() < 100;
         for (change, chance) in [
-            (Change::Cancel, 0.002),
-            (Change::Abandon, 0.001),
-            (Change::Pause, 0.005),
-            (Change::Resume, 0.02),
-            (Change::Rate(Some(self.steps.into())), 0.002),
+            (Steering::Cancel, 0.002),
+            (Steering::Abandon, 0.001),
+            (Steering::Pause, 0.005),
+            (Steering::Resume, 0.02),
+            (Steering::Rate(Some(self.steps.into())), 0.002),
         ] {
             if self.env.fault(chance) && is_small {
                 self.steer(change);
@@ -357,7 +357,7 @@ impl World {
         self.env.now += 1;
         self.submit(Options::default());
         let recovers = self.settle(Self::is_idle) && self.is_sound() && {
-            self.last_status().compaction_status == State::Succeeded
+            self.last_status().compaction_status == CompactionStatus::Succeeded
         };
         self.env.checks.require(9, recovers, || "a healthy cluster does not compact".to_owned());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use dredge_core::protocol::{Node, ServerId, Stored, Txn, View, Write};
+use dredge_core::protocol::{Node, ServerId, Stored, Txn, Write, ZkState};
 use serde::de::DeserializeOwned;
 
 pub type SessionId = u64;
@@ -29,7 +29,7 @@ pub struct ZooKeeper {
 
 fn concerns(server: Option<ServerId>, node: &Node) -> bool {
     match (server, node) {
-        (_, Node::Receipt(_)) => false,
+        (_, Node::Idempotency(_)) => false,
         (None, _) | (_, Node::Active) => true,
         (Some(server), Node::Slot(slot)) => slot.server == server,
         (Some(server), node) => *node == Node::Server(server),
@@ -61,8 +61,8 @@ impl ZooKeeper {
         self.nodes.get(node).map(|entry| Stored::decode(node, &entry.bytes, entry.version))
     }
 
-    pub fn read_into(&self, view: &mut View, node: &Node) {
-        view.update(node, self.nodes.get(node).map(|entry| (&entry.bytes[..], entry.version)));
+    pub fn read_into(&self, zk: &mut ZkState, node: &Node) {
+        zk.update(node, self.nodes.get(node).map(|entry| (&entry.bytes[..], entry.version)));
     }
 
     pub fn apply(&mut self, session: Option<SessionId>, txn: &Txn) -> bool {

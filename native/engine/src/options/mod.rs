@@ -6,11 +6,11 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use dredge_core::lsm::{Compression, Filter, Index, Layout, Settings};
+use dredge_core::lsm::{Compression, Filter, Index, Layout, LsmSettings};
 use dredge_core::{Error, ErrorCode, Result, quoted};
 pub use sections::{Section, column_families};
 
-use crate::bucket::{dropped, shown, unreadable};
+use crate::family::{dropped, shown, unreadable};
 
 /// Room for some thousands of column families.
 const MAX_FILE_BYTES: u64 = 64 << 20;
@@ -20,7 +20,7 @@ pub const UNIVERSAL: &str = "kCompactionStyleUniversal";
 pub const HIDDEN_FAMILY: &[u8] = b"___rocksdb_stats_history___";
 
 /// Of a column family that is open.
-pub fn read(folder: &Path, column_family: &[u8]) -> Result<Settings> {
+pub fn read(folder: &Path, column_family: &[u8]) -> Result<LsmSettings> {
     let text = load(folder)?.1;
     let names = column_families(&text);
     if !names.is_empty() && names.iter().all(|name| name != column_family) {
@@ -60,7 +60,7 @@ fn newest(folder: &Path) -> io::Result<Option<PathBuf>> {
 }
 
 /// Refuses, by name, what steps cannot handle.
-pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
+pub fn parse(text: &[u8], column_family: &[u8]) -> Result<LsmSettings> {
     let family = Section::find(text, "CFOptions", Some(column_family))?;
     let database = Section::find(text, "DBOptions", None)?;
     refuse_unsupported(&database, &family)?;
@@ -83,7 +83,7 @@ pub fn parse(text: &[u8], column_family: &[u8]) -> Result<Settings> {
     let flush_compression =
         if leaves_new_data_raw { Compression::None } else { known(family.text("compression")) };
     let collects_blobs = family.is_on("enable_blob_garbage_collection");
-    Ok(Settings {
+    Ok(LsmSettings {
         is_universal,
         levels,
         dynamic_levels: family.is_on("level_compaction_dynamic_level_bytes") && !is_universal,

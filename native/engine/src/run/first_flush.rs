@@ -3,12 +3,12 @@
 use std::time::{Duration, Instant};
 
 use dredge_core::Result;
-use dredge_core::lsm::Settings;
-use dredge_core::planner::{Phase, Wait, WaitKind};
+use dredge_core::lsm::LsmSettings;
+use dredge_core::picker::{RunPhase, Wait, WaitKind};
 
-use super::Context;
-use super::admission::Admission;
-use super::ledger::Ledger;
+use super::RunContext;
+use super::gate::StepGate;
+use super::stats::RunStats;
 use crate::Flush;
 use crate::flush::{flush_bytes, wait_before_flush};
 
@@ -18,41 +18,37 @@ const POLL: Duration = Duration::from_millis(2);
 
 /// A flush adds a file to L0 and cannot be stopped, so it waits as a step does.
 pub(super) fn flush(
-    context: &Context,
-    settings: &Settings,
-    admission: &mut Admission,
-    ledger: &mut Ledger,
+    context: &RunContext,
+    settings: &LsmSettings,
+    gate: &mut StepGate,
+    stats: &mut RunStats,
 ) -> Result<()> {
     while !context.control.is_stopped() {
-        let bytes = flush_bytes(context.bucket)?;
-        let wait = (admission.writers(settings)?)
-            .or(admission.host(bytes)?)
-            .or(wait_before_flush(context.bucket, context.limits)?)
+        let bytes = flush_bytes(context.family)?;
+        let wait = (gate.writers(settings)?)
+            .or(gate.host(bytes)?)
+            .or(wait_before_flush(context.family, context.limits)?)
             .or(Queue::of(context)?.is_stalled.then(stalled));
         let Some(wait) = wait else {
-            ledger.enter(Phase::Inspecting, None);
-            admission.occupy(0, bytes);
+            stats.enter(RunPhase::Inspecting, None);
+            gate.occupy(0, bytes);
             let flushed = match settings.has_atomic_flush {
-                true => context.bucket.flush(Flush::AllFamilies),
-                false => start_and_watch(context, admission, ledger),
+                true => context.family.flush(Flush::AllFamilies),
+                false => start_and_watch(context, gate, stats),
             };
-            admission.occupy(0, 0);
+            gate.occupy(0, 0);
             return flushed;
         };
-        ledger.enter(Phase::Waiting, Some(wait.clone()));
-        admission.sleep(&wait)?;
+        stats.enter(RunPhase::Waiting, Some(wait.clone()));
+        gate.sleep(&wait)?;
     }
     Ok(())
 }
 
 /// RocksDB's own wait would never end while its program has paused background work.
-fn start_and_watch(
-    context: &Context,
-    admission: &mut Admission,
-    ledger: &mut Ledger,
-) -> Result<()> {
+fn start_and_watch(context: &RunContext, gate: &mut StepGate, stats: &mut RunStats) -> Result<()> {
     let errors = Queue::of(context)?.errors;
-    context.bucket.flush(Flush::Start)?;
+    context.family.flush(Flush::Start)?;
     let (start, version) = (Instant::now(), Queue::of(context)?.version);
     while !context.control.is_stopped() {
         let queue = Queue::of(context)?;
@@ -61,11 +57,11 @@ fn start_and_watch(
         }
         // Newer memtables can keep the queue from ever being empty, and only RocksDB has the error.
         if queue.version != version && !queue.is_stalled || queue.errors > errors {
-            return context.bucket.flush(Flush::Wait);
+            return context.family.flush(Flush::Wait);
         }
         if queue.is_stalled && start.elapsed() > START_TIME {
-            ledger.enter(Phase::Waiting, Some(stalled()));
-            admission.sleep(&stalled())?;
+            stats.enter(RunPhase::Waiting, Some(stalled()));
+            gate.sleep(&stalled())?;
         } else {
             context.control.sleep(POLL);
         }
@@ -82,7 +78,7 @@ struct Queue {
 }
 
 impl Queue {
-    fn of(context: &Context) -> Result<Self> {
+    fn of(context: &RunContext) -> Result<Self> {
         let [version, memtables, pending, running, errors] = context
             .properties([
                 "rocksdb.current-super-version-number",

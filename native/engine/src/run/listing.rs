@@ -1,11 +1,11 @@
 //! The latest listing of live files, and how far it can still be trusted.
 
 use dredge_core::Result;
-use dredge_core::lsm::{Lsm, Span};
-use dredge_core::planner::Step;
+use dredge_core::lsm::{KeyRange, Lsm};
+use dredge_core::picker::Step;
 
-use super::Context;
-use crate::inventory::Inventory;
+use super::RunContext;
+use crate::cache::TablePropertiesCache;
 
 /// From this size on, a listing for every step would be a large part of the run.
 const MANY_FILES: usize = 4000;
@@ -16,13 +16,13 @@ pub(super) struct Listing {
     /// What RocksDB's version counter shows as long as only our steps change the files.
     expected_version: Option<u64>,
     /// Where our steps have changed the files since.
-    changed: Vec<Span>,
+    changed: Vec<KeyRange>,
 }
 
 impl Listing {
-    pub fn take(context: &Context, inventory: &mut Inventory) -> Result<Self> {
+    pub fn take(context: &RunContext, cache: &mut TablePropertiesCache) -> Result<Self> {
         let before = version(context)?;
-        let lsm = inventory.list()?;
+        let lsm = cache.list()?;
         let expected_version = version(context)?.filter(|after| Some(*after) == before);
         Ok(Self { lsm, expected_version, changed: Vec::new() })
     }
@@ -32,11 +32,11 @@ impl Listing {
         if self.is_costly() { MAX_LANES.max(threads) } else { threads }
     }
 
-    pub fn changed(&self) -> &[Span] {
+    pub fn changed(&self) -> &[KeyRange] {
         &self.changed
     }
 
-    pub fn is_usable(&self, context: &Context) -> Result<bool> {
+    pub fn is_usable(&self, context: &RunContext) -> Result<bool> {
         Ok(self.expected_version.is_some() && self.expected_version == version(context)?)
     }
 
@@ -45,7 +45,7 @@ impl Listing {
     }
 
     pub fn note_completed(&mut self, step: &Step) {
-        self.changed.push(step.span.clone());
+        self.changed.push(step.range.clone());
         // If the listing shows the step's result, its version has counted the step already.
         let listed_before =
             || self.lsm.files().any(|file| step.inputs.first() == Some(&file.number));
@@ -59,6 +59,6 @@ impl Listing {
 }
 
 /// Goes up by one for each flush and each compaction.
-fn version(context: &Context) -> Result<Option<u64>> {
+fn version(context: &RunContext) -> Result<Option<u64>> {
     Ok(context.properties(["rocksdb.current-super-version-number"])?[0])
 }

@@ -3,21 +3,21 @@
 //! The calling thread decides everything. Each step runs on a thread of its own, so that the next
 //! one can be verified meanwhile, or run beside it.
 
-mod admission;
 mod driver;
 mod first_flush;
-mod ledger;
+mod gate;
 mod listing;
+mod stats;
 mod steps;
 mod write_behind;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use dredge_core::planner::{DEFAULT_MAX_WAIT, Position, Report};
+use dredge_core::picker::{DEFAULT_MAX_WAIT, Report, ResumePoint};
 use dredge_core::{Mode, Result};
 
-use crate::{Bucket, Control, Limits};
+use crate::{ColumnFamily, Limits, RunControl};
 
 #[derive(Clone, Debug)]
 pub struct Job {
@@ -27,7 +27,7 @@ pub struct Job {
     /// How long the run may wait between two steps for anything but the rate.
     pub max_wait: Duration,
     /// Where a stopped run ended. The database must hold that run's work, and be in the same mode.
-    pub resume: Option<Position>,
+    pub resume: Option<ResumePoint>,
     /// Stops before replaced files that a checkpoint still links to would exceed the disk budget.
     /// It is for a caller that can then replace the checkpoint, and go on.
     pub stops_for_hard_links: bool,
@@ -46,39 +46,44 @@ impl Job {
 }
 
 #[derive(Clone, Debug)]
-pub struct Outcome {
-    /// False if [`Control::stop`] or [`Job::stops_for_hard_links`] ended the run first.
+pub struct RunOutcome {
+    /// False if [`RunControl::stop`] or [`Job::stops_for_hard_links`] ended the run first.
     pub finished: bool,
-    pub position: Position,
+    pub position: ResumePoint,
     /// The numbers of the files that this run's steps replaced. None of them is live any more.
     pub inputs: BTreeSet<u64>,
 }
 
-impl Outcome {
+impl RunOutcome {
     pub fn report(&self) -> &Report {
         &self.position.report
     }
 }
 
 /// Blocks until the work is done, stopped or has failed. No step outlives the call.
-pub fn run(bucket: &dyn Bucket, job: &Job, limits: &Limits, control: &Control) -> Result<Outcome> {
-    driver::run(&Context { bucket, job, limits, control })
+pub fn run(
+    family: &dyn ColumnFamily,
+    job: &Job,
+    limits: &Limits,
+    control: &RunControl,
+) -> Result<RunOutcome> {
+    driver::run(&RunContext { family, job, limits, control })
 }
 
-struct Context<'a> {
-    bucket: &'a dyn Bucket,
+struct RunContext<'a> {
+    family: &'a dyn ColumnFamily,
     job: &'a Job,
     limits: &'a Limits,
-    control: &'a Control,
+    control: &'a RunControl,
 }
 
-impl Context<'_> {
+impl RunContext<'_> {
     fn threads(&self) -> usize {
         self.job.threads.max(1)
     }
 
     fn properties<const N: usize>(&self, names: [&str; N]) -> Result<[Option<u64>; N]> {
-        let values = self.bucket.properties(&names)?;
+        let values = self.family.properties(&names)?;
         Ok(std::array::from_fn(|index| values.get(index).copied().flatten()))
     }
 }

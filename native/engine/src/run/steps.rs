@@ -7,11 +7,11 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::thread::{Builder, Scope};
 use std::time::{Duration, Instant};
 
-use dredge_core::planner::{Step, StepKind};
+use dredge_core::picker::{Step, StepKind};
 use dredge_core::{Error, ErrorCode, Result};
 
-use super::Context;
-use super::ledger::Inputs;
+use super::RunContext;
+use super::stats::StepInputs;
 use super::write_behind::WriteBehind;
 use crate::file_number;
 
@@ -24,19 +24,19 @@ const CONFLICTS: [&str; 5] = [
     "Cannot compact file to up level",
 ];
 
-pub(super) struct Running {
+pub(super) struct RunningStep {
     id: u64,
     pub step: Step,
-    pub inputs: Inputs,
+    pub inputs: StepInputs,
 }
 
-pub(super) struct Ended {
-    pub result: Result<Option<Output>>,
+pub(super) struct EndedStep {
+    pub result: Result<Option<StepOutput>>,
     pub took: Duration,
 }
 
 /// What a step wrote. A step that met a conflict has none.
-pub(super) struct Output {
+pub(super) struct StepOutput {
     pub numbers: Vec<u64>,
     pub bytes: u64,
     pub l0_growth: u64,
@@ -44,17 +44,21 @@ pub(super) struct Output {
 
 pub(super) struct Steps<'scope, 'a> {
     scope: &'scope Scope<'scope, 'a>,
-    context: &'a Context<'a>,
-    running: Vec<Running>,
+    context: &'a RunContext<'a>,
+    running: Vec<RunningStep>,
     started: u64,
-    sender: Sender<(u64, Ended)>,
-    receiver: Receiver<(u64, Ended)>,
+    sender: Sender<(u64, EndedStep)>,
+    receiver: Receiver<(u64, EndedStep)>,
     /// Tells the write-behind thread whether any step is running.
     busy: Sender<bool>,
 }
 
 impl<'scope, 'a> Steps<'scope, 'a> {
-    pub fn new(scope: &'scope Scope<'scope, 'a>, context: &'a Context<'a>, folder: &Path) -> Self {
+    pub fn new(
+        scope: &'scope Scope<'scope, 'a>,
+        context: &'a RunContext<'a>,
+        folder: &Path,
+    ) -> Self {
         let (sender, receiver) = channel();
         let (busy, changes) = channel();
         if let Some(watcher) = WriteBehind::watch(folder, context.threads()) {
@@ -75,7 +79,7 @@ impl<'scope, 'a> Steps<'scope, 'a> {
     }
 
     /// With `has_spare_disk`, the next step may start while this one's inputs are being freed.
-    pub fn start(&mut self, step: Step, inputs: Inputs, has_spare_disk: bool) -> Result<()> {
+    pub fn start(&mut self, step: Step, inputs: StepInputs, has_spare_disk: bool) -> Result<()> {
         let freed_last = if has_spare_disk { inputs.open_large() } else { Vec::new() };
         self.started += 1;
         let (id, context, sender, copy) =
@@ -85,19 +89,19 @@ impl<'scope, 'a> Steps<'scope, 'a> {
             let result = catch_unwind(AssertUnwindSafe(|| compact(context, &copy)))
                 .unwrap_or_else(|panic| Err(Error::from_panic(panic.as_ref())));
             // The receiver has gone only if the run is already failing.
-            drop(sender.send((id, Ended { result, took: start.elapsed() })));
+            drop(sender.send((id, EndedStep { result, took: start.elapsed() })));
             drop(freed_last);
         };
         Builder::new().name("dredge-step".into()).spawn_scoped(self.scope, work).map_err(|e| {
             Error::new(ErrorCode::Overloaded, format!("Cannot start a thread for a step: {e}."))
         })?;
-        self.running.push(Running { id, step, inputs });
+        self.running.push(RunningStep { id, step, inputs });
         self.announce();
         Ok(())
     }
 
-    pub fn next_ended(&mut self, patience: Duration) -> Option<(Running, Ended)> {
-        let (id, ended) = self.receiver.recv_timeout(patience).ok()?;
+    pub fn next_ended(&mut self, timeout: Duration) -> Option<(RunningStep, EndedStep)> {
+        let (id, ended) = self.receiver.recv_timeout(timeout).ok()?;
         let index = self.running.iter().position(|running| running.id == id)?;
         let running = self.running.remove(index);
         self.announce();
@@ -110,12 +114,12 @@ impl<'scope, 'a> Steps<'scope, 'a> {
     }
 }
 
-fn compact(context: &Context, step: &Step) -> Result<Option<Output>> {
+fn compact(context: &RunContext, step: &Step) -> Result<Option<StepOutput>> {
     let l0_files = || Ok(context.properties(["rocksdb.num-files-at-level0"])?[0].unwrap_or(0));
     // Nothing else can run beside a drain, so it may use all the threads itself.
     let subcompactions = if step.kind == StepKind::Drain { context.threads() } else { 1 };
     let l0_before: u64 = l0_files()?;
-    let paths = match context.bucket.compact(step, subcompactions) {
+    let paths = match context.family.compact(step, subcompactions) {
         Ok(paths) => paths,
         Err(error) if error.code != ErrorCode::StepFailed => return Err(error),
         Err(error) if CONFLICTS.iter().any(|words| error.message.contains(words)) => {
@@ -125,7 +129,7 @@ fn compact(context: &Context, step: &Step) -> Result<Option<Output>> {
     };
     // A background compaction can have taken an output already; it then goes uncounted.
     let size = |path: &PathBuf| fs::metadata(path).map_or(0, |metadata| metadata.len());
-    Ok(Some(Output {
+    Ok(Some(StepOutput {
         bytes: paths.iter().map(size).sum(),
         // The others are blob files.
         numbers: paths.iter().filter_map(|path| file_number(path)).collect(),

@@ -63,6 +63,6 @@ pub fn filter_shape(file: &mut (impl Read + Seek)) -> io::Result<Option<FilterSh
         [0, ..] => return Ok(None),
         [probes, ..] => FilterKind::LegacyBloom { probes },
     };
-    let keys = tail.contents.entries.saturating_sub(tail.contents.range_deletions);
+    let keys = tail.table_properties.entries.saturating_sub(tail.table_properties.range_deletions);
     Ok(Some(FilterShape { kind, is_partitioned, bytes, keys }))
 }

@@ -9,7 +9,7 @@ mod properties;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 
 use block::scan;
-use dredge_core::lsm::{Contents, Filter, Key, RangeDeletion};
+use dredge_core::lsm::{Filter, Key, RangeDeletion, TableProperties};
 pub use filter::{FilterKind, FilterShape, filter_shape};
 
 use crate::coding::{fixed32, varint};
@@ -25,14 +25,14 @@ const MAX_BLOCK_BYTES: u64 = 4 << 20;
 const MAX_RANGE_DELETIONS: usize = 256;
 
 #[derive(Clone, Copy)]
-struct Handle {
+struct BlockHandle {
     offset: u64,
     bytes: u64,
 }
 
 /// Malformed bytes give [`ErrorKind::InvalidData`], a newer format [`ErrorKind::Unsupported`].
-pub fn read(file: &mut (impl Read + Seek)) -> io::Result<Contents> {
-    read_tail(file).map(|tail| tail.contents)
+pub fn read(file: &mut (impl Read + Seek)) -> io::Result<TableProperties> {
+    read_tail(file).map(|tail| tail.table_properties)
 }
 
 /// The id of the database that wrote the file. Errors are those of [`read`].
@@ -72,7 +72,7 @@ pub fn range_deletions(file: &mut (impl Read + Seek)) -> io::Result<Vec<RangeDel
 }
 
 struct Tail {
-    contents: Contents,
+    table_properties: TableProperties,
     metaindex: Vec<u8>,
     properties: Vec<u8>,
 }
@@ -108,13 +108,14 @@ fn read_tail(file: &mut (impl Read + Seek)) -> io::Result<Tail> {
     let metaindex = read_block(file, metaindex, length, "metaindex")?;
     let (filter, properties) = parse_metaindex(&metaindex).ok_or_else(|| bad("metaindex"))?;
     let properties = read_block(file, properties, length, "properties block")?;
-    let mut contents = properties::parse(&properties).ok_or_else(|| bad("properties block"))?;
-    contents.layout.filter = filter;
-    contents.layout.format_version = format_version;
-    Ok(Tail { contents, metaindex, properties })
+    let mut table_properties =
+        properties::parse(&properties).ok_or_else(|| bad("properties block"))?;
+    table_properties.layout.filter = filter;
+    table_properties.layout.format_version = format_version;
+    Ok(Tail { table_properties, metaindex, properties })
 }
 
-fn parse_footer(footer: &[u8; FOOTER_BYTES], offset: u64) -> Option<(u32, Handle)> {
+fn parse_footer(footer: &[u8; FOOTER_BYTES], offset: u64) -> Option<(u32, BlockHandle)> {
     match u64::from_le_bytes(*footer.last_chunk()?) {
         FORMAT_0_MAGIC => Some((0, handle(&footer[5..])?)),
         MAGIC => match fixed32(&footer[41..])? {
@@ -122,14 +123,14 @@ fn parse_footer(footer: &[u8; FOOTER_BYTES], offset: u64) -> Option<(u32, Handle
             version => {
                 let bytes = u64::from(fixed32(&footer[13..])?);
                 let offset = offset.checked_sub(BLOCK_TRAILER_BYTES + bytes)?;
-                Some((version, Handle { offset, bytes }))
+                Some((version, BlockHandle { offset, bytes }))
             }
         },
         _ => None,
     }
 }
 
-fn parse_metaindex(block: &[u8]) -> Option<(Filter, Handle)> {
+fn parse_metaindex(block: &[u8]) -> Option<(Filter, BlockHandle)> {
     let (mut filter, mut properties) = (Filter::None, None);
     scan(block, |name, value| {
         if name == b"rocksdb.properties" {
@@ -144,13 +145,13 @@ fn parse_metaindex(block: &[u8]) -> Option<(Filter, Handle)> {
     Some((filter, properties?))
 }
 
-fn handle(mut bytes: &[u8]) -> Option<Handle> {
-    Some(Handle { offset: varint(&mut bytes)?, bytes: varint(&mut bytes)? })
+fn handle(mut bytes: &[u8]) -> Option<BlockHandle> {
+    Some(BlockHandle { offset: varint(&mut bytes)?, bytes: varint(&mut bytes)? })
 }
 
 fn read_block(
     file: &mut (impl Read + Seek),
-    Handle { offset, bytes }: Handle,
+    BlockHandle { offset, bytes }: BlockHandle,
     file_bytes: u64,
     name: &str,
 ) -> io::Result<Vec<u8>> {

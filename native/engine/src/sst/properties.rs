@@ -1,6 +1,6 @@
 //! The properties block of an SST file.
 
-use dredge_core::lsm::{Compression, Contents, Index};
+use dredge_core::lsm::{Compression, Index, TableProperties};
 
 use super::block::scan;
 use crate::coding::{fixed32, varint};
@@ -25,26 +25,26 @@ pub(super) fn is_custom(name: &[u8]) -> bool {
     !name.starts_with(OWN_PREFIX)
 }
 
-pub(super) fn parse(block: &[u8]) -> Option<Contents> {
-    let mut contents = Contents::default();
+pub(super) fn parse(block: &[u8]) -> Option<TableProperties> {
+    let mut table_properties = TableProperties::default();
     let (mut used, mut configured) = (Compression::Unknown, None);
     let mut has_entries = false;
     scan(block, |name, value| {
         let number = || varint(&mut &*value);
         let text = || str::from_utf8(value).ok();
-        contents.has_custom_properties |= is_custom(name);
+        table_properties.has_custom_properties |= is_custom(name);
         match name.strip_prefix(OWN_PREFIX).unwrap_or_default() {
-            b"num.entries" => (contents.entries, has_entries) = (number()?, true),
-            b"deleted.keys" => contents.deletions = number()?,
-            b"num.range-deletions" => contents.range_deletions = number()?,
-            b"merge.operands" => contents.merge_operands = number()?,
-            b"num.data.blocks" => contents.data_blocks = number()?,
-            b"data.size" => contents.data_bytes = number()?,
+            b"num.entries" => (table_properties.entries, has_entries) = (number()?, true),
+            b"deleted.keys" => table_properties.deletions = number()?,
+            b"num.range-deletions" => table_properties.range_deletions = number()?,
+            b"merge.operands" => table_properties.merge_operands = number()?,
+            b"num.data.blocks" => table_properties.data_blocks = number()?,
+            b"data.size" => table_properties.data_bytes = number()?,
             b"raw.key.size" | b"raw.value.size" => {
-                contents.raw_bytes = contents.raw_bytes.checked_add(number()?)?;
+                table_properties.raw_bytes = table_properties.raw_bytes.checked_add(number()?)?;
             }
             b"block.based.table.index.type" => {
-                contents.layout.index = *INDEXES.get(fixed32(value)? as usize)?;
+                table_properties.layout.index = *INDEXES.get(fixed32(value)? as usize)?;
             }
             b"compression" => used = compression_used(text()?),
             b"compression_options" => configured = compression_configured(text()?),
@@ -52,8 +52,8 @@ pub(super) fn parse(block: &[u8]) -> Option<Contents> {
         }
         Some(())
     })?;
-    contents.layout.compression = configured.unwrap_or(used);
-    has_entries.then_some(contents)
+    table_properties.layout.compression = configured.unwrap_or(used);
+    has_entries.then_some(table_properties)
 }
 
 /// A name, or from format 7 on `manager;types;` with the types that some block ended up with.

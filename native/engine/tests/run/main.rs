@@ -7,17 +7,17 @@ mod mock;
 use std::thread;
 use std::time::Duration;
 
-use dredge_core::planner::{Note, Wait, WaitKind};
+use dredge_core::picker::{Note, Wait, WaitKind};
 use dredge_core::{ErrorCode, Mode, Result};
-use dredge_engine::{Bucket, Control, Job, Limits, Outcome, run};
+use dredge_engine::{ColumnFamily, Job, Limits, RunControl, RunOutcome, run};
 use mock::{Fault, MB, Mock};
 
 fn job() -> Job {
     Job { max_wait: Duration::from_secs(20), ..Job::new(Mode::Reclaim) }
 }
 
-fn reclaim(mock: &Mock) -> Result<Outcome> {
-    run(mock, &job(), &Limits::new(None, 10 * MB), &Control::default())
+fn reclaim(mock: &Mock) -> Result<RunOutcome> {
+    run(mock, &job(), &Limits::new(None, 10 * MB), &RunControl::default())
 }
 
 /// Runs until the run waits for `kind`, calls `then`, and runs to the end.
@@ -25,9 +25,9 @@ fn when_waiting(
     mock: &Mock,
     limits: &Limits,
     kind: WaitKind,
-    then: impl FnOnce(&Control, Wait),
-) -> Outcome {
-    let control = Control::default();
+    then: impl FnOnce(&RunControl, Wait),
+) -> RunOutcome {
+    let control = RunControl::default();
     thread::scope(|scope| {
         let running = scope.spawn(|| run(mock, &job(), limits, &control));
         let wait = loop {
@@ -68,7 +68,7 @@ fn endless_conflicts_end_the_run() {
     let mock = Mock::new(5);
     mock.state().faults.extend((0..999).map(|_| Fault::Status("is already being compacted")));
     let job = Job { max_wait: Duration::from_millis(30), ..job() };
-    let error = run(&mock, &job, &Limits::default(), &Control::default()).unwrap_err();
+    let error = run(&mock, &job, &Limits::default(), &RunControl::default()).unwrap_err();
     assert_eq!(error.code, ErrorCode::WaitExceeded);
 }
 
@@ -91,7 +91,7 @@ fn any_other_failure_ends_the_run_at_once() {
 fn output_in_the_wrong_layout_is_an_error() {
     let mock = Mock::new(3);
     let job = Job::new(Mode::Migrate);
-    let error = run(&mock, &job, &Limits::default(), &Control::default()).unwrap_err();
+    let error = run(&mock, &job, &Limits::default(), &RunControl::default()).unwrap_err();
     assert_eq!(error.code, ErrorCode::StillStale);
     assert!(error.message.contains("Lz4") && error.message.contains("Zstd"), "{error}");
 }
@@ -125,7 +125,7 @@ fn the_host_can_hold_the_run_back() {
 fn a_new_rate_ends_a_wait_and_the_rate_is_shared() {
     let (first, second) = (Mock::new(3), Mock::new(30));
     let limits = Limits::new(Some(1), 100 * MB);
-    run(&first, &job(), &limits, &Control::default()).unwrap();
+    run(&first, &job(), &limits, &RunControl::default()).unwrap();
     let outcome = when_waiting(&second, &limits, WaitKind::Rate, |_, _| {
         assert_eq!(second.state().calls, 0);
         limits.set_rate(None);
@@ -144,13 +144,13 @@ fn a_stopped_run_continues_from_its_saved_position() {
     let saved = serde_json::to_string(&stopped.position).unwrap();
     assert!(saved.len() < 1000, "{saved}");
     let resumed = Job { resume: Some(serde_json::from_str(&saved).unwrap()), ..job() };
-    let outcome = run(&mock, &resumed, &Limits::default(), &Control::default()).unwrap();
+    let outcome = run(&mock, &resumed, &Limits::default(), &RunControl::default()).unwrap();
 
     assert_eq!(mock.dirty_files(), 0);
     assert_eq!(outcome.inputs, (4..=30).collect());
     assert_eq!(outcome.report().bytes_read, 30 * MB);
     let other_mode = Job { mode: Mode::Migrate, ..resumed };
-    assert!(run(&mock, &other_mode, &Limits::default(), &Control::default()).is_err());
+    assert!(run(&mock, &other_mode, &Limits::default(), &RunControl::default()).is_err());
 }
 
 #[test]
@@ -158,7 +158,7 @@ fn many_files_are_not_listed_for_every_step() {
     let mock = Mock::new(4500);
     let job = job();
     let limits = Limits::new(None, 200 * MB);
-    let steps = run(&mock, &job, &limits, &Control::default()).unwrap().report().steps;
+    let steps = run(&mock, &job, &limits, &RunControl::default()).unwrap().report().steps;
     assert_eq!(mock.dirty_files(), 0);
     let listings = mock.state().listings as u64;
     assert!(steps > 20 && listings <= 3, "{listings} listings for {steps} steps");
@@ -171,7 +171,7 @@ fn a_flush_waits_for_room() {
     mock.state().free_disk = Some(8 * MB);
 
     let impatient = Job { max_wait: Duration::from_millis(10), ..job() };
-    let error = run(&mock, &impatient, &Limits::default(), &Control::default()).unwrap_err();
+    let error = run(&mock, &impatient, &Limits::default(), &RunControl::default()).unwrap_err();
     assert_eq!(error.code, ErrorCode::WaitExceeded);
 
     let outcome = when_waiting(&mock, &Limits::new(None, 10 * MB), WaitKind::Disk, |_, wait| {
@@ -190,7 +190,7 @@ fn what_was_pinned_before_a_stop_is_remembered() {
     mock.state().has_snapshot = false;
 
     let resumed = Job { resume: Some(stopped.position), ..job() };
-    let outcome = run(&mock, &resumed, &Limits::default(), &Control::default()).unwrap();
+    let outcome = run(&mock, &resumed, &Limits::default(), &RunControl::default()).unwrap();
 
     assert_eq!(mock.dirty_files(), 3);
     assert_eq!(outcome.report().pinned_bytes, 3 * MB);
@@ -214,12 +214,12 @@ fn it_stops_before_a_checkpoints_links_outgrow_the_budget() {
     let job = Job { stops_for_hard_links: true, ..job() };
     let limits = Limits::new(None, 10 * MB);
 
-    let first = run(&mock, &job, &limits, &Control::default()).unwrap();
+    let first = run(&mock, &job, &limits, &RunControl::default()).unwrap();
 
     assert!(!first.finished);
     assert!((1..=10).contains(&first.inputs.len()), "{:?}", first.inputs);
     drop(checkpoint);
     let job = Job { resume: Some(first.position), ..job };
-    assert!(run(&mock, &job, &limits, &Control::default()).unwrap().finished);
+    assert!(run(&mock, &job, &limits, &RunControl::default()).unwrap().finished);
     assert_eq!(mock.dirty_files(), 0);
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard};
 
 use dredge_core::lsm::Key;
-use dredge_core::planner::Step;
+use dredge_core::picker::Step;
 use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::{Bucket, Flush, Identity, LiveFile, file_number};
+use dredge_engine::{ColumnFamily, FamilyLocation, Flush, LiveFile, file_number};
 use tempfile::TempDir;
 
 pub const MB: u64 = 1 << 20;
@@ -75,7 +75,7 @@ impl Mock {
             first,
             smallest_seqno: seqno,
             largest_seqno: seqno,
-            busy: false,
+            being_compacted: false,
         };
         if let Some(old) = state.files.insert(key, file) {
             fs::remove_file(old.path).unwrap();
@@ -84,9 +84,12 @@ impl Mock {
     }
 }
 
-impl Bucket for Mock {
-    fn identity(&self) -> Result<Identity> {
-        Ok(Identity { folder: self.folder.path().into(), column_family: Key(b"default".into()) })
+impl ColumnFamily for Mock {
+    fn identity(&self) -> Result<FamilyLocation> {
+        Ok(FamilyLocation {
+            folder: self.folder.path().into(),
+            column_family: Key(b"default".into()),
+        })
     }
 
     fn live_files(&self) -> Result<Vec<LiveFile>> {
@@ -134,7 +137,7 @@ impl Bucket for Mock {
         let mut state = self.state();
         assert!(step.inputs.iter().all(|number| state.verified.contains(number)));
         state.version += 1;
-        let [first, last] = [&step.span.first, &step.span.last]
+        let [first, last] = [&step.range.first, &step.range.last]
             .map(|key| u32::from_be_bytes(key.0[..].try_into().unwrap()));
         let seqno = u64::from(state.has_snapshot);
         Ok((first..=last).map(|key| self.write(&mut state, key, seqno)).collect())

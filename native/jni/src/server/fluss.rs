@@ -5,27 +5,27 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use dredge_cluster::host::{
-    Answer, Caller, FileSystem, Fluss, Gate, LocalSnapshot, Probe, Question, Right, Rows, Stamps,
-    Tablet,
+    Caller, FileSystem, Fluss, Gate, LocalSnapshot, PeerReply, PeerRequest, Probe, Right, Rows,
+    Stamps, Tablet,
 };
 use dredge_core::lsm::{Key, Lsm};
-use dredge_core::planner::Wait;
+use dredge_core::picker::Wait;
 use dredge_core::protocol::BucketId;
 use dredge_core::protocol::report::RemoteFile;
 use dredge_core::protocol::snapshot::SnapshotState;
 use dredge_core::request::Scope;
 use dredge_core::units::millis;
 use dredge_core::{Mode, Result};
-use dredge_engine::{Control, Job, Limits, Outcome};
+use dredge_engine::{Job, Limits, RunControl, RunOutcome};
 use serde::Serialize;
 
 use crate::bridge::internal;
-use crate::host::{Host, SharedHost};
-use crate::live::LiveBucket;
+use crate::host::{JavaHost, SharedHost};
+use crate::live::JavaColumnFamily;
 
 #[derive(Serialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
-enum Call<'a> {
+enum FlussCall<'a> {
     WriteFile { uri: &'a str, base64: String },
     ReadFile { uri: &'a str },
     ListFolders { uri: &'a str },
@@ -40,15 +40,15 @@ enum Call<'a> {
     HoldSnapshots,
     RepeatSnapshot,
     BeginSnapshot,
-    UploadSnapshot { notes: &'a str, patience_ms: u64 },
+    UploadSnapshot { notes: &'a str, timeout_ms: u64 },
     CommitSnapshot,
     EndSnapshot,
     Close,
-    AskServers { questions: &'a [Question], patience_ms: u64 },
+    AskServers { questions: &'a [PeerRequest], timeout_ms: u64 },
     Authorize { right: Right, scope: &'a Scope },
 }
 
-pub struct JavaFluss<'a>(pub &'a Host<'a>);
+pub struct JavaFluss<'a>(pub &'a JavaHost<'a>);
 
 impl JavaFluss<'_> {
     /// Fluss deletes a closed bucket's files, which the engine would take for damage.
@@ -59,107 +59,107 @@ impl JavaFluss<'_> {
 
 impl FileSystem for JavaFluss<'_> {
     fn write(&self, uri: &str, bytes: &[u8]) -> Result<()> {
-        self.0.ask(&Call::WriteFile { uri, base64: STANDARD.encode(bytes) })
+        self.0.ask(&FlussCall::WriteFile { uri, base64: STANDARD.encode(bytes) })
     }
 
     fn read(&self, uri: &str) -> Result<Option<Vec<u8>>> {
-        let base64: Option<String> = self.0.ask(&Call::ReadFile { uri })?;
+        let base64: Option<String> = self.0.ask(&FlussCall::ReadFile { uri })?;
         base64.map(|text| STANDARD.decode(text).map_err(internal)).transpose()
     }
 
     fn folders(&self, uri: &str) -> Result<Vec<String>> {
-        self.0.ask(&Call::ListFolders { uri })
+        self.0.ask(&FlussCall::ListFolders { uri })
     }
 
     fn files(&self, uri: &str) -> Result<Vec<RemoteFile>> {
-        self.0.ask(&Call::ListFiles { uri })
+        self.0.ask(&FlussCall::ListFiles { uri })
     }
 
     fn remove(&self, uri: &str) -> Result<()> {
-        self.0.ask(&Call::Remove { uri })
+        self.0.ask(&FlussCall::Remove { uri })
     }
 }
 
 impl Rows for JavaFluss<'_> {
     fn bytes_before(&self, keys: &[Key]) -> Result<Vec<u64>> {
-        self.0.ask(&Call::BytesBefore { keys })
+        self.0.ask(&FlussCall::BytesBefore { keys })
     }
 
     fn count_stamps(&self, probes: &[Probe], offset: usize, old_up_to: i64) -> Result<Vec<Stamps>> {
-        self.0.ask(&Call::CountStamps { probes, offset, old_up_to })
+        self.0.ask(&FlussCall::CountStamps { probes, offset, old_up_to })
     }
 }
 
 impl Fluss for JavaFluss<'_> {
     fn wake(&self, BucketId(table_id, partition_id, bucket): BucketId) -> Result<()> {
-        self.0.ask(&Call::Wake { table_id, partition_id, bucket })
+        self.0.ask(&FlussCall::Wake { table_id, partition_id, bucket })
     }
 
     fn open(&self, BucketId(table_id, partition_id, bucket): BucketId) -> Result<Tablet> {
-        self.0.ask(&Call::Open { table_id, partition_id, bucket })
+        self.0.ask(&FlussCall::Open { table_id, partition_id, bucket })
     }
 
     fn check_leader(&self) -> Result<()> {
-        self.0.ask(&Call::CheckLeader)
+        self.0.ask(&FlussCall::CheckLeader)
     }
 
-    fn look(&self) -> Result<Lsm> {
-        let bucket = LiveBucket::new(self.0, &Job::new(Mode::default()), None)?;
-        self.unless_closed(dredge_engine::look_ahead_of_flush(&bucket))
+    fn read_lsm(&self) -> Result<Lsm> {
+        let bucket = JavaColumnFamily::new(self.0, &Job::new(Mode::default()), None)?;
+        self.unless_closed(dredge_engine::read_lsm_with_memtables(&bucket))
     }
 
     fn compact(
         &self,
         job: &Job,
         limits: &Limits,
-        control: &Control,
+        control: &RunControl,
         gate: &Gate,
-    ) -> Result<Outcome> {
-        let guard = |host: &SharedHost, bytes| Ok(gate(host.ask(&Call::Guards)?, bytes));
-        let bucket = LiveBucket::new(self.0, job, Some(&guard))?;
+    ) -> Result<RunOutcome> {
+        let guard = |host: &SharedHost, bytes| Ok(gate(host.ask(&FlussCall::Guards)?, bytes));
+        let bucket = JavaColumnFamily::new(self.0, job, Some(&guard))?;
         self.unless_closed(dredge_engine::run(&bucket, job, limits, control))
     }
 
     fn wait_before_flush(&self, limits: &Limits) -> Result<Option<Wait>> {
-        let bucket = LiveBucket::new(self.0, &Job::new(Mode::default()), None)?;
+        let bucket = JavaColumnFamily::new(self.0, &Job::new(Mode::default()), None)?;
         self.unless_closed(dredge_engine::wait_before_flush(&bucket, limits))
     }
 
     fn hold_snapshots(&self) -> Result<Option<SnapshotState>> {
-        self.0.ask(&Call::HoldSnapshots)
+        self.0.ask(&FlussCall::HoldSnapshots)
     }
 
     fn repeat_snapshot(&self) -> Result<()> {
-        self.0.ask(&Call::RepeatSnapshot)
+        self.0.ask(&FlussCall::RepeatSnapshot)
     }
 
     fn begin_snapshot(&self) -> Result<LocalSnapshot> {
-        self.0.ask(&Call::BeginSnapshot)
+        self.0.ask(&FlussCall::BeginSnapshot)
     }
 
-    fn upload_snapshot(&self, notes: &str, patience: Duration) -> Result<Option<SnapshotState>> {
-        self.0.ask(&Call::UploadSnapshot { notes, patience_ms: millis(patience) })
+    fn upload_snapshot(&self, notes: &str, timeout: Duration) -> Result<Option<SnapshotState>> {
+        self.0.ask(&FlussCall::UploadSnapshot { notes, timeout_ms: millis(timeout) })
     }
 
     fn commit_snapshot(&self) -> Result<()> {
-        self.0.ask(&Call::CommitSnapshot)
+        self.0.ask(&FlussCall::CommitSnapshot)
     }
 
     fn end_snapshot(&self) -> Result<()> {
-        self.0.ask(&Call::EndSnapshot)
+        self.0.ask(&FlussCall::EndSnapshot)
     }
 
     fn close(&self) -> Result<()> {
-        self.0.ask(&Call::Close)
+        self.0.ask(&FlussCall::Close)
     }
 
-    fn ask(&self, questions: &[Question], patience: Duration) -> Result<Vec<Answer>> {
-        self.0.ask(&Call::AskServers { questions, patience_ms: millis(patience) })
+    fn ask(&self, questions: &[PeerRequest], timeout: Duration) -> Result<Vec<PeerReply>> {
+        self.0.ask(&FlussCall::AskServers { questions, timeout_ms: millis(timeout) })
     }
 }
 
 pub struct JavaCaller<'a> {
-    pub host: &'a Host<'a>,
+    pub host: &'a JavaHost<'a>,
     pub principal: String,
 }
 
@@ -169,6 +169,6 @@ impl Caller for JavaCaller<'_> {
     }
 
     fn may(&self, right: Right, scope: &Scope) -> Result<bool> {
-        self.host.ask(&Call::Authorize { right, scope })
+        self.host.ask(&FlussCall::Authorize { right, scope })
     }
 }

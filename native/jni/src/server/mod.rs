@@ -14,8 +14,8 @@ use serde_json::{Value, json};
 use tracing::dispatcher::{Dispatch, with_default};
 
 use crate::handles::Handles;
-use crate::host::Host;
-use crate::live::LiveBucket;
+use crate::host::JavaHost;
+use crate::live::JavaColumnFamily;
 use fluss::{JavaCaller, JavaFluss};
 use outbox::Outbox;
 
@@ -30,7 +30,7 @@ struct Plugin {
 
 #[derive(Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
-pub enum Request {
+pub enum ServerRequest {
     /// The host is a scratch database. Gives the layout for `Open`.
     SelfTest,
     Open(Box<ServerConfig>),
@@ -69,36 +69,38 @@ pub enum Request {
     },
 }
 
-pub fn answer(request: Request, host: &Host) -> Result<Value> {
+pub fn answer(request: ServerRequest, host: &JavaHost) -> Result<Value> {
     match request {
-        Request::SelfTest => {
-            let scratch = LiveBucket::new(host, &Job::new(Mode::default()), None)?;
+        ServerRequest::SelfTest => {
+            let scratch = JavaColumnFamily::new(host, &Job::new(Mode::default()), None)?;
             Ok(json!(self_test(&scratch, &JavaFluss(host))?))
         }
-        Request::Open(config) => {
+        ServerRequest::Open(config) => {
             let outbox = Arc::new(Outbox::default());
             let log = Dispatch::new(outbox.clone());
             let server = with_default(&log, || Server::new(*config, outbox.clone()))?;
             Ok(json!(PLUGINS.insert(Plugin { server, outbox, log })))
         }
-        Request::Run { id } => with(id, |plugin| plugin.server.run()),
-        Request::Poll { id, is_standby } => with(id, |plugin| {
+        ServerRequest::Run { id } => with(id, |plugin| plugin.server.run()),
+        ServerRequest::Poll { id, is_standby } => with(id, |plugin| {
             plugin.server.set_standby(is_standby);
             plugin.outbox.poll()
         }),
-        Request::Work { id } => {
+        ServerRequest::Work { id } => {
             with(id, |plugin| plugin.outbox.take_task().map(|task| task(&JavaFluss(host))))
         }
-        Request::DropTask { id } => with(id, |plugin| drop(plugin.outbox.take_task())),
-        Request::Answer { id, request, principal, queued_ms } => {
+        ServerRequest::DropTask { id } => with(id, |plugin| drop(plugin.outbox.take_task())),
+        ServerRequest::Answer { id, request, principal, queued_ms } => {
             let queued = Duration::from_millis(queued_ms);
             with(id, |plugin| {
                 plugin.server.answer(&request, queued, &JavaCaller { host, principal })
             })
         }
-        Request::Metrics { id } => with(id, |plugin| plugin.server.notice()),
-        Request::Stop { id } => with(id, |plugin| plugin.server.stop()),
-        Request::Close { id } => Ok(json!(PLUGINS.remove(id).map(|plugin| plugin.outbox.close()))),
+        ServerRequest::Metrics { id } => with(id, |plugin| plugin.server.snapshot()),
+        ServerRequest::Stop { id } => with(id, |plugin| plugin.server.stop()),
+        ServerRequest::Close { id } => {
+            Ok(json!(PLUGINS.remove(id).map(|plugin| plugin.outbox.close())))
+        }
     }
 }
 

@@ -17,12 +17,12 @@ const MAX_POLL: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub struct Outbox {
-    state: Mutex<State>,
+    state: Mutex<OutboxState>,
     has_news: Condvar,
 }
 
 #[derive(Default)]
-struct State {
+struct OutboxState {
     news: News,
     tasks: VecDeque<Task>,
 }
@@ -43,7 +43,7 @@ struct Line {
 
 impl Outbox {
     pub fn poll(&self) -> News {
-        let is_quiet = |State { news, .. }: &mut State| {
+        let is_quiet = |OutboxState { news, .. }: &mut OutboxState| {
             news.lines.is_empty() && news.new_tasks == 0 && !news.is_closed
         };
         let waited = self.has_news.wait_timeout_while(self.state(), MAX_POLL, is_quiet);
@@ -59,12 +59,12 @@ impl Outbox {
         self.tell(|state| state.news.is_closed = true);
     }
 
-    fn tell(&self, change: impl FnOnce(&mut State)) {
+    fn tell(&self, change: impl FnOnce(&mut OutboxState)) {
         change(&mut self.state());
         self.has_news.notify_all();
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, OutboxState> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -93,7 +93,7 @@ impl Subscriber for Outbox {
         // Errors can quote other systems, whose line breaks would forge log lines.
         let text = text.replace(char::is_control, " ");
         let line = Line { is_warning: *event.metadata().level() <= Level::WARN, text };
-        self.tell(|State { news, .. }| match news.lines.len() {
+        self.tell(|OutboxState { news, .. }| match news.lines.len() {
             ..MAX_LINES => news.lines.push(line),
             _ => news.dropped_lines += 1,
         });

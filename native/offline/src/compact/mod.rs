@@ -10,24 +10,24 @@ mod working;
 
 use std::path::{Path, PathBuf};
 
-use dredge_core::planner::{Estimate, Note, Report, Survey};
+use dredge_core::picker::{Estimate, LsmAnalysis, Note, Report};
 use dredge_core::{Mode, Result};
-use dredge_engine::{Control, Limits, shown};
+use dredge_engine::{Limits, RunControl, shown};
 use itertools::Itertools;
 pub(crate) use preparation::Preparation;
 use serde::{Deserialize, Serialize};
-use stage::Stage;
+use stage::StagingFolder;
 
 use crate::folder::disk::Ownership;
 use crate::folder::{Database, Locks, Space};
-use crate::{Change, Overrides, Remark};
+use crate::{OptionChange, Overrides, Warning};
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct CompactRequest {
     pub mode: Mode,
     /// All if empty.
     pub column_families: Vec<String>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<OptionChange>,
     pub threads: usize,
     pub verify: bool,
     pub resume: bool,
@@ -37,7 +37,7 @@ pub struct Request {
     pub tidy: bool,
 }
 
-impl Request {
+impl CompactRequest {
     pub fn new(mode: Mode, threads: usize) -> Self {
         Self {
             mode,
@@ -54,7 +54,7 @@ impl Request {
 }
 
 /// Where a compacted copy goes.
-pub struct Output<'a> {
+pub struct OutputFolder<'a> {
     pub folder: &'a Path,
     /// Real paths of databases that get a copy of their own, even if they lie inside this one.
     pub others: &'a [PathBuf],
@@ -65,7 +65,7 @@ pub struct Output<'a> {
 pub struct Supervision<'a> {
     pub limits: &'a Limits,
     /// A new one for each database.
-    pub control: &'a Control,
+    pub control: &'a RunControl,
     pub observer: &'a dyn Observer,
 }
 
@@ -74,7 +74,7 @@ pub trait Observer: Sync {
     fn begins(&self, activity: &str, later_bytes: u64);
 
     /// For what should not wait for the summary, which has it too.
-    fn remarks(&self, remark: &Remark);
+    fn warns(&self, warning: &Warning);
 }
 
 #[derive(Debug, Serialize)]
@@ -91,7 +91,7 @@ pub struct Summary {
     pub verified_rows: Option<u64>,
     /// What that comparison could not cover.
     pub not_verified: Vec<String>,
-    pub notes: Vec<Remark>,
+    pub notes: Vec<Warning>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -108,7 +108,7 @@ pub struct DryRun {
     pub wal_bytes: u64,
     pub total: Estimate,
     pub column_families: Vec<FamilyEstimate>,
-    pub notes: Vec<Remark>,
+    pub notes: Vec<Warning>,
 }
 
 #[derive(Debug, Serialize)]
@@ -120,8 +120,8 @@ pub struct FamilyEstimate {
 
 pub fn compact(
     path: &Path,
-    output: Option<&Output>,
-    request: &Request,
+    output: Option<&OutputFolder>,
+    request: &CompactRequest,
     supervision: Supervision,
 ) -> Result<Summary> {
     let folder = Database::locate(path)?;
@@ -134,7 +134,7 @@ pub fn compact(
     let _locks = Locks::for_reading(&folder)?;
     let source = prepare()?;
     source.check_copyable()?;
-    let stage = Stage::beside(output.folder, &source.database)?;
+    let stage = StagingFolder::beside(output.folder, &source.database)?;
     let summary = into_stage(&source, &stage, output.others, request, supervision)?;
     if summary.finished {
         stage.complete()?;
@@ -145,15 +145,15 @@ pub fn compact(
 /// Leaves the stage with files of its own once the work is finished.
 pub(crate) fn into_stage(
     source: &Preparation,
-    stage: &Stage,
+    stage: &StagingFolder,
     others: &[PathBuf],
-    request: &Request,
+    request: &CompactRequest,
     supervision: Supervision,
 ) -> Result<Summary> {
     supervision.observer.begins("preparing the copy", 0);
     let restart = stage.stand_in_for(&source.database, others, request)?;
-    restart.iter().for_each(|remark| supervision.observer.remarks(remark));
-    let request = Request { wal_dir: Some(stage.folder()), ..request.clone() };
+    restart.iter().for_each(|warning| supervision.observer.warns(warning));
+    let request = CompactRequest { wal_dir: Some(stage.folder()), ..request.clone() };
     let outcome = Preparation::of(&stage.folder(), &request, supervision.limits.disk_budget())
         .and_then(|copy| run::in_place(copy, &request, supervision));
     let mut summary = outcome.map_err(|error| stage.blame_source(error, &source.database))?;
@@ -179,8 +179,8 @@ pub(crate) fn into_stage(
 /// Refuses what [`compact`] would refuse before it opens RocksDB, and changes nothing.
 pub fn dry_run(
     path: &Path,
-    output: Option<&Output>,
-    request: &Request,
+    output: Option<&OutputFolder>,
+    request: &CompactRequest,
     disk_budget: u64,
 ) -> Result<DryRun> {
     let folder = Database::locate(path)?;
@@ -190,19 +190,19 @@ pub fn dry_run(
         preparation.check_copyable()?;
         stage::check_target(output.folder, &preparation.database)?;
     }
-    let (mut total, mut column_families) = (Survey::default(), Vec::new());
+    let (mut total, mut column_families) = (LsmAnalysis::default(), Vec::new());
     for (family, lsm) in &preparation.picked {
-        let survey = Survey::of(lsm, None, disk_budget)?;
+        let survey = LsmAnalysis::of(lsm, None, disk_budget)?;
         let (live_bytes, estimate) = (lsm.bytes(), survey.estimate(request.mode));
         column_families.push(FamilyEstimate { name: family.label(), live_bytes, estimate });
         total.add(&survey);
     }
     let (live_bytes, total) = (total.census.live_bytes, total.estimate(request.mode));
     let mut notes = preparation.notes;
-    notes.extend(Remark::on_space(&preparation.database, &Space::of(&preparation.database)?)?);
+    notes.extend(Warning::on_space(&preparation.database, &Space::of(&preparation.database)?)?);
     if total.peak_disk_bytes > disk_budget {
         let message = "One step needs more than the disk budget. Raise it with --disk-budget.";
-        notes.push(Remark::new("DISK_BUDGET_TOO_SMALL", message));
+        notes.push(Warning::new("DISK_BUDGET_TOO_SMALL", message));
     }
     let wal_bytes = preparation.database.wal.bytes;
     Ok(DryRun { mode: request.mode, live_bytes, wal_bytes, total, column_families, notes })

@@ -3,18 +3,18 @@
 use std::path::Path;
 
 use dredge_core::lsm::Lsm;
-use dredge_core::planner::Estimate;
+use dredge_core::picker::Estimate;
 use dredge_core::units::format_exact_size;
 use dredge_core::{Error, Mode, Result, quoted};
 use dredge_engine::shown;
 use itertools::Itertools;
 
-use super::Request;
+use super::CompactRequest;
 use crate::folder::Database;
 use crate::manifest::Family;
 use crate::options::Version;
 use crate::setup::Setup;
-use crate::{Change, Remark};
+use crate::{OptionChange, Warning};
 
 pub(crate) struct Preparation {
     /// Its options have the request's changes, which are not yet on disk.
@@ -22,12 +22,12 @@ pub(crate) struct Preparation {
     pub options_changed: bool,
     pub setup: Setup,
     pub picked: Vec<(Family, Lsm)>,
-    pub notes: Vec<Remark>,
+    pub notes: Vec<Warning>,
 }
 
 impl Preparation {
     /// RECLAIM frees blob garbage too, unless the budget leaves no room to move the live values.
-    pub fn of(folder: &Path, request: &Request, disk_budget: u64) -> Result<Self> {
+    pub fn of(folder: &Path, request: &CompactRequest, disk_budget: u64) -> Result<Self> {
         let prepared = Self::with_blobs(folder, request, request.mode == Mode::Reclaim)?;
         let mut peak = 0;
         for (_, lsm) in &prepared.picked {
@@ -44,16 +44,20 @@ impl Preparation {
             "Dead values may stay in blob files: moving the live ones takes a --disk-budget of {}.",
             format_exact_size(Estimate::budget_for(peak))
         );
-        prepared.notes.push(Remark::new("BLOBS_KEPT", message));
+        prepared.notes.push(Warning::new("BLOBS_KEPT", message));
         Ok(prepared)
     }
 
-    fn with_blobs(folder: &Path, request: &Request, collects_all_blobs: bool) -> Result<Self> {
+    fn with_blobs(
+        folder: &Path,
+        request: &CompactRequest,
+        collects_all_blobs: bool,
+    ) -> Result<Self> {
         let mut database = Database::read(folder, request.wal_dir.as_deref())?;
         let families = pick(&database, &request.column_families)?;
         let original = database.options.text.clone();
         for family in &families {
-            Change::apply_all(&request.changes, &mut database.options, family)?;
+            OptionChange::apply_all(&request.changes, &mut database.options, family)?;
         }
         if request.mode == Mode::Migrate && request.changes.iter().any(|c| !c.shows_in_files) {
             let newest = database.manifest.tables().map(|table| table.number).max();
@@ -62,15 +66,15 @@ impl Preparation {
         database.options.collects_all_blobs = collects_all_blobs;
         let setup = Setup::of(&database, &request.overrides)?;
 
-        let mut notes = Vec::from_iter(Remark::on_wal(&database, &setup));
+        let mut notes = Vec::from_iter(Warning::on_wal(&database, &setup));
         if !request.changes.is_empty() {
             let message = "A program that sets its options in code needs the same change there.";
-            notes.push(Remark::new("OPTIONS_CHANGED", message));
+            notes.push(Warning::new("OPTIONS_CHANGED", message));
         }
         let mut picked = Vec::new();
         for family in families {
             let lsm = setup.admit(&database, &family)?;
-            notes.extend(Remark::on_family(&setup, &family, &lsm));
+            notes.extend(Warning::on_family(&setup, &family, &lsm));
             picked.push((family, lsm));
         }
         let notes = notes.into_iter().unique().collect();

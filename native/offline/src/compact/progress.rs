@@ -4,19 +4,19 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use dredge_core::Mode;
-use dredge_core::planner::Position;
+use dredge_core::picker::ResumePoint;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{FamilyReport, Request};
-use crate::folder::{Database, Name, WORK_FOLDER};
+use super::{CompactRequest, FamilyReport};
+use crate::folder::{Database, FileName, WORK_FOLDER};
 use crate::manifest::Manifest;
 use crate::record;
-use crate::workshop::rows::Digest;
+use crate::scratch_db::rows::Digest;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Progress {
-    request: Asked,
+pub(super) struct ProgressFile {
+    request: SavedRequest,
     /// The database is as this run left it only while one of these is its MANIFEST.
     manifests: [u64; 2],
     last_sequence: u64,
@@ -29,12 +29,12 @@ pub(super) struct Progress {
     pub digests: BTreeMap<String, Digest>,
     pub finished: Vec<FamilyReport>,
     /// In the column family after those.
-    pub position: Option<Position>,
+    pub position: Option<ResumePoint>,
 }
 
 /// The parts of a request that decide what is done. Threads and limits may change between runs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Asked {
+struct SavedRequest {
     mode: Mode,
     column_families: Vec<String>,
     set: Vec<String>,
@@ -44,8 +44,8 @@ struct Asked {
     digests_trust_operator: Option<bool>,
 }
 
-impl Asked {
-    fn of(request: &Request) -> Self {
+impl SavedRequest {
+    fn of(request: &CompactRequest) -> Self {
         Self {
             mode: request.mode,
             column_families: request.column_families.iter().cloned().sorted().dedup().collect(),
@@ -58,14 +58,14 @@ impl Asked {
     }
 }
 
-impl Progress {
+impl ProgressFile {
     pub fn path(folder: &Path) -> PathBuf {
         folder.join(WORK_FOLDER).join("progress.json")
     }
 
-    pub fn new(request: &Request, database: &Database, first_number: u64) -> Self {
+    pub fn new(request: &CompactRequest, database: &Database, first_number: u64) -> Self {
         Self {
-            request: Asked::of(request),
+            request: SavedRequest::of(request),
             manifests: [0; 2],
             last_sequence: 0,
             outputs: Vec::new(),
@@ -78,12 +78,12 @@ impl Progress {
     }
 
     /// The error is a clause on the file, such as "is damaged".
-    pub fn load(request: &Request, database: &Database) -> Result<Option<Self>, String> {
+    pub fn load(request: &CompactRequest, database: &Database) -> Result<Option<Self>, String> {
         let Some(saved) = record::read::<Self>(&Self::path(&database.folder))? else {
             return Ok(None);
         };
         let manifest = &database.manifest;
-        if saved.request != Asked::of(request) {
+        if saved.request != SavedRequest::of(request) {
             return Err("is that of a run with other settings".into());
         }
         if !saved.manifests.contains(&database.current.number())
@@ -97,9 +97,10 @@ impl Progress {
             live.get(number).map_or(manifest.replaced.contains(number), |size| size == bytes)
         };
         match saved.outputs.iter().find(|output| !is_there(output)) {
-            Some((number, _)) => {
-                Err(format!("does not match the database, which lacks {}", Name::Table(*number)))
-            }
+            Some((number, _)) => Err(format!(
+                "does not match the database, which lacks {}",
+                FileName::Table(*number)
+            )),
             None => Ok(Some(saved)),
         }
     }
@@ -114,10 +115,11 @@ impl Progress {
         })
     }
 
-    pub fn note_files(&mut self, manifest: &Manifest, names: [Name; 2]) {
+    pub fn note_files(&mut self, manifest: &Manifest, names: [FileName; 2]) {
         let ours = manifest.tables().filter(|table| table.number >= self.first_number);
         self.outputs = ours.map(|table| (table.number, table.bytes)).collect();
-        (self.manifests, self.last_sequence) = (names.map(Name::number), manifest.last_sequence);
+        (self.manifests, self.last_sequence) =
+            (names.map(FileName::number), manifest.last_sequence);
     }
 }
 
@@ -128,7 +130,7 @@ mod tests {
     #[test]
     fn reads_format_1() {
         let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/progress-1.json");
-        let progress: Progress = record::read(Path::new(path)).unwrap().unwrap();
+        let progress: ProgressFile = record::read(Path::new(path)).unwrap().unwrap();
         assert!(progress.position.is_some_and(|position| position.report.steps > 0));
         assert!(!progress.outputs.is_empty() && progress.digests["default"].rows > 0);
     }

@@ -4,89 +4,89 @@ use std::fs;
 use std::time::Duration;
 
 use dredge_core::lsm::Lsm;
-use dredge_core::planner::{Note, Planner, Report, Sweep};
+use dredge_core::picker::{Note, Picker, Report, Sweep};
 use dredge_core::{ErrorCode, Mode, Result, quoted};
 use dredge_engine::Job;
 
-use super::progress::Progress;
+use super::progress::ProgressFile;
 use super::tidy::{remove_orphans, remove_replayed_wals, tidy};
 use super::verify::Verifier;
-use super::working::{Books, WorkingBucket};
-use super::{FamilyReport, Preparation, Request, Summary, Supervision};
-use crate::Remark;
+use super::working::{RunState, ScratchFamily};
+use super::{CompactRequest, FamilyReport, Preparation, Summary, Supervision};
+use crate::Warning;
 use crate::errors::{Doing, EMBED, unsupported};
 use crate::folder::disk::{self, Ownership};
 use crate::folder::{Database, WORK_FOLDER};
 use crate::manifest::Manifest;
 use crate::options::Version;
+use crate::scratch_db::{Publisher, ScratchDb};
 use crate::setup::about;
-use crate::workshop::{Publisher, Workshop};
 
 /// Nothing here frees disk but our own steps, so a longer wait would not help.
 const MAX_WAIT: Duration = Duration::from_secs(3);
 
-struct Run<'a> {
+struct FolderRun<'a> {
     prepared: &'a Preparation,
-    request: &'a Request,
+    request: &'a CompactRequest,
     supervision: Supervision<'a>,
 }
 
 pub(super) fn in_place(
     mut prepared: Preparation,
-    request: &Request,
+    request: &CompactRequest,
     supervision: Supervision,
 ) -> Result<Summary> {
     let work = prepared.database.folder.join(WORK_FOLDER);
     let follows_crash = work.exists();
-    if prepared.database.manifest.is_torn && Progress::wrote_manifest_of(&prepared.database) {
+    if prepared.database.manifest.is_torn && ProgressFile::wrote_manifest_of(&prepared.database) {
         // A step of ours that was cut off has removed nothing, so its files hold no rows alone.
         let path = prepared.database.current.within(&prepared.database.folder);
         Manifest::trim(&path).doing("write", &path)?;
         prepared.database.manifest.is_torn = false;
     }
-    let saved = match request.resume.then(|| Progress::load(request, &prepared.database)) {
+    let saved = match request.resume.then(|| ProgressFile::load(request, &prepared.database)) {
         Some(Ok(saved)) => saved,
         Some(Err(problem)) => {
             let message = format!("The progress file {problem}. Starting again.");
-            prepared.notes.push(Remark::new("STARTED_AGAIN", message));
+            prepared.notes.push(Warning::new("STARTED_AGAIN", message));
             None
         }
         None => None,
     };
     if let Some(saved) = &saved {
-        prepared.notes.push(Remark::new("RESUMED", "Going on from where an earlier run stopped."));
+        prepared.notes.push(Warning::new("RESUMED", "Going on from where an earlier run stopped."));
         let stale_below = &mut prepared.database.options.stale_below;
         *stale_below = saved.first_number.min(*stale_below);
     }
     let urgent = ["STARTED_AGAIN", "RESUMED"];
     let urgent = prepared.notes.iter().filter(|note| urgent.contains(&note.code));
-    urgent.for_each(|note| supervision.observer.remarks(note));
+    urgent.for_each(|note| supervision.observer.warns(note));
 
-    let run = Run { prepared: &prepared, request, supervision };
+    let run = FolderRun { prepared: &prepared, request, supervision };
     let resumed = saved.is_some();
-    let (workshop, books) = run.open(saved, follows_crash).inspect_err(|_| {
+    let (scratch_db, state) = run.open(saved, follows_crash).inspect_err(|_| {
         if !follows_crash {
             drop(disk::remove(&work));
         }
     })?;
-    let worked = run.work(&workshop, &books);
-    let worked = worked.and_then(|finished| books.publisher().remove_dead().map(|()| finished));
-    drop(workshop);
-    let outcome = worked.and_then(|finished| run.conclude(&books, finished));
+    let worked = run.work(&scratch_db, &state);
+    let worked = worked.and_then(|finished| state.publisher().remove_dead().map(|()| finished));
+    drop(scratch_db);
+    let outcome = worked.and_then(|finished| run.conclude(&state, finished));
     let (finished, verified_rows) = match outcome {
         Err(error) if error.code == ErrorCode::Interrupted => (false, None),
-        other => other.inspect_err(|_| run.forget_if_nothing_done(&books))?,
+        other => other.inspect_err(|_| run.forget_if_nothing_done(&state))?,
     };
     let mut notes = prepared.notes.clone();
     if finished {
         // First, because it names a MANIFEST that may now be replaced.
-        disk::remove(&Progress::path(&prepared.database.folder))?;
+        disk::remove(&ProgressFile::path(&prepared.database.folder))?;
         notes.extend(tidy(&prepared.database.folder, request)?);
         disk::remove(&work)?;
     }
     let bytes_after =
         Database::read(&prepared.database.folder, request.wal_dir.as_deref())?.bytes();
-    let progress = books.progress();
+    let progress = state.progress();
     let column_families = run.reports(&progress);
     let mut total = Report { mode: request.mode, ..Report::default() };
     column_families.iter().for_each(|family| total.add(&family.report));
@@ -104,65 +104,71 @@ pub(super) fn in_place(
     })
 }
 
-impl Run<'_> {
+impl FolderRun<'_> {
     fn database(&self) -> &Database {
         &self.prepared.database
     }
 
     /// Changes nothing of the owner's, apart from removing what a crash of ours left behind.
-    fn open(&self, saved: Option<Progress>, follows_crash: bool) -> Result<(Workshop, Books)> {
+    fn open(
+        &self,
+        saved: Option<ProgressFile>,
+        follows_crash: bool,
+    ) -> Result<(ScratchDb, RunState)> {
         let database = self.database();
         let work = database.folder.join(WORK_FOLDER);
         if !follows_crash {
             fs::create_dir(&work).doing("create", &work)?;
         }
         Ownership::of(&database.folder)?.if_possible().give(&work)?;
-        let workshop = Workshop::open(database, &self.prepared.setup, &work.join("workshop"))?;
+        let scratch_db = ScratchDb::open(database, &self.prepared.setup, &work.join("workshop"))?;
         if follows_crash {
             remove_orphans(database)?;
         }
-        let fresh = || Progress::new(self.request, database, workshop.first_number);
-        let books = Books::new(Publisher::new(database, &workshop)?, saved.unwrap_or_else(fresh));
-        Ok((workshop, books))
+        let fresh = || ProgressFile::new(self.request, database, scratch_db.first_number);
+        let state =
+            RunState::new(Publisher::new(database, &scratch_db)?, saved.unwrap_or_else(fresh));
+        Ok((scratch_db, state))
     }
 
     /// False if it was stopped.
-    fn work(&self, workshop: &Workshop, books: &Books) -> Result<bool> {
+    fn work(&self, scratch_db: &ScratchDb, state: &RunState) -> Result<bool> {
         let (database, Preparation { picked, setup, .. }) = (self.database(), self.prepared);
-        self.refuse_wide_columns_beside_blobs(workshop)?;
-        if self.request.verify && books.progress().digests.is_empty() {
-            books.progress().digests = self.verifier().digests(workshop, database)?;
+        self.refuse_wide_columns_beside_blobs(scratch_db)?;
+        if self.request.verify && state.progress().digests.is_empty() {
+            state.progress().digests = self.verifier().digests(scratch_db, database)?;
         }
         if self.prepared.options_changed {
             let options = &database.options;
             Ownership::of(&options.path)?.replace(
                 &options.path,
                 &options.text,
-                workshop.folder(),
+                scratch_db.folder(),
             )?;
         }
         if setup.unread_wal.is_none() && database.wal.bytes > 0 {
-            books.publisher().publish()?;
+            state.publisher().publish()?;
             remove_replayed_wals(database)?;
         }
-        books.save(database, |_| {})?;
+        state.save(database, |_| {})?;
 
-        let done = books.progress().finished.len();
+        let done = state.progress().finished.len();
         let sizes = picked.iter().map(|(_, lsm)| bytes_to_do(self.request.mode, lsm));
         let sizes: Vec<u64> = sizes.collect();
         for (index, (family, lsm)) in picked.iter().enumerate().skip(done) {
             let activity = format!("compacting {}", quoted(&family.label()));
             self.supervision.observer.begins(&activity, sizes[index + 1..].iter().sum());
             let has_dynamic_levels = lsm.settings().dynamic_levels;
-            let bucket = WorkingBucket { database, family, workshop, books, has_dynamic_levels };
-            if !self.compact(&bucket, lsm).map_err(|error| about(family, error))? {
+            let column_family =
+                ScratchFamily { database, family, scratch_db, state, has_dynamic_levels };
+            if !self.compact(&column_family, lsm).map_err(|error| about(family, error))? {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    fn compact(&self, bucket: &WorkingBucket, lsm: &Lsm) -> Result<bool> {
+    fn compact(&self, column_family: &ScratchFamily, lsm: &Lsm) -> Result<bool> {
         let Supervision { limits, control, .. } = self.supervision;
         // A step of less than two files is mostly edge, and written twice.
         let least = 2 * lsm.file_bytes(lsm.deepest_level()).min(lsm.bytes() / 8).max(1);
@@ -171,14 +177,14 @@ impl Run<'_> {
             mode: self.request.mode,
             threads: self.request.threads.min(fitting),
             max_wait: MAX_WAIT,
-            resume: bucket.books.progress().position.clone(),
+            resume: column_family.state.progress().position.clone(),
             stops_for_hard_links: false,
         };
-        let outcome = dredge_engine::run(bucket, &job, limits, control)?;
+        let outcome = dredge_engine::run(column_family, &job, limits, control)?;
         let (finished, position) = (outcome.finished, outcome.position);
-        bucket.books.save(self.database(), |progress| match finished {
+        column_family.state.save(self.database(), |progress| match finished {
             true => {
-                let (name, report) = (bucket.family.label(), position.report);
+                let (name, report) = (column_family.family.label(), position.report);
                 progress.finished.push(FamilyReport { name, report });
                 progress.position = None;
             }
@@ -188,7 +194,7 @@ impl Run<'_> {
     }
 
     /// Our RocksDB moves large wide columns into blob files, where these owners cannot read them.
-    fn refuse_wide_columns_beside_blobs(&self, workshop: &Workshop) -> Result<()> {
+    fn refuse_wide_columns_beside_blobs(&self, scratch_db: &ScratchDb) -> Result<()> {
         let Database { manifest, options, .. } = self.database();
         if !(Version(7, 0)..Version(11, 2)).contains(&options.version) {
             return Ok(());
@@ -197,7 +203,7 @@ impl Run<'_> {
         for family in manifest.families.values() {
             if options.family(family)?.is_on("enable_blob_files") {
                 self.supervision.observer.begins("looking for wide-column rows", 0);
-                if workshop.has_wide_columns(&self.prepared.setup, family, control)? {
+                if scratch_db.has_wide_columns(&self.prepared.setup, family, control)? {
                     let message = format!(
                         "It has wide-column rows and blob files. Dredge would move columns into \
                          those, where RocksDB {} cannot read them. {EMBED}",
@@ -216,22 +222,22 @@ impl Run<'_> {
     }
 
     /// After the workshop has closed. Also returns the number of rows verified.
-    fn conclude(&self, books: &Books, finished: bool) -> Result<(bool, Option<u64>)> {
-        let compare = || self.verifier().compare(&books.progress().digests);
+    fn conclude(&self, state: &RunState, finished: bool) -> Result<(bool, Option<u64>)> {
+        let compare = || self.verifier().compare(&state.progress().digests);
         Ok((finished, (finished && self.request.verify).then(compare).transpose()?))
     }
 
     /// A failure before the first step leaves the folder as it was.
-    fn forget_if_nothing_done(&self, books: &Books) {
-        let (progress, folder) = (books.progress(), &self.database().folder);
+    fn forget_if_nothing_done(&self, state: &RunState) {
+        let (progress, folder) = (state.progress(), &self.database().folder);
         let has_steps = progress.position.is_some()
             || progress.finished.iter().any(|family| family.report.steps > 0);
-        if !has_steps && !books.publisher().has_leftovers() {
+        if !has_steps && !state.publisher().has_leftovers() {
             drop(disk::remove(&folder.join(WORK_FOLDER)));
         }
     }
 
-    fn reports(&self, progress: &Progress) -> Vec<FamilyReport> {
+    fn reports(&self, progress: &ProgressFile) -> Vec<FamilyReport> {
         let picked = &self.prepared.picked;
         let begun = picked.get(progress.finished.len()).zip(progress.position.as_ref());
         let begun = begun.map(|((family, _), position)| FamilyReport {
@@ -249,5 +255,5 @@ impl Run<'_> {
 }
 
 fn bytes_to_do(mode: Mode, lsm: &Lsm) -> u64 {
-    Planner::new(Sweep::begin(mode, lsm)).bytes_to_do(lsm)
+    Picker::new(Sweep::begin(mode, lsm)).bytes_to_do(lsm)
 }

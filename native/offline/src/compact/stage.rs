@@ -6,19 +6,19 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::{Control, shown};
+use dredge_engine::{RunControl, shown};
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Request;
-use super::progress::Progress;
+use super::CompactRequest;
+use super::progress::ProgressFile;
 use crate::errors::Doing;
 use crate::folder::disk::{self, Ownership};
-use crate::folder::{Database, Fingerprint, Name, WORK_FOLDER, claim};
-use crate::{Remark, record};
+use crate::folder::{Database, FileName, Fingerprint, WORK_FOLDER, claim};
+use crate::{Warning, record};
 
-pub(crate) struct Stage {
+pub(crate) struct StagingFolder {
     target: PathBuf,
     /// Holds the database and a note on its source.
     place: PathBuf,
@@ -33,7 +33,7 @@ struct Origin {
     options: u64,
 }
 
-impl Stage {
+impl StagingFolder {
     /// In `.NAME.dredge`, with what an earlier run left there.
     pub fn beside(target: &Path, source: &Database) -> Result<Self> {
         let target = check_target(target, source)?;
@@ -56,8 +56,8 @@ impl Stage {
         &self,
         source: &Database,
         others: &[PathBuf],
-        request: &Request,
-    ) -> Result<Option<Remark>> {
+        request: &CompactRequest,
+    ) -> Result<Option<Warning>> {
         let note = self.place.join("origin.json");
         let folder = source.folder.to_string_lossy().into_owned();
         let origin = Origin {
@@ -92,12 +92,12 @@ impl Stage {
         disk::sync(&folder)?;
         record::write(&note, &origin, ownership)?;
         Ok(problem.map(|problem: String| {
-            Remark::new("STARTED_AGAIN", format!("The unfinished copy {problem}. Starting again."))
+            Warning::new("STARTED_AGAIN", format!("The unfinished copy {problem}. Starting again."))
         }))
     }
 
-    fn has_progress_of(&self, request: &Request) -> bool {
-        self.read().is_ok_and(|copy| matches!(Progress::load(request, &copy), Ok(Some(_))))
+    fn has_progress_of(&self, request: &CompactRequest) -> bool {
+        self.read().is_ok_and(|copy| matches!(ProgressFile::load(request, &copy), Ok(Some(_))))
     }
 
     pub fn read(&self) -> Result<Database> {
@@ -111,7 +111,7 @@ impl Stage {
         let is_left_out = |path: &Path| {
             let name = path.strip_prefix(root).ok().and_then(Path::to_str).unwrap_or_default();
             ["LOCK", WORK_FOLDER].contains(&name)
-                || Name::parse(name).is_some()
+                || FileName::parse(name).is_some()
                 || path != root && others.iter().any(|other| other == path)
         };
         let walk = WalkDir::new(root).into_iter();
@@ -137,9 +137,9 @@ impl Stage {
     }
 
     /// False if it was stopped.
-    pub fn copy_linked_files(&self, control: &Control) -> Result<bool> {
+    pub fn copy_linked_files(&self, control: &RunControl) -> Result<bool> {
         let folder = self.folder();
-        let paths = Name::all_in(&folder)?.into_iter().map(|name| name.within(&folder));
+        let paths = FileName::all_in(&folder)?.into_iter().map(|name| name.within(&folder));
         for path in paths.filter(|path| path.is_symlink()) {
             if control.is_stopped() {
                 return Ok(false);
@@ -157,9 +157,9 @@ impl Stage {
         // The walk follows no link, so it stays inside the stage.
         for entry in WalkDir::new(&root) {
             let entry = entry.doing("list", &root)?;
-            let name = entry.file_name().to_str().and_then(Name::parse);
+            let name = entry.file_name().to_str().and_then(FileName::parse);
             let is_in_place = places.iter().any(|place| entry.path().parent() == Some(place));
-            if is_in_place && matches!(name, Some(Name::Wal(_))) {
+            if is_in_place && matches!(name, Some(FileName::Wal(_))) {
                 disk::remove(entry.path())?;
             }
         }
@@ -168,9 +168,9 @@ impl Stage {
 
     pub fn complete(self) -> Result<()> {
         let copy = self.read()?;
-        if !Name::all_in(&copy.folder)?.iter().any(|name| matches!(name, Name::Wal(_))) {
+        if !FileName::all_in(&copy.folder)?.iter().any(|name| matches!(name, FileName::Wal(_))) {
             // Some owners take a database without any WAL for damaged.
-            copy.ownership.create(&Name::Wal(copy.manifest.next_file).within(&copy.folder))?;
+            copy.ownership.create(&FileName::Wal(copy.manifest.next_file).within(&copy.folder))?;
         }
         disk::sync(&self.folder())?;
         fs::rename(self.folder(), &self.target).doing("create", &self.target)?;

@@ -5,14 +5,14 @@ use std::path::Path;
 use dredge_core::Result;
 use dredge_core::units::format_size;
 
-use super::Request;
-use crate::Remark;
-use crate::folder::{Database, Name, Part, Space, WORK_FOLDER, disk, parts};
+use super::CompactRequest;
+use crate::Warning;
+use crate::folder::{Database, FileName, Part, Space, WORK_FOLDER, disk, parts};
+use crate::scratch_db::{Publisher, ScratchDb};
 use crate::setup::Setup;
-use crate::workshop::{Publisher, Workshop};
 
 /// After the last step.
-pub(super) fn tidy(folder: &Path, request: &Request) -> Result<Vec<Remark>> {
+pub(super) fn tidy(folder: &Path, request: &CompactRequest) -> Result<Vec<Warning>> {
     let read = || Database::read(folder, request.wal_dir.as_deref());
     let mut database = read()?;
     let is_whole = !database.has_torn_manifest()?;
@@ -29,13 +29,13 @@ pub(super) fn tidy(folder: &Path, request: &Request) -> Result<Vec<Remark>> {
         _ => false,
     })?;
 
-    let mut remarks = Remark::on_space(&database, &Space::of(&database)?)?;
+    let mut warnings = Warning::on_space(&database, &Space::of(&database)?)?;
     if bytes > 0 {
         let message =
             format!("{} of files that were no longer used are removed.", format_size(bytes));
-        remarks.push(Remark::new("LEFTOVERS_REMOVED", message));
+        warnings.push(Warning::new("LEFTOVERS_REMOVED", message));
     }
-    Ok(remarks)
+    Ok(warnings)
 }
 
 /// Files that were being handed over or removed when a run crashed.
@@ -54,12 +54,12 @@ pub(super) fn remove_replayed_wals(database: &Database) -> Result<()> {
 }
 
 /// Our RocksDB starts each MANIFEST with just the live files.
-fn renew_manifest(database: &Database, request: &Request) -> Result<()> {
+fn renew_manifest(database: &Database, request: &CompactRequest) -> Result<()> {
     let mut setup = Setup::of(database, &request.overrides)?;
     setup.unread_wal = Some("the run has dealt with it".into());
     let place = database.folder.join(WORK_FOLDER).join("workshop");
-    let workshop = Workshop::open(database, &setup, &place)?;
-    Publisher::new(database, &workshop)?.publish()
+    let scratch_db = ScratchDb::open(database, &setup, &place)?;
+    Publisher::new(database, &scratch_db)?.publish()
 }
 
 /// Gives the bytes removed.
@@ -76,7 +76,7 @@ fn remove(database: &Database, is_unwanted: impl Fn(Part) -> bool) -> Result<u64
 
 /// No record says that a blob file is dead, so only one that a new MANIFEST lacks is sure to be.
 fn is_blob_in_manifest(database: &Database, path: &Path) -> bool {
-    let name = path.file_name().and_then(|name| Name::parse(name.to_str()?));
-    let Some(Name::Blob(number)) = name else { return false };
+    let name = path.file_name().and_then(|name| FileName::parse(name.to_str()?));
+    let Some(FileName::Blob(number)) = name else { return false };
     database.manifest.families.values().any(|family| family.names_blob(number))
 }

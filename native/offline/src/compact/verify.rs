@@ -5,29 +5,29 @@ use std::collections::BTreeMap;
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use itertools::Itertools;
 
-use super::{Preparation, Request, Supervision};
+use super::{CompactRequest, Preparation, Supervision};
 use crate::folder::{Database, WORK_FOLDER};
 use crate::manifest::Family;
+use crate::scratch_db::ScratchDb;
+use crate::scratch_db::rows::{Digest, Reading, ScanRange};
 use crate::setup::Setup;
-use crate::workshop::Workshop;
-use crate::workshop::rows::{Digest, KeyRange, Reading};
 
 pub(super) type Digests = BTreeMap<String, Digest>;
 
 pub(super) struct Verifier<'a> {
     pub prepared: &'a Preparation,
-    pub request: &'a Request,
+    pub request: &'a CompactRequest,
     pub supervision: Supervision<'a>,
 }
 
 impl Verifier<'_> {
-    pub fn digests(&self, workshop: &Workshop, database: &Database) -> Result<Digests> {
+    pub fn digests(&self, scratch_db: &ScratchDb, database: &Database) -> Result<Digests> {
         let (threads, control) = (self.request.threads, self.supervision.control);
         let reading = Reading { threads, control, refuses_wide_columns: false };
         let digest = |family: &Family| {
             let activity = format!("reading the rows of {}", quoted(&family.label()));
             self.supervision.observer.begins(&activity, 0);
-            Ok((family.label(), reading.digest(workshop, family, &KeyRange::default())?))
+            Ok((family.label(), reading.digest(scratch_db, family, &ScanRange::default())?))
         };
         let families = database.manifest.families.values();
         families.filter(|family| self.is_picked(family)).map(digest).collect()
@@ -39,8 +39,9 @@ impl Verifier<'_> {
         let after = Database::read(folder, self.request.wal_dir.as_deref())?;
         let mut setup = Setup::of(&after, &self.request.overrides)?;
         setup.unread_wal.clone_from(&self.prepared.setup.unread_wal);
-        let workshop = Workshop::open(&after, &setup, &folder.join(WORK_FOLDER).join("workshop"))?;
-        let after = self.digests(&workshop, &after)?;
+        let scratch_db =
+            ScratchDb::open(&after, &setup, &folder.join(WORK_FOLDER).join("workshop"))?;
+        let after = self.digests(&scratch_db, &after)?;
         match after.iter().find(|(name, digest)| before.get(*name) != Some(digest)) {
             None => Ok(after.values().map(|digest| digest.rows).sum()),
             Some((name, _)) => Err(Error::new(

@@ -5,28 +5,28 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use dredge_core::Result;
-use dredge_core::lsm::{Key, Settings};
-use dredge_core::planner::{Position, Step};
-use dredge_engine::{Bucket, Flush, Identity, LiveFile};
+use dredge_core::lsm::{Key, LsmSettings};
+use dredge_core::picker::{ResumePoint, Step};
+use dredge_engine::{ColumnFamily, FamilyLocation, Flush, LiveFile};
 use rocksdb::Range;
 
-use super::progress::Progress;
-use crate::bucket::ClosedBucket;
+use super::progress::ProgressFile;
+use crate::column_family::ClosedFamily;
 use crate::folder::Database;
 use crate::manifest::Family;
 use crate::record;
-use crate::workshop::{Publisher, Workshop};
+use crate::scratch_db::{Publisher, ScratchDb};
 
 /// What the steps of one database share.
-pub(super) struct Books {
+pub(super) struct RunState {
     publisher: Mutex<Publisher>,
-    progress: Mutex<Progress>,
+    progress: Mutex<ProgressFile>,
     /// Stands in for RocksDB's version counter, which moves before a step is published.
     steps: AtomicU64,
 }
 
-impl Books {
-    pub fn new(publisher: Publisher, progress: Progress) -> Self {
+impl RunState {
+    pub fn new(publisher: Publisher, progress: ProgressFile) -> Self {
         Self { publisher: publisher.into(), progress: progress.into(), steps: 0.into() }
     }
 
@@ -34,68 +34,68 @@ impl Books {
         self.publisher.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn progress(&self) -> MutexGuard<'_, Progress> {
+    pub fn progress(&self) -> MutexGuard<'_, ProgressFile> {
         self.progress.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn save(&self, database: &Database, change: impl FnOnce(&mut Progress)) -> Result<()> {
+    pub fn save(&self, database: &Database, change: impl FnOnce(&mut ProgressFile)) -> Result<()> {
         let (mut progress, publisher) = (self.progress(), self.publisher());
         change(&mut progress);
         progress.note_files(publisher.manifest()?, publisher.manifest_names());
         drop(publisher);
-        record::write(&Progress::path(&database.folder), &*progress, database.ownership)
+        record::write(&ProgressFile::path(&database.folder), &*progress, database.ownership)
     }
 }
 
-pub(super) struct WorkingBucket<'a> {
+pub(super) struct ScratchFamily<'a> {
     pub database: &'a Database,
     pub family: &'a Family,
-    pub workshop: &'a Workshop,
-    pub books: &'a Books,
+    pub scratch_db: &'a ScratchDb,
+    pub state: &'a RunState,
     pub has_dynamic_levels: bool,
 }
 
-impl WorkingBucket<'_> {
-    fn closed(&self) -> ClosedBucket<'_> {
-        ClosedBucket { database: self.database, family: self.family }
+impl ScratchFamily<'_> {
+    fn closed(&self) -> ClosedFamily<'_> {
+        ClosedFamily { database: self.database, family: self.family }
     }
 }
 
-impl Bucket for WorkingBucket<'_> {
-    fn identity(&self) -> Result<Identity> {
+impl ColumnFamily for ScratchFamily<'_> {
+    fn identity(&self) -> Result<FamilyLocation> {
         self.closed().identity()
     }
 
-    fn settings(&self) -> Result<Settings> {
+    fn settings(&self) -> Result<LsmSettings> {
         self.closed().settings()
     }
 
     fn live_files(&self) -> Result<Vec<LiveFile>> {
-        let publisher = self.books.publisher();
+        let publisher = self.state.publisher();
         let family = publisher.manifest()?.families.get(&self.family.id);
         Ok(family.map(|family| family.listing(&self.database.folder)).unwrap_or_default())
     }
 
     fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {
-        let handle = self.workshop.handle(self.family)?;
+        let handle = self.scratch_db.handle(self.family)?;
         let value = |name: &&str| match *name {
             "rocksdb.current-super-version-number" => {
-                Ok(Some(self.books.steps.load(Ordering::SeqCst)))
+                Ok(Some(self.state.steps.load(Ordering::SeqCst)))
             }
             // RocksDB counts no base level under universal compaction.
             "rocksdb.base-level" if !self.has_dynamic_levels => Ok(None),
             // Until our steps have run, nothing has counted it.
             "rocksdb.live-blob-file-garbage-size"
                 if !self.closed().counts_blob_garbage()
-                    && self.books.steps.load(Ordering::SeqCst) == 0 =>
+                    && self.state.steps.load(Ordering::SeqCst) == 0 =>
             {
                 Ok(None)
             }
             "rocksdb.base-level"
             | "rocksdb.live-blob-file-size"
             | "rocksdb.live-blob-file-garbage-size" => {
-                let value = self.workshop.db.property_int_value_cf(handle, *name);
-                value.map_err(|error| self.workshop.failure(error.as_ref()))
+                let value = self.scratch_db.db.property_int_value_cf(handle, *name);
+                value.map_err(|error| self.scratch_db.failure(error.as_ref()))
             }
             // The others are about writers, and there are none.
             _ => Ok(None),
@@ -104,8 +104,8 @@ impl Bucket for WorkingBucket<'_> {
     }
 
     fn bytes_between(&self, from: &Key, to: &Key) -> Result<u64> {
-        let (handle, range) = (self.workshop.handle(self.family)?, Range::new(&from.0, &to.0));
-        Ok(self.workshop.db.get_approximate_sizes_cf(handle, &[range]).iter().sum())
+        let (handle, range) = (self.scratch_db.handle(self.family)?, Range::new(&from.0, &to.0));
+        Ok(self.scratch_db.db.get_approximate_sizes_cf(handle, &[range]).iter().sum())
     }
 
     /// Opening the workshop has flushed what the WALs held.
@@ -119,14 +119,14 @@ impl Bucket for WorkingBucket<'_> {
     }
 
     fn compact(&self, step: &Step, subcompactions: usize) -> Result<Vec<PathBuf>> {
-        let outputs = self.workshop.compact(self.family, step, subcompactions)?;
-        let mut publisher = self.books.publisher();
+        let outputs = self.scratch_db.compact(self.family, step, subcompactions)?;
+        let mut publisher = self.state.publisher();
         publisher.publish()?;
-        self.books.steps.fetch_add(1, Ordering::SeqCst);
+        self.state.steps.fetch_add(1, Ordering::SeqCst);
         Ok(outputs.iter().map(|name| name.within(&self.database.folder)).collect())
     }
 
-    fn note_position(&self, position: &dyn Fn() -> Position) -> Result<()> {
-        self.books.save(self.database, |progress| progress.position = Some(position()))
+    fn note_position(&self, position: &dyn Fn() -> ResumePoint) -> Result<()> {
+        self.state.save(self.database, |progress| progress.position = Some(position()))
     }
 }

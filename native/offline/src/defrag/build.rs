@@ -9,15 +9,15 @@ use dredge_core::{Error, ErrorCode, Result, quoted};
 use super::chain::{Link, OTHER_SOURCE};
 use super::delta::Delta;
 use super::difference::{Comparison, pieces};
-use super::lineage::{Amount, Distance, Lineage, Moment};
-use super::{BaseReason, DefragRequest, Work};
-use crate::compact::stage::Stage;
+use super::lineage::{Amount, CheckpointId, Distance, Lineage};
+use super::{BaseReason, DefragRequest, DefragWork};
+use crate::compact::stage::StagingFolder;
 use crate::compact::{Preparation, into_stage};
 use crate::errors::{Doing, stopped};
 use crate::folder::{Database, Locks};
 use crate::manifest::{Family, Manifest};
-use crate::workshop::rows::{Digest, KeyRange, Reading};
-use crate::workshop::{Publisher, Workshop};
+use crate::scratch_db::rows::{Digest, Reading, ScanRange};
+use crate::scratch_db::{Publisher, ScratchDb};
 use crate::{Supervision, record};
 
 /// RocksDB delays writes from 20 on.
@@ -31,9 +31,9 @@ pub(super) struct Builder<'a> {
 }
 
 /// A checkpoint, open for reading.
-struct Input {
+struct OpenCheckpoint {
     prepared: Preparation,
-    workshop: Workshop,
+    scratch_db: ScratchDb,
 }
 
 struct Predecessor {
@@ -56,15 +56,15 @@ struct Staged {
 }
 
 /// Or why it takes a base instead.
-type Attempt<T> = Result<std::result::Result<T, BaseReason>>;
+type OrBase<T> = Result<std::result::Result<T, BaseReason>>;
 
 impl Builder<'_> {
-    pub fn build(&self, link: &Link, predecessor: Option<&Link>) -> Result<(Lineage, Work)> {
+    pub fn build(&self, link: &Link, predecessor: Option<&Link>) -> Result<(Lineage, DefragWork)> {
         if self.supervision.control.is_stopped() {
             return Err(stopped());
         }
         let _locks = Locks::for_reading(&link.input)?;
-        let stage = Stage::at(&self.scratch.join("stage"), &link.output)?;
+        let stage = StagingFolder::at(&self.scratch.join("stage"), &link.output)?;
         let input = self.open(link)?;
 
         self.announce("comparing", link);
@@ -82,7 +82,7 @@ impl Builder<'_> {
         let staged = self.stage_base(&input, &stage)?;
         let base = Amount { rows: staged.rows(), bytes: staged.bytes };
         let lineage = self.seal(link, &input, &stage, &staged, Distance::at(base))?;
-        stage.complete().map(|()| (lineage, Work::Base { because, bytes: base.bytes }))
+        stage.complete().map(|()| (lineage, DefragWork::Base { because, bytes: base.bytes }))
     }
 
     /// An input whose files have changed since its output was made must still have the same rows.
@@ -99,17 +99,20 @@ impl Builder<'_> {
         }
     }
 
-    fn open(&self, link: &Link) -> Result<Input> {
+    fn open(&self, link: &Link) -> Result<OpenCheckpoint> {
         let prepared = link.prepare(self.request)?;
         let (database, setup) = (&prepared.database, &prepared.setup);
-        let workshop = Workshop::open(database, setup, &self.scratch.join("input"))?;
-        Ok(Input { prepared, workshop })
+        let scratch_db = ScratchDb::open(database, setup, &self.scratch.join("input"))?;
+        Ok(OpenCheckpoint { prepared, scratch_db })
     }
 
-    fn digests(&self, input: &Input) -> Result<BTreeMap<String, Digest>> {
+    fn digests(&self, input: &OpenCheckpoint) -> Result<BTreeMap<String, Digest>> {
         let digest = |(family, _): &(Family, _)| {
             let range = self.keys_kept(family);
-            Ok((hex::encode(&family.name), self.reading().digest(&input.workshop, family, &range)?))
+            Ok((
+                hex::encode(&family.name),
+                self.reading().digest(&input.scratch_db, family, &range)?,
+            ))
         };
         input.prepared.picked.iter().map(digest).collect()
     }
@@ -118,9 +121,9 @@ impl Builder<'_> {
         &self,
         old: &Predecessor,
         link: &Link,
-        input: &Input,
-        stage: &Stage,
-    ) -> Attempt<(Lineage, Work)> {
+        input: &OpenCheckpoint,
+        stage: &StagingFolder,
+    ) -> OrBase<(Lineage, DefragWork)> {
         let staged = match self.stage_rows(input, Some(old), stage)? {
             Ok(staged) => staged,
             Err(because) => return Ok(Err(because)),
@@ -128,22 +131,22 @@ impl Builder<'_> {
         let Staged { puts, deletes, bytes, rows_skipped, .. } = staged;
         let distance = old.distance.after(Amount { rows: puts + deletes, bytes });
         let lineage = self.seal(link, input, stage, &staged, distance)?;
-        Ok(Ok((lineage, Work::Difference { puts, deletes, bytes, rows_skipped })))
+        Ok(Ok((lineage, DefragWork::Difference { puts, deletes, bytes, rows_skipped })))
     }
 
     /// Verifies the stage, and adds its record.
     fn seal(
         &self,
         link: &Link,
-        input: &Input,
-        stage: &Stage,
+        input: &OpenCheckpoint,
+        stage: &StagingFolder,
         staged: &Staged,
         distance: Distance,
     ) -> Result<Lineage> {
         self.announce("verifying", link);
         let output = self.verify(input, stage, &staged.digests)?;
         let lineage = Lineage {
-            moment: Moment::of(&input.prepared.database, usize::MAX)?,
+            moment: CheckpointId::of(&input.prepared.database, usize::MAX)?,
             prefix: self.request.prefix.clone(),
             digests: staged.digests.clone(),
             input: input.prepared.database.fingerprint(),
@@ -155,8 +158,8 @@ impl Builder<'_> {
     }
 
     /// Without the rows of its hidden column family, RocksDB would hang when it opens the output.
-    fn keys_kept(&self, family: &Family) -> KeyRange {
-        KeyRange::under(if family.is_hidden() { &[] } else { &self.request.prefix })
+    fn keys_kept(&self, family: &Family) -> ScanRange {
+        ScanRange::under(if family.is_hidden() { &[] } else { &self.request.prefix })
     }
 
     fn announce(&self, doing: &str, link: &Link) {
@@ -168,7 +171,7 @@ impl Builder<'_> {
         Reading { threads, control, refuses_wide_columns: true }
     }
 
-    fn predecessor(&self, link: Option<&Link>, input: &Input) -> Attempt<Predecessor> {
+    fn predecessor(&self, link: Option<&Link>, input: &OpenCheckpoint) -> OrBase<Predecessor> {
         let Some((link, lineage)) = link.and_then(|link| Some((link, link.lineage.as_ref()?)))
         else {
             return Ok(Err(BaseReason::First));
@@ -201,7 +204,7 @@ impl Builder<'_> {
         Ok(Ok(Predecessor { output, distance: lineage.distance, files, _locks }))
     }
 
-    fn stage_base(&self, input: &Input, stage: &Stage) -> Result<Staged> {
+    fn stage_base(&self, input: &OpenCheckpoint, stage: &StagingFolder) -> Result<Staged> {
         if !self.request.prefix.is_empty() {
             // Written row by row, so that no file holds anything of another prefix.
             return self.stage_rows(input, None, stage)?.map_err(|_| stopped());
@@ -221,13 +224,13 @@ impl Builder<'_> {
     /// Adds what the predecessor lacks to its files. Without one, that is every row.
     fn stage_rows(
         &self,
-        input: &Input,
+        input: &OpenCheckpoint,
         old: Option<&Predecessor>,
-        stage: &Stage,
-    ) -> Attempt<Staged> {
+        stage: &StagingFolder,
+    ) -> OrBase<Staged> {
         let Preparation { database: new, setup, picked, .. } = &input.prepared;
         let database = start_from(old.map(|old| &old.output), new, stage)?;
-        let workshop = Workshop::open(&database, setup, &self.scratch.join("output"))?;
+        let scratch_db = ScratchDb::open(&database, setup, &self.scratch.join("output"))?;
         let mut staged = Staged::default();
         for (family, lsm) in picked {
             let old_files = old.and_then(|old| old.files.as_ref()?.families.get(&family.id));
@@ -235,15 +238,15 @@ impl Builder<'_> {
                 Some(_) => DIFFERENCE_FILE_BYTES,
                 None => lsm.file_bytes(lsm.settings().levels - 1),
             };
-            let options = workshop.options(setup, family)?;
-            let mut delta = Delta::new(&workshop, &options, file_bytes);
+            let options = scratch_db.options(setup, family)?;
+            let mut delta = Delta::new(&scratch_db, &options, file_bytes);
             let is_small = |delta: &Delta| {
                 let rows = staged.puts + staged.deletes + delta.puts + delta.deletes;
                 let more = Amount { rows, bytes: staged.bytes + delta.bytes() };
                 old.is_none_or(|old| !old.distance.after(more).is_large())
             };
-            let (new, reading) = (&input.workshop, self.reading());
-            let compared = Comparison { old: &workshop, new, family, reading }
+            let (new, reading) = (&input.scratch_db, self.reading());
+            let compared = Comparison { old: &scratch_db, new, family, reading }
                 .run(&pieces(&self.keys_kept(family), old_files, family), |key, value| {
                     delta.add(key, value).map(|()| is_small(&delta))
                 })?;
@@ -255,7 +258,7 @@ impl Builder<'_> {
                 (staged.puts + delta.puts, staged.deletes + delta.deletes);
             staged.bytes += delta.bytes();
         }
-        let mut publisher = Publisher::new(&database, &workshop)?;
+        let mut publisher = Publisher::new(&database, &scratch_db)?;
         publisher.publish()?;
         let is_crowded =
             |family: &Family| family.levels().get(&0).is_some_and(|l0| l0.0 > MAX_L0_FILES);
@@ -268,17 +271,18 @@ impl Builder<'_> {
     /// Gives the stage its last form, and reads it afresh, as its owner will.
     fn verify(
         &self,
-        input: &Input,
-        stage: &Stage,
+        input: &OpenCheckpoint,
+        stage: &StagingFolder,
         wanted: &BTreeMap<String, Digest>,
     ) -> Result<Database> {
         stage.remove_wals(&input.prepared.database)?;
         let output = stage.read()?;
         let Preparation { setup, picked, .. } = &input.prepared;
-        let workshop = Workshop::open(&output, setup, &self.scratch.join("output"))?;
+        let scratch_db = ScratchDb::open(&output, setup, &self.scratch.join("output"))?;
         for (expected, _) in picked {
             let own = output.manifest.families.get(&expected.id);
-            let digest = own.map(|own| self.reading().digest(&workshop, own, &KeyRange::default()));
+            let digest =
+                own.map(|own| self.reading().digest(&scratch_db, own, &ScanRange::default()));
             if digest.transpose()?.as_ref() != wanted.get(&hex::encode(&expected.name)) {
                 let message = format!(
                     "The output's rows in column family {} differ from the input's, so it was not \
@@ -300,7 +304,7 @@ impl Staged {
 }
 
 /// A database with the files of `old`, and the column families, options and other files of `new`.
-fn start_from(old: Option<&Database>, new: &Database, stage: &Stage) -> Result<Database> {
+fn start_from(old: Option<&Database>, new: &Database, stage: &StagingFolder) -> Result<Database> {
     stage.start(new, &[])?;
     let (folder, ownership) = (stage.folder(), new.ownership.if_possible());
     let old_path = old.map(|old| old.current.within(&old.folder));

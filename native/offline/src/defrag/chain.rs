@@ -7,7 +7,7 @@ use dredge_core::{Error, Result, quoted};
 use dredge_engine::shown;
 
 use super::DefragRequest;
-use super::lineage::{Lineage, Moment};
+use super::lineage::{CheckpointId, Lineage};
 use crate::compact::Preparation;
 use crate::errors::unsupported;
 use crate::folder::{Database, Locks, WORK_FOLDER};
@@ -58,10 +58,10 @@ impl Link {
         }
     }
 
-    fn moment(&mut self, request: &DefragRequest) -> Result<Moment> {
+    fn moment(&mut self, request: &DefragRequest) -> Result<CheckpointId> {
         if self.output.symlink_metadata().is_err() {
             Locks::check(&self.input)?;
-            return Moment::of(&self.prepare(request)?.database, usize::MAX);
+            return CheckpointId::of(&self.prepare(request)?.database, usize::MAX);
         }
         let problem = match record::read::<Lineage>(&Lineage::path(&self.output)) {
             Ok(Some(lineage)) if lineage.prefix != request.prefix => {
@@ -88,7 +88,7 @@ impl Link {
         let database = Database::read(&self.input, None)?;
         // Its files may differ by now: opening it flushes and compacts.
         let files = if database.fingerprint() == lineage.input { 1 } else { usize::MAX };
-        let now = Moment::of(&database, files)?;
+        let now = CheckpointId::of(&database, files)?;
         Ok(now.last_sequence == lineage.moment.last_sequence
             && !now.is_of_other_database(&lineage.moment.database_ids))
     }

@@ -7,10 +7,10 @@ use rocksdb::{IngestExternalFileOptions, Options, SstFileWriter};
 
 use crate::errors::Doing;
 use crate::manifest::Family;
-use crate::workshop::Workshop;
+use crate::scratch_db::ScratchDb;
 
 pub(super) struct Delta<'a> {
-    workshop: &'a Workshop,
+    scratch_db: &'a ScratchDb,
     options: &'a Options,
     /// A file is closed at this size, which also bounds the memory for its index and filter.
     file_bytes: u64,
@@ -22,9 +22,18 @@ pub(super) struct Delta<'a> {
 }
 
 impl<'a> Delta<'a> {
-    pub fn new(workshop: &'a Workshop, options: &'a Options, file_bytes: u64) -> Self {
+    pub fn new(scratch_db: &'a ScratchDb, options: &'a Options, file_bytes: u64) -> Self {
         let (writer, files) = (None, Vec::new());
-        Self { workshop, options, file_bytes, writer, files, closed_bytes: 0, puts: 0, deletes: 0 }
+        Self {
+            scratch_db,
+            options,
+            file_bytes,
+            writer,
+            files,
+            closed_bytes: 0,
+            puts: 0,
+            deletes: 0,
+        }
     }
 
     pub fn bytes(&self) -> u64 {
@@ -33,11 +42,11 @@ impl<'a> Delta<'a> {
 
     /// Keys come in order. No value means a delete.
     pub fn add(&mut self, key: &[u8], value: Option<&[u8]>) -> Result<()> {
-        let failure = |error: rocksdb::Error| self.workshop.failure(error.as_ref());
+        let failure = |error: rocksdb::Error| self.scratch_db.failure(error.as_ref());
         let writer = match &mut self.writer {
             Some(writer) => writer,
             none => {
-                let path = self.workshop.folder().join(format!("delta-{}", self.files.len()));
+                let path = self.scratch_db.folder().join(format!("delta-{}", self.files.len()));
                 let writer = SstFileWriter::create(self.options);
                 writer.open(&path).map_err(failure)?;
                 self.files.push(path);
@@ -55,20 +64,20 @@ impl<'a> Delta<'a> {
 
     pub fn ingest(&mut self, family: &Family) -> Result<()> {
         self.close()?;
-        let (db, handle) = (&self.workshop.db, self.workshop.handle(family)?);
+        let (db, handle) = (&self.scratch_db.db, self.scratch_db.handle(family)?);
         let mut moving = IngestExternalFileOptions::default();
         moving.set_move_files(true);
         // Files that come together share a sequence number, which RocksDB 6 rejects in L0.
         for file in self.files.drain(..) {
             let ingested = db.ingest_external_file_cf_opts(handle, &moving, vec![file]);
-            ingested.map_err(|error| self.workshop.failure(error.as_ref()))?;
+            ingested.map_err(|error| self.scratch_db.failure(error.as_ref()))?;
         }
         Ok(())
     }
 
     fn close(&mut self) -> Result<()> {
         if let Some((mut writer, path)) = self.writer.take().zip(self.files.last()) {
-            writer.finish().map_err(|error| self.workshop.failure(error.as_ref()))?;
+            writer.finish().map_err(|error| self.scratch_db.failure(error.as_ref()))?;
             self.closed_bytes += path.metadata().doing("read", path)?.len();
         }
         Ok(())

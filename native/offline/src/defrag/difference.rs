@@ -9,9 +9,9 @@ use dredge_core::Result;
 use itertools::Itertools;
 
 use crate::errors::stopped;
-use crate::manifest::{Family, Table};
-use crate::workshop::Workshop;
-use crate::workshop::rows::{Cursor, Digest, KeyRange, Reading, joined};
+use crate::manifest::{Family, FileMetadata};
+use crate::scratch_db::ScratchDb;
+use crate::scratch_db::rows::{Cursor, Digest, Reading, ScanRange, joined};
 
 /// Each thread holds at most their product.
 const BATCH_BYTES: usize = 128 << 10;
@@ -21,31 +21,32 @@ const BATCHES_AHEAD: usize = 32;
 type Batch = Vec<(Vec<u8>, Option<Vec<u8>>)>;
 
 pub(super) struct Piece {
-    range: KeyRange,
+    range: ScanRange,
     may_differ: bool,
 }
 
 /// Cuts `range` into pieces. Where `old` and `new` have the same files, they have the same rows.
 /// A file's span covers its range deletions too, and moving it to another level changes no row.
-pub(super) fn pieces(range: &KeyRange, old: Option<&Family>, new: &Family) -> Vec<Piece> {
+pub(super) fn pieces(range: &ScanRange, old: Option<&Family>, new: &Family) -> Vec<Piece> {
     let Some(old) = old else {
         let pieces = range.pieces(new).into_iter();
         return pieces.map(|range| Piece { range, may_differ: true }).collect();
     };
-    let lacks = |family: &Family, table: &Table| {
-        let facts = |t: &Table| (t.bytes, t.span.clone(), t.smallest_seqno, t.largest_seqno);
+    let lacks = |family: &Family, table: &FileMetadata| {
+        let facts =
+            |t: &FileMetadata| (t.bytes, t.range.clone(), t.smallest_seqno, t.largest_seqno);
         family.tables.get(&table.number).map(facts) != Some(facts(table))
     };
     let gone = old.tables.values().filter(|table| lacks(new, table));
     let come = new.tables.values().filter(|table| lacks(old, table));
-    let spans = gone.chain(come).map(|t| (t.span.first.0.clone(), t.span.last.successor().0));
+    let spans = gone.chain(come).map(|t| (t.range.first.0.clone(), t.range.last.successor().0));
     let merged = spans.sorted().coalesce(|a, b| match b.0 <= a.1 {
         true => Ok((a.0, a.1.max(b.1))),
         false => Err((a, b)),
     });
     let edges: Vec<Vec<u8>> = merged.flat_map(|(from, to)| [from, to]).collect();
     let starts = range.pieces(new).into_iter().map(|piece| piece.from);
-    let piece = |range: KeyRange| Piece {
+    let piece = |range: ScanRange| Piece {
         may_differ: edges.partition_point(|edge| *edge <= range.from) % 2 == 1,
         range,
     };
@@ -54,8 +55,8 @@ pub(super) fn pieces(range: &KeyRange, old: Option<&Family>, new: &Family) -> Ve
 
 #[derive(Clone, Copy)]
 pub(super) struct Comparison<'a> {
-    pub old: &'a Workshop,
-    pub new: &'a Workshop,
+    pub old: &'a ScratchDb,
+    pub new: &'a ScratchDb,
     /// Both have one of this name.
     pub family: &'a Family,
     pub reading: Reading<'a>,

@@ -9,12 +9,12 @@ use dredge_engine::sst;
 use serde::{Deserialize, Serialize};
 
 use crate::errors::Doing;
-use crate::folder::{Database, Fingerprint, Name};
-use crate::workshop::rows::Digest;
+use crate::folder::{Database, FileName, Fingerprint};
+use crate::scratch_db::rows::Digest;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Lineage {
-    pub moment: Moment,
+    pub moment: CheckpointId,
     #[serde(with = "hex")]
     pub prefix: Vec<u8>,
     /// Of the rows, by the name of their column family in hexadecimal.
@@ -41,7 +41,7 @@ pub(super) struct Amount {
 
 /// Which database a checkpoint was taken of, and when. Opening it changes neither.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Moment {
+pub(super) struct CheckpointId {
     /// A checkpoint has no IDENTITY file, but each SST file names the database that wrote it. There
     /// are several if the database was ever restored.
     pub database_ids: BTreeSet<String>,
@@ -80,12 +80,12 @@ impl Distance {
     }
 }
 
-impl Moment {
+impl CheckpointId {
     /// Reads at most `files` files.
     pub fn of(database: &Database, files: usize) -> Result<Self> {
         let mut ids = BTreeSet::from_iter(database.manifest.database_id.clone());
         for table in database.manifest.tables().take(files) {
-            let path = Name::Table(table.number).within(&database.folder);
+            let path = FileName::Table(table.number).within(&database.folder);
             let id = File::open(&path).and_then(|mut file| sst::database_id(&mut file));
             ids.extend(id.doing("read", &path)?);
         }

@@ -19,7 +19,7 @@ use walkdir::WalkDir;
 
 use crate::errors::Doing;
 use crate::folder::{claim, disk};
-use crate::{Overrides, Request, Supervision};
+use crate::{CompactRequest, Overrides, Supervision};
 
 /// In the output folder. It holds all that is temporary.
 const SCRATCH: &str = ".defrag.dredge";
@@ -39,9 +39,13 @@ pub struct DefragRequest {
 
 impl DefragRequest {
     /// The compaction that makes a base.
-    fn for_base(&self) -> Request {
+    fn for_base(&self) -> CompactRequest {
         let overrides = Overrides { is_checkpoint: true, ..self.overrides.clone() };
-        Request { resume: false, overrides, ..Request::new(Mode::Reclaim, self.threads) }
+        CompactRequest {
+            resume: false,
+            overrides,
+            ..CompactRequest::new(Mode::Reclaim, self.threads)
+        }
     }
 }
 
@@ -62,12 +66,12 @@ pub struct Defragmented {
     pub name: String,
     pub rows: u64,
     #[serde(flatten)]
-    pub work: Work,
+    pub work: DefragWork,
 }
 
 #[derive(Debug, Serialize)]
 #[serde(tag = "work", rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum Work {
+pub enum DefragWork {
     /// An earlier run wrote it.
     None,
     Base {
@@ -127,7 +131,7 @@ fn work_through(chain: &mut [Link], builder: &Builder) -> Result<(Vec<Defragment
     let (mut results, mut allowed, mut stopped) = (Vec::new(), builder.request.limit, false);
     let mut predecessor: Option<&Link> = None;
     for link in chain {
-        let mut work = Work::None;
+        let mut work = DefragWork::None;
         let outcome = match &link.lineage {
             _ if stopped => Ok(()),
             Some(lineage) => builder.confirm(link, lineage),

@@ -8,7 +8,7 @@ use dredge_core::{Error, ErrorCode, Result};
 use dredge_engine::shown;
 use walkdir::WalkDir;
 
-use super::{Name, WORK_FOLDER, foreign};
+use super::{FileName, WORK_FOLDER, foreign};
 use crate::errors::{Doing, unsupported};
 
 #[derive(Default)]
@@ -87,8 +87,9 @@ fn resolve(path: &Path) -> Result<PathBuf> {
 }
 
 fn is_database(folder: &Path) -> bool {
-    let has_manifest = |names: Vec<Name>| names.iter().any(|n| matches!(n, Name::Manifest(_)));
-    folder.join("CURRENT").is_file() && Name::all_in(folder).map_or(true, has_manifest)
+    let has_manifest =
+        |names: Vec<FileName>| names.iter().any(|n| matches!(n, FileName::Manifest(_)));
+    folder.join("CURRENT").is_file() && FileName::all_in(folder).map_or(true, has_manifest)
 }
 
 fn why_not(folder: &Path) -> &'static str {

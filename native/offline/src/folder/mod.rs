@@ -17,7 +17,7 @@ use disk::Ownership;
 use dredge_core::Result;
 pub use find::{Search, databases_under};
 pub(crate) use lock::{Locks, claim};
-pub(crate) use name::Name;
+pub(crate) use name::FileName;
 use serde::{Deserialize, Serialize};
 pub use space::Space;
 pub(crate) use space::{Part, parts};
@@ -34,7 +34,7 @@ pub(crate) const WORK_FOLDER: &str = ".dredge";
 pub(crate) struct Database {
     /// With all links resolved.
     pub folder: PathBuf,
-    pub current: Name,
+    pub current: FileName,
     pub manifest: Manifest,
     pub options: OptionsFile,
     pub wal: Wal,
@@ -74,11 +74,12 @@ impl Database {
     /// The files of a change that was cut off are unlisted, and may be all that is left of some
     /// rows. An older MANIFEST counts too, since Dredge may have replaced it.
     pub fn has_torn_manifest(&self) -> Result<bool> {
-        let is_older = |name: &Name| matches!(name, Name::Manifest(_)) && *name < self.current;
+        let is_older =
+            |name: &FileName| matches!(name, FileName::Manifest(_)) && *name < self.current;
         let is_torn =
-            |name: Name| Manifest::read(&name.within(&self.folder)).is_ok_and(|m| m.is_torn);
+            |name: FileName| Manifest::read(&name.within(&self.folder)).is_ok_and(|m| m.is_torn);
         Ok(self.manifest.is_torn
-            || Name::all_in(&self.folder)?.into_iter().filter(is_older).any(is_torn))
+            || FileName::all_in(&self.folder)?.into_iter().filter(is_older).any(is_torn))
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
@@ -87,7 +88,7 @@ impl Database {
             files.update(&family.name);
             for table in family.tables.values() {
                 files.update([table.number, table.bytes].map(u64::to_le_bytes).as_flattened());
-                files.update(&table.span.first.0);
+                files.update(&table.range.first.0);
             }
         }
         let (last_sequence, wal_bytes) = (self.manifest.last_sequence, self.wal.bytes);
@@ -110,13 +111,13 @@ impl Database {
     }
 }
 
-pub(crate) fn current_manifest(folder: &Path) -> Result<Name> {
+pub(crate) fn current_manifest(folder: &Path) -> Result<FileName> {
     let (path, mut bytes) = (folder.join("CURRENT"), Vec::new());
     File::open(&path)
         .and_then(|file| file.take(100).read_to_end(&mut bytes))
         .doing("read", &path)?;
-    match str::from_utf8(&bytes).ok().and_then(|text| Name::parse(text.strip_suffix('\n')?)) {
-        Some(name @ Name::Manifest(_)) => Ok(name),
+    match str::from_utf8(&bytes).ok().and_then(|text| FileName::parse(text.strip_suffix('\n')?)) {
+        Some(name @ FileName::Manifest(_)) => Ok(name),
         _ => Err(damaged(&path, "it does not name a MANIFEST")),
     }
 }

@@ -9,7 +9,7 @@ use dredge_core::Result;
 use crate::errors::Doing;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Name {
+pub(crate) enum FileName {
     Table(u64),
     Blob(u64),
     Wal(u64),
@@ -17,7 +17,7 @@ pub(crate) enum Name {
     Temporary(u64),
 }
 
-impl Name {
+impl FileName {
     /// Only a name that RocksDB would have written: `7.sst` is someone else's file.
     pub fn parse(text: &str) -> Option<Self> {
         let number = text.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok()?;
@@ -48,7 +48,7 @@ impl Name {
     }
 }
 
-impl fmt::Display for Name {
+impl fmt::Display for FileName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Table(number) => write!(f, "{number:06}.sst"),

@@ -6,7 +6,7 @@ use dredge_core::Result;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::{Database, Name};
+use super::{Database, FileName};
 
 /// The sizes of all files at and below the folder. They add up to `total`.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -46,18 +46,20 @@ pub(crate) fn parts(database: &Database) -> Result<Vec<(Part, PathBuf, u64)>> {
     let part = |path: &Path| {
         let text = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
         let is_in = |place: &Path| path.parent() == Some(place);
-        match Name::parse(text) {
-            Some(name @ Name::Wal(_)) if is_in(&wal.folder) => {
+        match FileName::parse(text) {
+            Some(name @ FileName::Wal(_)) if is_in(&wal.folder) => {
                 if keeps_old_wals || wal.files.contains(&name) { Part::Wal } else { Part::Unlisted }
             }
-            Some(Name::Wal(_)) if is_in(&wal.folder.join("archive")) => Part::ArchivedWal,
+            Some(FileName::Wal(_)) if is_in(&wal.folder.join("archive")) => Part::ArchivedWal,
             _ if !is_in(folder) => Part::Other,
-            Some(name @ Name::Table(_)) if live.contains(&name) => Part::LiveSst,
-            Some(name @ Name::Blob(_)) if live.contains(&name) => Part::Blob,
+            Some(name @ FileName::Table(_)) if live.contains(&name) => Part::LiveSst,
+            Some(name @ FileName::Blob(_)) if live.contains(&name) => Part::Blob,
             Some(name) if name == *current => Part::Manifest,
-            Some(Name::Wal(_)) => Part::Other,
+            Some(FileName::Wal(_)) => Part::Other,
             Some(_) => Part::Unlisted,
-            None if text.strip_suffix(".trash").and_then(Name::parse).is_some() => Part::Unlisted,
+            None if text.strip_suffix(".trash").and_then(FileName::parse).is_some() => {
+                Part::Unlisted
+            }
             None if text.strip_suffix(".dbtmp").is_some_and(is_options) => Part::Unlisted,
             None if text == "LOG" => Part::Log,
             None if has_number_after(text, "LOG.old.") => Part::OldLog,

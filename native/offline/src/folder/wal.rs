@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use dredge_core::{Error, Result};
 use dredge_engine::shown;
 
-use super::Name;
+use super::FileName;
 use super::batch::Writes;
 use crate::errors::Doing;
 use crate::manifest::{Manifest, log};
@@ -17,7 +17,7 @@ use crate::options::{OptionsFile, Version};
 pub(crate) struct Wal {
     pub folder: PathBuf,
     /// Oldest first.
-    pub files: Vec<Name>,
+    pub files: Vec<FileName>,
     pub bytes: u64,
     /// Where the OPTIONS file says that they are, if that is outside and may be true.
     pub elsewhere: Option<PathBuf>,
@@ -37,7 +37,7 @@ impl Wal {
     /// only inside the database's `folder`, and another place only when it is `told`.
     pub fn find(
         folder: &Path,
-        current: Name,
+        current: FileName,
         manifest: &Manifest,
         options: &OptionsFile,
         told: Option<&Path>,
@@ -77,7 +77,7 @@ impl Wal {
 
     /// Whether the WALs in the database's folder count, though its OPTIONS file names another.
     /// They do in a copy, and do not if they are left from before the owner set `wal_dir`.
-    fn is_in_use_despite(&self, named: &Path, current: Name, version: Version) -> bool {
+    fn is_in_use_despite(&self, named: &Path, current: FileName, version: Version) -> bool {
         let newest = self.files.last().map(|name| name.number());
         if newest.is_some() && !self.folder.join("IDENTITY").exists() {
             // A checkpoint, which has never been opened.
@@ -97,8 +97,8 @@ impl Wal {
     }
 
     fn within(folder: &Path, oldest: u64) -> Result<Self> {
-        let mut files = Name::all_in(folder)?;
-        files.retain(|name| matches!(name, Name::Wal(number) if *number >= oldest));
+        let mut files = FileName::all_in(folder)?;
+        files.retain(|name| matches!(name, FileName::Wal(number) if *number >= oldest));
         let mut bytes = 0;
         for path in files.iter().map(|name| name.within(folder)) {
             bytes += fs::metadata(&path).doing("read", &path)?.len();

@@ -1,6 +1,6 @@
 //! One record of a MANIFEST: RocksDB's `VersionEdit`.
 
-use dredge_core::lsm::{Key, Span};
+use dredge_core::lsm::{Key, KeyRange};
 use dredge_engine::coding::varint;
 use dredge_engine::options::HIDDEN_FAMILY;
 
@@ -39,11 +39,11 @@ const CUT_TYPE: u8 = 0x1a;
 const PORTABLE_TYPE: u8 = 0x14;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Table {
+pub(crate) struct FileMetadata {
     pub number: u64,
     pub level: usize,
     pub bytes: u64,
-    pub span: Span,
+    pub range: KeyRange,
     pub smallest_seqno: u64,
     pub largest_seqno: u64,
     /// The order of L0. Versions before 7.10 leave it 0.
@@ -60,7 +60,7 @@ pub(crate) struct Blobs {
 }
 
 #[derive(Default)]
-pub(super) struct Edit {
+pub(super) struct VersionEdit {
     pub family: u64,
     pub added_family: Option<Vec<u8>>,
     pub drops_family: bool,
@@ -72,7 +72,7 @@ pub(super) struct Edit {
     pub max_family: u64,
     pub last_sequence: u64,
     pub deleted: Vec<u64>,
-    pub added: Vec<Table>,
+    pub added: Vec<FileMetadata>,
     pub added_blobs: Vec<(u64, Blobs)>,
     pub dead_blobs: Vec<(u64, Blobs)>,
     /// How many more edits must follow before this one counts.
@@ -83,10 +83,11 @@ pub(super) struct Edit {
     hidden_name: Option<usize>,
 }
 
-impl Edit {
+impl VersionEdit {
     /// `None` for malformed bytes, and for a tag that is not known.
     pub fn decode(record: &[u8]) -> Option<Self> {
-        let (mut edit, mut input) = (Self::default(), Input { rest: record, length: record.len() });
+        let (mut edit, mut input) =
+            (Self::default(), Decoder { rest: record, length: record.len() });
         while !input.rest.is_empty() {
             match input.number()? {
                 COMPARATOR => edit.comparator = Some(input.bytes()?.to_vec()),
@@ -129,7 +130,7 @@ impl Edit {
         }
     }
 
-    fn add_family(&mut self, input: &mut Input) -> Option<()> {
+    fn add_family(&mut self, input: &mut Decoder) -> Option<()> {
         let mut name = input.bytes()?;
         if name == HIDDEN_FAMILY || name == HIDDEN_ALIAS {
             self.hidden_name = Some(input.length - input.rest.len() - name.len());
@@ -139,18 +140,18 @@ impl Edit {
         Some(())
     }
 
-    fn add_table(&mut self, input: &mut Input, has_fields: bool) -> Option<()> {
+    fn add_table(&mut self, input: &mut Decoder, has_fields: bool) -> Option<()> {
         const END: u64 = 1;
         const OLDEST_LOG: u64 = 3;
         const OLDEST_BLOB: u64 = 4;
         const EPOCH: u64 = 13;
         const LAST_KNOWN: u64 = 17;
         const PATH: u64 = 65;
-        let mut table = Table {
+        let mut table = FileMetadata {
             level: input.number()?.try_into().ok()?,
             number: input.number()?,
             bytes: input.number()?,
-            span: Span { first: self.key(input)?, last: self.key(input)? },
+            range: KeyRange { first: self.key(input)?, last: self.key(input)? },
             smallest_seqno: input.number()?,
             largest_seqno: input.number()?,
             epoch: 0,
@@ -174,19 +175,19 @@ impl Edit {
         Some(())
     }
 
-    fn key(&mut self, input: &mut Input) -> Option<Key> {
+    fn key(&mut self, input: &mut Decoder) -> Option<Key> {
         let (key, _type_and_seqno) = input.bytes()?.split_last_chunk::<8>()?;
         self.key_types.push(input.length - input.rest.len() - 8);
         Some(Key(key.to_vec()))
     }
 }
 
-struct Input<'a> {
+struct Decoder<'a> {
     rest: &'a [u8],
     length: usize,
 }
 
-impl<'a> Input<'a> {
+impl<'a> Decoder<'a> {
     fn number(&mut self) -> Option<u64> {
         varint(&mut self.rest)
     }

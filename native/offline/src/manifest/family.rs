@@ -8,8 +8,8 @@ use dredge_engine::LiveFile;
 use dredge_engine::options::HIDDEN_FAMILY;
 use itertools::Itertools;
 
-use super::edit::{Blobs, Edit, HIDDEN_ALIAS, Table};
-use crate::folder::Name;
+use super::edit::{Blobs, FileMetadata, HIDDEN_ALIAS, VersionEdit};
+use crate::folder::FileName;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Family {
@@ -18,7 +18,7 @@ pub(crate) struct Family {
     pub comparator: Vec<u8>,
     /// WALs before this one hold nothing that is not in the files.
     pub log_number: u64,
-    pub tables: BTreeMap<u64, Table>,
+    pub tables: BTreeMap<u64, FileMetadata>,
     /// What each blob file holds, and how much of that is dead.
     blobs: BTreeMap<u64, (Blobs, Blobs)>,
 }
@@ -28,7 +28,7 @@ impl Family {
         Self { id, name: name.to_vec(), ..Self::default() }
     }
 
-    pub(super) fn apply(&mut self, edit: Edit) {
+    pub(super) fn apply(&mut self, edit: VersionEdit) {
         self.log_number = self.log_number.max(edit.log_number);
         if let Some(comparator) = edit.comparator {
             self.comparator = comparator;
@@ -81,7 +81,7 @@ impl Family {
         self.name == HIDDEN_FAMILY
     }
 
-    pub fn name_in_workshop(&self) -> String {
+    pub fn scratch_name(&self) -> String {
         String::from_utf8_lossy(if self.is_hidden() { HIDDEN_ALIAS } else { &self.name }).into()
     }
 
@@ -99,18 +99,18 @@ impl Family {
     pub fn listing(&self, folder: &Path) -> Vec<LiveFile> {
         let sorted = self.tables.values().sorted_by_key(|table| {
             let age = (table.epoch, table.largest_seqno, table.smallest_seqno, table.number);
-            let keys = (&table.span.first, &table.span.last);
+            let keys = (&table.range.first, &table.range.last);
             (table.level, (table.level > 0).then_some(keys), Reverse(age))
         });
-        let live = |table: &Table| LiveFile {
-            path: Name::Table(table.number).within(folder),
+        let live = |table: &FileMetadata| LiveFile {
+            path: FileName::Table(table.number).within(folder),
             level: table.level,
             bytes: table.bytes,
-            first: table.span.first.clone(),
-            last: table.span.last.clone(),
+            first: table.range.first.clone(),
+            last: table.range.last.clone(),
             smallest_seqno: table.smallest_seqno,
             largest_seqno: table.largest_seqno,
-            busy: false,
+            being_compacted: false,
         };
         sorted.map(live).collect()
     }

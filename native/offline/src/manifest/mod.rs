@@ -10,12 +10,12 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 
-pub(crate) use edit::Table;
-use edit::{Edit, HIDDEN_ALIAS};
+pub(crate) use edit::FileMetadata;
+use edit::{HIDDEN_ALIAS, VersionEdit};
 pub(crate) use family::Family;
 
 use crate::errors::malformed;
-use crate::folder::Name;
+use crate::folder::FileName;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Manifest {
@@ -71,18 +71,18 @@ impl Manifest {
         self.edits > 8 * self.families.len() + 8
     }
 
-    pub fn tables(&self) -> impl Iterator<Item = &Table> {
+    pub fn tables(&self) -> impl Iterator<Item = &FileMetadata> {
         self.families.values().flat_map(|family| family.tables.values())
     }
 
     /// The SST and blob files that hold the rows.
-    pub fn live_files(&self) -> BTreeSet<Name> {
+    pub fn live_files(&self) -> BTreeSet<FileName> {
         let blobs = self.families.values().flat_map(Family::live_blobs);
-        let tables = self.tables().map(|table| Name::Table(table.number));
-        tables.chain(blobs.map(|(number, _)| Name::Blob(number))).collect()
+        let tables = self.tables().map(|table| FileName::Table(table.number));
+        tables.chain(blobs.map(|(number, _)| FileName::Blob(number))).collect()
     }
 
-    fn apply(&mut self, edit: Edit) -> io::Result<()> {
+    fn apply(&mut self, edit: VersionEdit) -> io::Result<()> {
         self.edits += 1;
         self.last_sequence = self.last_sequence.max(edit.last_sequence);
         self.next_file = self.next_file.max(edit.next_file);
@@ -112,7 +112,7 @@ pub(crate) struct Follower {
     reader: log::Reader<File>,
     pub manifest: Manifest,
     /// The start of an atomic group, which counts only once it is whole.
-    waiting: Vec<(Edit, Vec<u8>)>,
+    waiting: Vec<(VersionEdit, Vec<u8>)>,
 }
 
 impl Follower {
@@ -139,7 +139,7 @@ impl Follower {
 }
 
 /// A record has passed its checksum, so one that cannot be read is no damage.
-fn decode(record: &[u8]) -> io::Result<Edit> {
+fn decode(record: &[u8]) -> io::Result<VersionEdit> {
     let problem = "it holds a record that Dredge does not know";
-    Edit::decode(record).ok_or_else(|| io::Error::new(io::ErrorKind::Unsupported, problem))
+    VersionEdit::decode(record).ok_or_else(|| io::Error::new(io::ErrorKind::Unsupported, problem))
 }

@@ -10,7 +10,7 @@ use dredge_engine::sst::{self, FilterKind, FilterShape};
 use itertools::Itertools;
 
 use crate::errors::Doing;
-use crate::folder::Name;
+use crate::folder::FileName;
 use crate::manifest::Family;
 
 /// RocksJava's default, and nearly everyone's choice.
@@ -27,7 +27,7 @@ pub(super) fn policy(
     // The newest file has the owner's present setting.
     let newest = family.tables.keys().sorted_by_key(|number| Reverse(**number));
     let mut shapes = Vec::new();
-    for path in newest.take(MAX_SAMPLES).map(|number| Name::Table(*number).within(folder)) {
+    for path in newest.take(MAX_SAMPLES).map(|number| FileName::Table(*number).within(folder)) {
         match File::open(&path).and_then(|mut file| sst::filter_shape(&mut file)) {
             // Listing the files reports this better.
             Err(e) if e.kind() == ErrorKind::NotFound => {}

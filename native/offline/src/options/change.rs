@@ -49,13 +49,13 @@ const SETTABLE: [(&str, Values, bool); 12] = [
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct OptionChange {
     name: &'static str,
     value: String,
     pub(crate) shows_in_files: bool,
 }
 
-impl FromStr for Change {
+impl FromStr for OptionChange {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -121,7 +121,7 @@ fn filter(text: &str) -> Option<String> {
     }
 }
 
-impl Change {
+impl OptionChange {
     /// Applies them in order. Filters are partitioned only beside a partitioned index: an owner
     /// that loads the other pair from its OPTIONS file crashes when it writes a file.
     pub(crate) fn apply_all(
@@ -178,7 +178,7 @@ impl Change {
     }
 }
 
-impl fmt::Display for Change {
+impl fmt::Display for OptionChange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}={}", self.name, self.value)
     }

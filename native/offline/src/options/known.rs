@@ -1,6 +1,6 @@
 //! Every option of RocksDB 6.20 to 11.8 whose effect on a compaction is understood.
 //!
-//! Those that shape files are listed in `carried.rs`. Any other option must be off.
+//! Those that shape files are listed in `translated.rs`. Any other option must be off.
 
 use dredge_core::{Result, quoted};
 use dredge_engine::options::Section;
@@ -85,10 +85,10 @@ const OF_TABLE_READERS: &str = "
 /// How RocksDB writes an option that is off. The default of an unknown one is taken to be that.
 const OFF: [&str; 8] = ["", "{}", "false", "0", "0.000000", "nullptr", "kUnknown", "kDisable"];
 
-pub(super) fn check(section: &Section, carried: &[&str], overrides: &Overrides) -> Result<()> {
+pub(super) fn check(section: &Section, translated: &[&str], overrides: &Overrides) -> Result<()> {
     let lists = [JUDGED, OF_A_RUNNING_DATABASE, OF_A_RUNNING_FAMILY, OF_TABLE_READERS];
     let is_known = |name: &str| {
-        carried.contains(&name)
+        translated.contains(&name)
             || lists.iter().flat_map(|l| l.split_whitespace()).any(|k| k == name)
     };
     let is_off = |name: &str| OFF.contains(&section.in_c_locale(name).as_str());

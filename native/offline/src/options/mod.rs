@@ -1,15 +1,15 @@
 //! The owner's newest OPTIONS file, and the options for our RocksDB that follow from it.
 
 mod bloom;
-pub(crate) mod carried;
 mod change;
 mod known;
+pub(crate) mod translated;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-pub use change::Change;
-use dredge_core::lsm::Settings;
+pub use change::OptionChange;
+use dredge_core::lsm::LsmSettings;
 use dredge_core::{Result, quoted};
 use dredge_engine::options::{self, Section, UNIVERSAL};
 
@@ -129,18 +129,18 @@ impl OptionsFile {
     }
 
     /// As they are while Dredge has the database: no writer, and none of the owner's code.
-    pub fn settings(&self, family: &Family) -> Result<Settings> {
+    pub fn settings(&self, family: &Family) -> Result<LsmSettings> {
         let own = self.family(family)?;
         let settings = if own.text("compaction_style") == UNIVERSAL {
             // Its levels obey the same rules, but have no sizes: its own full compactions end in
             // the last one. Only its choice of compactions differs, and that is switched off.
             let as_levels = own.with_value("compaction_style", "kCompactionStyleLevel");
             let settings = options::parse(&as_levels, &family.name)?;
-            Settings { dynamic_levels: false, level_base_bytes: 0, ..settings }
+            LsmSettings { dynamic_levels: false, level_base_bytes: 0, ..settings }
         } else {
             options::parse(&self.text, &family.name)?
         };
-        Ok(Settings {
+        Ok(LsmSettings {
             auto_compactions: false,
             has_compaction_filter: false,
             // Ours, which keeps the operands, if not the owner's.

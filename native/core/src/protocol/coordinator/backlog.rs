@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::{Location, strikes};
 use crate::protocol::{
-    BucketResult, Millis, Operation, Outcome, Plan, Revision, Saved, ServerId, Target, View,
+    BucketResult, Millis, Operation, Outcome, Plan, Revision, Saved, ServerId, Target, ZkState,
 };
 use crate::{Error, ErrorCode};
 
@@ -12,8 +12,8 @@ const LOOKUP_BATCH: usize = 1000;
 const MIN_RETRY_MS: u64 = 200;
 const MAX_RETRY_MS: u64 = 10_000;
 
-pub(super) fn accepts_work(server: ServerId, operation: &Operation, view: &View) -> bool {
-    view.presence(server).is_some() && !strikes::is_banned(operation, server)
+pub(super) fn accepts_work(server: ServerId, operation: &Operation, zk: &ZkState) -> bool {
+    zk.registration(server).is_some() && !strikes::is_banned(operation, server)
 }
 
 /// Every bucket is in exactly one of `to_look_up`, `looking_up`, `queues` and `failures`.
@@ -36,8 +36,8 @@ pub(super) struct Taken {
 }
 
 impl Backlog {
-    pub fn new(plan: Plan, done: &BTreeSet<u32>, operation: &Operation, view: &View) -> Self {
-        let in_slots: BTreeSet<u32> = view
+    pub fn new(plan: Plan, done: &BTreeSet<u32>, operation: &Operation, zk: &ZkState) -> Self {
+        let in_slots: BTreeSet<u32> = zk
             .slots_of(&operation.id)
             .filter_map(|(_, slot, _)| Some(slot.assignment()?.target.index))
             .collect();
@@ -55,10 +55,10 @@ impl Backlog {
     pub fn due_for_lookup(
         &mut self,
         operation: &Operation,
-        view: &View,
+        zk: &ZkState,
         now: Millis,
     ) -> Option<Vec<Target>> {
-        let closed = self.queues.extract_if(.., |id, _| !accepts_work(*id, operation, view));
+        let closed = self.queues.extract_if(.., |id, _| !accepts_work(*id, operation, zk));
         let stranded: Vec<u32> = closed.flat_map(|(_, queue)| queue).collect();
         self.look_up_again(stranded);
         while self.looking_up.len() < LOOKUP_BATCH
@@ -76,7 +76,7 @@ impl Backlog {
         &mut self,
         locations: Option<Vec<(u32, Location, Revision)>>,
         operation: &Operation,
-        view: &View,
+        zk: &ZkState,
         now: Millis,
     ) {
         let found = locations.into_iter().flatten();
@@ -94,11 +94,11 @@ impl Backlog {
                 {
                     self.fail(index, &error, now);
                 }
-                Some(&(Location::Leader(server), _)) if view.presence(server).is_none() => {
+                Some(&(Location::Leader(server), _)) if zk.registration(server).is_none() => {
                     self.wait(index, None, &not_running(server), operation, now);
                 }
                 Some(&(Location::Leader(server), needed))
-                    if view.presence(server).is_some_and(|found| found.revision < needed) =>
+                    if zk.registration(server).is_some_and(|found| found.revision < needed) =>
                 {
                     self.fail(index, &too_old(server), now);
                 }

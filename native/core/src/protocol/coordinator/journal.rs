@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::Action;
+use super::CoordinatorAction;
 use crate::protocol::{BucketResult, Operation, OperationId, Plan, ResultFile};
 
 const DELTAS_PER_SEGMENT: usize = 64;
@@ -31,10 +31,10 @@ impl Journal {
         Self { newest, last_segment: None, deltas: Vec::new(), loading: Some(loading) }
     }
 
-    pub fn next_read(&self, id: &OperationId) -> Option<Action> {
+    pub fn next_read(&self, id: &OperationId) -> Option<CoordinatorAction> {
         Some(match &self.loading.as_ref()?.next_file {
-            Some(name) => Action::ReadResults(id.clone(), name.clone()),
-            None => Action::ReadPlan(id.clone()),
+            Some(name) => CoordinatorAction::ReadResults(id.clone(), name.clone()),
+            None => CoordinatorAction::ReadPlan(id.clone()),
         })
     }
 

@@ -6,24 +6,24 @@
 
 mod backlog;
 mod journal;
-mod losses;
+mod orphans;
 mod round;
 mod run;
 mod strikes;
 
 use super::control::stop;
 use super::{
-    Holder, Incarnation, Millis, Node, OperationId, Plan, ResultFile, Revision, ServerId, Slot,
-    Stop, Stored, Target, Txn, View,
+    Incarnation, LeaderNode, Millis, Node, OperationId, Plan, ResultFile, Revision, ServerId, Slot,
+    Stop, Stored, Target, Txn, ZkState,
 };
 use crate::{Error, Result};
-use run::Run;
+use run::OperationRun;
 
 /// Caps a transaction, far below ZooKeeper's limit of 1 MB.
 const MAX_SLOTS_PER_TXN: usize = 100;
 
 #[derive(Debug, PartialEq)]
-pub enum Action {
+pub enum CoordinatorAction {
     Commit(Txn),
     /// Read every node again, to see all that earlier coordinators wrote.
     Reread,
@@ -36,7 +36,7 @@ pub enum Action {
 }
 
 #[derive(Debug)]
-pub enum Answer {
+pub enum Observation {
     Plan(Result<Plan>),
     Results(Result<ResultFile>),
     Written(Result<()>),
@@ -56,7 +56,7 @@ pub struct Coordinator {
     incarnation: Incarnation,
     retained_snapshots: u32,
     tokens_made: u64,
-    run: Option<Run>,
+    run: Option<OperationRun>,
 }
 
 impl Coordinator {
@@ -66,96 +66,98 @@ impl Coordinator {
     }
 
     /// `None` means: wait for a change or for the next control cycle.
-    pub fn next(&mut self, view: &View, now: Millis) -> Option<Action> {
-        let Some(fence) = self.fence(view) else {
+    pub fn next(&mut self, zk: &ZkState, now: Millis) -> Option<CoordinatorAction> {
+        let Some(fence) = self.fence(zk) else {
             self.run = None;
-            return self.take_seat(view).map(Action::Commit);
+            return self.become_leader(zk).map(CoordinatorAction::Commit);
         };
-        if view.check_understood().is_err() {
+        if zk.check_understood().is_err() {
             // A newer Dredge is running this operation, or will come back to it.
             self.run = None;
             return None;
         }
-        if let Some(repair) = repair(view, fence.clone()) {
+        if let Some(repair) = repair(zk, fence.clone()) {
             self.run = None;
-            return Some(Action::Commit(repair));
+            return Some(CoordinatorAction::Commit(repair));
         }
-        let Some((control, _)) = view.control() else {
+        let Some((active, _)) = zk.active() else {
             self.run = None;
             return None;
         };
-        let (_, stored) = view.operation.as_ref().filter(|(id, _)| *id == control.id)?;
+        let (_, stored) = zk.operation.as_ref().filter(|(id, _)| *id == active.id)?;
         let Stored { version, value: Ok(operation) } = stored.as_ref()? else { return None };
 
         let Some(mut run) = self.run.take().and_then(|run| run.catch_up(operation, *version, now))
         else {
-            self.run = Some(Run::new(operation.clone(), *version, self.retained_snapshots));
-            return Some(Action::Reread);
+            self.run =
+                Some(OperationRun::new(operation.clone(), *version, self.retained_snapshots));
+            return Some(CoordinatorAction::Reread);
         };
         self.tokens_made += 1;
         let token = format!("{}-{}", self.incarnation, self.tokens_made);
-        let action = run.next(view, fence, token, now);
+        let action = run.next(zk, fence, token, now);
         self.run = Some(run);
         action
     }
 
-    pub fn observe(&mut self, answer: Answer, view: &View, now: Millis) {
+    pub fn observe(&mut self, answer: Observation, zk: &ZkState, now: Millis) {
         if let Some(run) = &mut self.run {
-            run.observe(answer, view, now);
+            run.observe(answer, zk, now);
         }
     }
 
     /// Of the buckets that fail if the commit that [`Self::next`] has just given applies.
     pub fn failures_in_commit(&self) -> &[Error] {
-        self.run.as_ref().map_or(&[], Run::failures_in_commit)
+        self.run.as_ref().map_or(&[], OperationRun::failures_in_commit)
     }
 
     /// The start of every write: it fails once another coordinator has taken the seat.
     /// `None` while this one does not hold it.
-    pub fn fence(&self, view: &View) -> Option<Txn> {
-        let is_mine = |stored: &&Stored<Holder>| {
+    pub fn fence(&self, zk: &ZkState) -> Option<Txn> {
+        let is_mine = |stored: &&Stored<LeaderNode>| {
             stored.value.as_ref().is_ok_and(|holder| holder.incarnation == self.incarnation)
         };
-        view.seat.as_ref().filter(is_mine)?;
-        Some(Txn::default().check(Node::Epoch, view.epoch.as_ref()?.version))
-            .filter(|_| view.epoch.as_ref().filter(is_mine).is_some())
+        zk.leader.as_ref().filter(is_mine)?;
+        Some(Txn::default().check(Node::Epoch, zk.epoch.as_ref()?.version))
+            .filter(|_| zk.epoch.as_ref().filter(is_mine).is_some())
     }
 
     /// For a coordinator that Fluss has made a standby. `None` if it does not hold the seat.
-    pub fn leave_seat(&mut self, view: &View) -> Option<Txn> {
+    pub fn resign(&mut self, zk: &ZkState) -> Option<Txn> {
         self.run = None;
-        let seat = view.seat.as_ref()?;
-        let is_mine = seat.value.as_ref().is_ok_and(|seat| seat.incarnation == self.incarnation);
+        let leader = zk.leader.as_ref()?;
+        let is_mine =
+            leader.value.as_ref().is_ok_and(|leader| leader.incarnation == self.incarnation);
         // Every seat has version 0, so only the epoch shows that no other has taken it meanwhile.
-        let fence = Txn::default().check(Node::Epoch, view.epoch.as_ref()?.version);
-        is_mine.then(|| fence.delete(Node::Seat, seat.version))
+        let fence = Txn::default().check(Node::Epoch, zk.epoch.as_ref()?.version);
+        is_mine.then(|| fence.delete(Node::Leader, leader.version))
     }
 
-    fn take_seat(&self, view: &View) -> Option<Txn> {
-        let me = Holder { incarnation: self.incarnation.clone(), revision: Revision::CURRENT };
-        let txn = match &view.seat {
+    fn become_leader(&self, zk: &ZkState) -> Option<Txn> {
+        let me = LeaderNode { incarnation: self.incarnation.clone(), revision: Revision::CURRENT };
+        let txn = match &zk.leader {
             None => Txn::default(),
             // The seat is ours but the epoch is not: someone changed or damaged that node.
-            Some(seat) if seat.value.as_ref() == Ok(&me) => {
-                Txn::default().delete(Node::Seat, seat.version)
+            Some(leader) if leader.value.as_ref() == Ok(&me) => {
+                Txn::default().delete(Node::Leader, leader.version)
             }
             Some(_) => return None,
         };
-        let epoch_version = view.epoch.as_ref().map(|stored| stored.version);
-        Some(txn.put(Node::Seat, &me, None).put(Node::Epoch, &me, epoch_version))
+        let epoch_version = zk.epoch.as_ref().map(|stored| stored.version);
+        Some(txn.put(Node::Leader, &me, None).put(Node::Epoch, &me, epoch_version))
     }
 }
 
 /// Clears what a damaged record leaves behind, so that it costs one operation and no more.
-fn repair(view: &View, fence: Txn) -> Option<Txn> {
-    let active = view.active.as_ref()?;
-    let vacate = |txn: Txn| txn.then(active.replace(None));
-    let control = match &active.value {
+fn repair(zk: &ZkState, fence: Txn) -> Option<Txn> {
+    let active_node = zk.active_node.as_ref()?;
+    let vacate = |txn: Txn| txn.then(active_node.replace(None));
+    let active = match &active_node.value {
         Err(_) => return Some(vacate(fence)),
-        Ok(active) => active.control.as_ref(),
+        Ok(active_node) => active_node.active.as_ref(),
     };
-    if let Some((control, (id, record))) = control.zip(view.operation.as_ref())
-        && control.id == *id
+    if let Some((active, (id, record))) = active.zip(zk.operation.as_ref())
+        && active.id == *id
         && record.as_ref().is_none_or(|stored| stored.value.is_err())
     {
         return Some(vacate(fence));
@@ -163,14 +165,16 @@ fn repair(view: &View, fence: Txn) -> Option<Txn> {
 
     let is_stray = |slot: &Result<Slot>| match slot {
         Ok(Slot::Free) => false,
-        Ok(slot) => !control.is_some_and(|control| slot.belongs_to(&control.id)),
+        Ok(slot) => !active.is_some_and(|active| slot.belongs_to(&active.id)),
         Err(_) => true,
     };
-    let (id, stray) = view.slots.iter().find(|(_, stored)| is_stray(&stored.value))?;
+    let (id, stray) = zk.slots.iter().find(|(_, stored)| is_stray(&stored.value))?;
     let txn = fence.put(Node::Slot(*id), &Slot::Free, Some(stray.version));
-    Some(match (control, &stray.value) {
+    Some(match (active, &stray.value) {
         // The slot's bucket may have been dispatched, and we cannot tell which bucket it was.
-        (Some(control), Err(error)) => txn.then(stop(active, control, Stop::Failed(error.clone()))),
-        _ => txn.check(Node::Active, active.version),
+        (Some(active), Err(error)) => {
+            txn.then(stop(active_node, active, Stop::Failed(error.clone())))
+        }
+        _ => txn.check(Node::Active, active_node.version),
     })
 }

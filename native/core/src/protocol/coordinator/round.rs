@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use super::MAX_SLOTS_PER_TXN;
 use super::backlog::{Backlog, Taken, accepts_work};
 use super::journal::Journal;
-use super::losses::Losses;
+use super::orphans::OrphanedSlots;
 use super::strikes;
 use crate::Error;
 use crate::protocol::{
-    Assignment, BucketResult, Control, End, Millis, Node, Operation, Outcome, ResultFile, ServerId,
-    Slot, SlotId, Txn, View,
+    ActiveOperation, Assignment, BucketResult, End, Millis, Node, Operation, Outcome, ResultFile,
+    ServerId, Slot, SlotId, Txn, ZkState,
 };
 
 const MAX_RESULTS_PER_FILE: usize = 1000;
@@ -29,8 +29,8 @@ pub(super) struct Round {
 }
 
 pub(super) struct Draft<'a> {
-    view: &'a View,
-    control: &'a Control,
+    zk: &'a ZkState,
+    active: &'a ActiveOperation,
     now: Millis,
     operation: Operation,
     slots: BTreeMap<SlotId, Slot>,
@@ -41,10 +41,15 @@ pub(super) struct Draft<'a> {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(view: &'a View, control: &'a Control, operation: Operation, now: Millis) -> Self {
+    pub fn new(
+        zk: &'a ZkState,
+        active: &'a ActiveOperation,
+        operation: Operation,
+        now: Millis,
+    ) -> Self {
         Self {
-            view,
-            control,
+            zk,
+            active,
             now,
             operation,
             slots: BTreeMap::new(),
@@ -55,12 +60,12 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub fn collect_results(&mut self, losses: &Losses, backlog: Option<&mut Backlog>) {
+    pub fn collect_results(&mut self, orphans: &OrphanedSlots, backlog: Option<&mut Backlog>) {
         let mut dispatched = Vec::new();
-        for (id, slot, version) in self.view.slots_of(&self.control.id) {
+        for (id, slot, version) in self.zk.slots_of(&self.active.id) {
             let result = match slot {
                 Slot::Finished(_, result) => Some(result.clone()),
-                _ => losses.settle(id, slot, version, self.control, self.now),
+                _ => orphans.settle(id, slot, version, self.active, self.now),
             };
             if let Some((result, assignment)) = result.zip(slot.assignment())
                 && self.set(id, Slot::Free)
@@ -83,7 +88,7 @@ impl<'a> Draft<'a> {
     }
 
     pub fn take_back_offers(&mut self) {
-        for (id, slot, _) in self.view.slots_of(&self.control.id) {
+        for (id, slot, _) in self.zk.slots_of(&self.active.id) {
             match slot {
                 Slot::Declined(assignment) if self.set(id, Slot::Free) => {
                     self.declined.push((assignment.target.index, id.server));
@@ -99,13 +104,14 @@ impl<'a> Draft<'a> {
     }
 
     pub fn make_offers(&mut self, backlog: &mut Backlog, final_snapshots: u32) {
-        for &server in self.view.servers.keys() {
-            let Some(presence) = self.view.presence(server).filter(|_| self.wants_work(server))
+        for &server in self.zk.servers.keys() {
+            let Some(registration) =
+                self.zk.registration(server).filter(|_| self.wants_work(server))
             else {
                 continue;
             };
             // One more than the server can run, so that a thread finds its next bucket waiting.
-            for lane in 0..=presence.threads {
+            for lane in 0..=registration.threads {
                 let id = SlotId { server, lane };
                 if !self.is_free(id) || !self.has_room_for(id) {
                     continue;
@@ -114,7 +120,7 @@ impl<'a> Draft<'a> {
                 let Some((target, resume)) = offer else {
                     break;
                 };
-                let operation = self.control.id.clone();
+                let operation = self.active.id.clone();
                 let unknown = Default::default();
                 let assignment = Assignment { operation, target, final_snapshots, resume, unknown };
                 self.set(id, Slot::Offered(assignment));
@@ -136,9 +142,9 @@ impl<'a> Draft<'a> {
         }
         let mut txn = fence;
         if ends {
-            self.operation.end = Some(End { time: self.now, stop: self.control.stop.clone() });
-            self.operation.last_rate = self.control.rate;
-            txn = txn.then(self.view.active.as_ref()?.replace(None));
+            self.operation.end = Some(End { time: self.now, stop: self.active.stop.clone() });
+            self.operation.last_rate = self.active.rate;
+            txn = txn.then(self.zk.active_node.as_ref()?.replace(None));
         }
         let failures = self.results.iter().filter_map(|result| match &result.outcome {
             Outcome::Failed(error) => Some(error.clone()),
@@ -156,7 +162,7 @@ impl<'a> Draft<'a> {
         let node = Node::Operation(self.operation.id.clone());
         txn = txn.put(node, &self.operation, Some(operation_version));
         for (id, slot) in &self.slots {
-            txn = txn.put(Node::Slot(*id), slot, self.view.slots.get(id).map(|old| old.version));
+            txn = txn.put(Node::Slot(*id), slot, self.zk.slots.get(id).map(|old| old.version));
         }
         Some(Round {
             file,
@@ -170,15 +176,15 @@ impl<'a> Draft<'a> {
     }
 
     fn is_over(&self) -> bool {
-        let is_drained = self.view.slots_of(&self.control.id).all(|(id, ..)| self.is_free(id));
+        let is_drained = self.zk.slots_of(&self.active.id).all(|(id, ..)| self.is_free(id));
         let has_all_results = self.operation.tally.ended() >= self.operation.total;
-        is_drained && (has_all_results || self.control.stop.is_some())
+        is_drained && (has_all_results || self.active.stop.is_some())
     }
 
     fn wants_work(&self, server: ServerId) -> bool {
-        self.control.stop.is_none()
-            && !self.control.is_paused
-            && accepts_work(server, &self.operation, self.view)
+        self.active.stop.is_none()
+            && !self.active.is_paused
+            && accepts_work(server, &self.operation, self.zk)
     }
 
     fn may_keep(&self, server: ServerId, offer: &Assignment) -> bool {
@@ -186,7 +192,7 @@ impl<'a> Draft<'a> {
     }
 
     fn is_free(&self, id: SlotId) -> bool {
-        match (self.slots.get(&id), self.view.slots.get(&id)) {
+        match (self.slots.get(&id), self.zk.slots.get(&id)) {
             (Some(slot), _) => *slot == Slot::Free,
             (None, Some(stored)) => stored.value == Ok(Slot::Free),
             (None, None) => true,

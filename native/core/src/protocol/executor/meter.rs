@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::job::Job;
+use super::job::BucketJob;
 use crate::protocol::metrics::{Metric, PHASES, WAITS};
-use crate::protocol::{BucketResult, Millis, Progress, Tally};
+use crate::protocol::{BucketProgress, BucketResult, Millis, Tally};
 
 const WINDOW_SECONDS: u64 = 60;
 
@@ -35,9 +35,9 @@ impl Meter {
         (self.busy_threads, self.counted_until) = (threads as u64, now);
     }
 
-    pub fn metrics(&self, jobs: &[&Job], threads: u32, now: Millis) -> Vec<Metric> {
+    pub fn metrics(&self, jobs: &[&BucketJob], threads: u32, now: Millis) -> Vec<Metric> {
         let dispatched = || jobs.iter().filter(|job| job.result().server.is_some());
-        let running: Vec<&Progress> = dispatched().map(|job| job.progress()).collect();
+        let running: Vec<&BucketProgress> = dispatched().map(|job| job.progress()).collect();
         let mut effort = self.ended.effort;
         dispatched().for_each(|job| effort.add(job.result().effort));
         let available_ms = (now - window_start(now)).max(1) * u64::from(threads);

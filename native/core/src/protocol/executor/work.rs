@@ -1,13 +1,13 @@
 //! What a job's steps have done, how much of it is saved, and the result that follows from that.
 
-use crate::planner::Position;
+use crate::picker::ResumePoint;
 use crate::protocol::{BucketResult, Figures, Outcome, Saved, Snapshot, Target, Witnesses};
 use crate::{Error, Mode};
 
-pub(super) struct Work {
+pub(super) struct BucketWork {
     /// The result if the job ended now. It has a server once the bucket is dispatched.
     pub result: BucketResult,
-    pub position: Option<Box<Position>>,
+    pub position: Option<Box<ResumePoint>>,
     pub is_finished: bool,
     /// The snapshot that is about to be committed.
     pub uploaded: Option<Snapshot>,
@@ -19,7 +19,7 @@ pub(super) struct Work {
     final_snapshots: u32,
 }
 
-impl Work {
+impl BucketWork {
     pub fn new(index: u32) -> Self {
         Self {
             result: BucketResult::bare(index, Outcome::Cancelled, 0),
@@ -39,7 +39,12 @@ impl Work {
         self.saved_steps = self.steps();
     }
 
-    pub fn note_steps(&mut self, position: Box<Position>, witnesses: Witnesses, is_finished: bool) {
+    pub fn note_steps(
+        &mut self,
+        position: Box<ResumePoint>,
+        witnesses: Witnesses,
+        is_finished: bool,
+    ) {
         self.result.figures = Some(Figures::of(&position.report));
         (self.position, self.witnesses, self.is_finished) =
             (Some(position), witnesses, is_finished);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 pub use remains::{HeldFiles, Remains, RemoteFile};
 
 use super::Operation;
-use super::status::{BucketStatus, OperationStatus, State};
+use super::status::{BucketInfo, CompactionInfo, CompactionStatus};
 use crate::{Mode, Result};
 
 const NOT_COVERED: [&str; 6] = [
@@ -28,7 +28,7 @@ const NOT_COVERED: [&str; 6] = [
 #[derive(Clone, Debug, Serialize)]
 pub struct BucketReport {
     #[serde(flatten)]
-    pub status: BucketStatus,
+    pub status: BucketInfo,
     /// `None` unless the bucket succeeded and remote storage answered.
     #[serde(flatten)]
     pub remains: Option<Remains>,
@@ -56,7 +56,7 @@ pub struct Totals {
 /// A client joins the pages' `buckets` and `text`, and keeps all else from the last.
 #[derive(Clone, Debug, Serialize)]
 pub struct ReportPage {
-    pub operation: OperationStatus,
+    pub operation: CompactionInfo,
     pub buckets: Vec<BucketReport>,
     /// Of this page and all before it.
     pub totals: Totals,
@@ -68,7 +68,7 @@ pub struct ReportPage {
 }
 
 impl BucketReport {
-    pub fn new(status: BucketStatus, remains: Option<Result<Remains>>) -> Self {
+    pub fn new(status: BucketInfo, remains: Option<Result<Remains>>) -> Self {
         match remains.transpose() {
             Ok(remains) => Self { status, remains, remote_error: None },
             Err(error) => Self { status, remains: None, remote_error: Some(error.message) },
@@ -79,7 +79,7 @@ impl BucketReport {
 impl ReportPage {
     pub fn new(
         record: &Operation,
-        operation: OperationStatus,
+        operation: CompactionInfo,
         offset: u32,
         buckets: Vec<BucketReport>,
         mut totals: Totals,
@@ -131,7 +131,7 @@ fn warnings(operation: &Operation, totals: &Totals) -> Vec<String> {
 impl Totals {
     /// The sums so far come from the client, and can be anything.
     fn add(&mut self, bucket: &BucketReport) {
-        let has_succeeded = bucket.status.bucket_status == State::Succeeded;
+        let has_succeeded = bucket.status.bucket_status == CompactionStatus::Succeeded;
         let figures = bucket.status.figures.filter(|_| has_succeeded).unwrap_or_default();
         let remains = bucket.remains.clone().unwrap_or_default();
         for (sum, more) in [

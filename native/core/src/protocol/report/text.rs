@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::{BucketReport, NOT_COVERED, Totals};
-use crate::protocol::status::{OperationStatus, State};
+use crate::protocol::status::{CompactionInfo, CompactionStatus};
 use crate::quoted;
 use crate::request::Scope;
 use crate::time::format_time;
 use crate::units::format_size;
 
-pub(super) fn head(operation: &OperationStatus, scope: &Scope) -> Vec<String> {
+pub(super) fn head(operation: &CompactionInfo, scope: &Scope) -> Vec<String> {
     vec![
         format!("Operation {}: {} of {scope}", operation.operation_id, operation.compaction_type),
         row("status", operation.compaction_status.to_string()),
@@ -31,7 +31,8 @@ pub(super) fn bucket(BucketReport { status, remains, remote_error }: &BucketRepo
             .as_ref()
             .map(|error| row("error", error.message.replace(char::is_control, " "))),
     );
-    let (Some(figures), State::Succeeded) = (status.figures, status.bucket_status) else {
+    let (Some(figures), CompactionStatus::Succeeded) = (status.figures, status.bucket_status)
+    else {
         return lines;
     };
     lines.extend(changes(

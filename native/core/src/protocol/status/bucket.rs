@@ -5,23 +5,23 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{State, end_of, left_over};
+use super::{CompactionStatus, end_of, left_over};
 use crate::protocol::results::efficiency;
 use crate::protocol::{
     BucketResult, Figures, Millis, Operation, Outcome, Phase, Plan, Reservation, ServerId, Slot,
-    Target, View,
+    Target, ZkState,
 };
 use crate::{Error, ErrorCode};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct BucketStatus {
+pub struct BucketInfo {
     pub database_name: String,
     pub table_name: String,
     pub partition_name: Option<String>,
     pub table_id: i64,
     pub partition_id: Option<i64>,
     pub bucket: u32,
-    pub bucket_status: State,
+    pub bucket_status: CompactionStatus,
     pub server_id: Option<ServerId>,
     pub phase: Option<Phase>,
     pub waiting_reason: Option<String>,
@@ -40,17 +40,17 @@ pub struct BucketStatus {
     pub no_snapshot_reason: Option<String>,
 }
 
-impl BucketStatus {
+impl BucketInfo {
     /// The buckets at `indexes` of the plan. `folded` has those of them that are in result files.
     pub fn page(
         operation: &Operation,
-        view: &View,
+        zk: &ZkState,
         plan: &Plan,
         folded: &BTreeMap<u32, BucketResult>,
         indexes: Range<u32>,
     ) -> Vec<Self> {
-        let end = end_of(operation, view);
-        let in_slots: BTreeMap<u32, (ServerId, &Slot)> = view
+        let end = end_of(operation, zk);
+        let in_slots: BTreeMap<u32, (ServerId, &Slot)> = zk
             .slots_of(&operation.id)
             .filter(|_| end.is_none())
             .filter_map(|(id, slot, _)| Some((slot.assignment()?.target.index, (id.server, slot))))
@@ -91,7 +91,7 @@ impl BucketStatus {
             table_id: target.group.table_id,
             partition_id: target.group.partition_id,
             bucket: target.bucket,
-            bucket_status: State::Pending,
+            bucket_status: CompactionStatus::Pending,
             server_id: None,
             phase: None,
             waiting_reason: None,
@@ -113,7 +113,7 @@ impl BucketStatus {
     pub(super) fn running(target: &Target, server: ServerId, reservation: &Reservation) -> Self {
         let progress = &reservation.progress;
         Self {
-            bucket_status: State::Running,
+            bucket_status: CompactionStatus::Running,
             server_id: Some(server),
             phase: Some(progress.phase),
             phase_time: Some(progress.phase_time),
@@ -128,9 +128,9 @@ impl BucketStatus {
 
     fn ended(target: &Target, result: &BucketResult) -> Self {
         let (bucket_status, error) = match &result.outcome {
-            Outcome::Succeeded => (State::Succeeded, None),
-            Outcome::Failed(error) => (State::Failed, Some(error.clone())),
-            Outcome::Cancelled => (State::Cancelled, None),
+            Outcome::Succeeded => (CompactionStatus::Succeeded, None),
+            Outcome::Failed(error) => (CompactionStatus::Failed, Some(error.clone())),
+            Outcome::Cancelled => (CompactionStatus::Cancelled, None),
         };
         Self {
             bucket_status,

@@ -6,17 +6,17 @@ use std::fmt;
 
 use serde::Serialize;
 
-pub use bucket::BucketStatus;
+pub use bucket::BucketInfo;
 
 use super::forecast::Forecast;
 use super::format::damaged;
-use super::{End, Mark, Millis, Operation, OperationId, Outcome, Slot, Stop, View};
+use super::{End, Mark, Millis, Operation, OperationId, Outcome, Slot, Stop, ZkState};
 use crate::request::Options;
 use crate::{Error, Mode};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum State {
+pub enum CompactionStatus {
     Pending,
     Running,
     Paused,
@@ -26,17 +26,17 @@ pub enum State {
     Cancelled,
 }
 
-impl fmt::Display for State {
+impl fmt::Display for CompactionStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct OperationStatus {
+pub struct CompactionInfo {
     pub operation_id: OperationId,
     pub compaction_type: Mode,
-    pub compaction_status: State,
+    pub compaction_status: CompactionStatus,
     pub database_name: String,
     pub table_name: Option<String>,
     pub partition_name: Option<String>,
@@ -51,7 +51,7 @@ pub struct OperationStatus {
     pub observed_time: Millis,
     pub persisted_time: Millis,
     pub first_error: Option<Error>,
-    pub current_executions: Vec<BucketStatus>,
+    pub current_executions: Vec<BucketInfo>,
     pub bytes_before: u64,
     pub bytes_after: u64,
     pub bytes_read: u64,
@@ -75,15 +75,15 @@ pub struct OperationStatus {
     pub(super) mark: Mark,
 }
 
-impl OperationStatus {
-    /// `view` must have been read after `operation`, or a result could be counted twice.
-    pub fn new(operation: &Operation, view: &View, now: Millis) -> Self {
-        let end = end_of(operation, view);
+impl CompactionInfo {
+    /// `zk` must have been read after `operation`, or a result could be counted twice.
+    pub fn new(operation: &Operation, zk: &ZkState, now: Millis) -> Self {
+        let end = end_of(operation, zk);
         let mut tally = operation.tally.clone();
         let mut executions = Vec::new();
         let mut last_progress_time = None;
         let (mut bytes_left, mut is_at_rest) = (Vec::new(), true);
-        for (id, slot, _) in view.slots_of(&operation.id).filter(|_| end.is_none()) {
+        for (id, slot, _) in zk.slots_of(&operation.id).filter(|_| end.is_none()) {
             match slot {
                 Slot::Finished(_, result) => tally.add(result),
                 Slot::Reserved(assignment, reservation) => {
@@ -93,7 +93,7 @@ impl OperationStatus {
                     bytes_left.push(reservation.progress.bytes_left());
                     is_at_rest &= reservation.progress.is_paused();
                     last_progress_time = last_progress_time.max(Some(reservation.progress_time));
-                    executions.push(BucketStatus::running(
+                    executions.push(BucketInfo::running(
                         &assignment.target,
                         id.server,
                         reservation,
@@ -114,24 +114,28 @@ impl OperationStatus {
             None => {}
         }
 
-        let control = view.control().map(|(control, _)| control).filter(|_| end.is_none());
-        let stop = control.and_then(|control| control.stop_at(now));
-        let pause_requested = stop.is_none() && control.is_some_and(|control| control.is_paused);
+        let active = zk.active().map(|(active, _)| active).filter(|_| end.is_none());
+        let stop = active.and_then(|active| active.stop_at(now));
+        let pause_requested = stop.is_none() && active.is_some_and(|active| active.is_paused);
         let state = match &end {
-            Some(End { stop: Some(Stop::Failed(_)), .. }) if tally.failed > 0 => State::Failed,
-            Some(_) if tally.cancelled + tally.abandoned > 0 => State::Cancelled,
-            Some(_) if tally.failed > 0 => State::Failed,
-            Some(_) => State::Succeeded,
-            None if stop.is_some_and(|stop| !matches!(stop, Stop::Failed(_))) => State::Cancelling,
-            None if pause_requested && is_at_rest => State::Paused,
-            None if pending == operation.total => State::Pending,
-            None => State::Running,
+            Some(End { stop: Some(Stop::Failed(_)), .. }) if tally.failed > 0 => {
+                CompactionStatus::Failed
+            }
+            Some(_) if tally.cancelled + tally.abandoned > 0 => CompactionStatus::Cancelled,
+            Some(_) if tally.failed > 0 => CompactionStatus::Failed,
+            Some(_) => CompactionStatus::Succeeded,
+            None if stop.is_some_and(|stop| !matches!(stop, Stop::Failed(_))) => {
+                CompactionStatus::Cancelling
+            }
+            None if pause_requested && is_at_rest => CompactionStatus::Paused,
+            None if pending == operation.total => CompactionStatus::Pending,
+            None => CompactionStatus::Running,
         };
         let forecast = Forecast::new(&tally, &bytes_left, pending, now);
-        let paced_since = (control.filter(|control| control.allows_steps(now)))
-            .map(|control| control.mark.unwrap_or(Mark::start(control.create_time)));
+        let paced_since = (active.filter(|active| active.allows_steps(now)))
+            .map(|active| active.mark.unwrap_or(Mark::start(active.create_time)));
         let options = &operation.request.options;
-        let rate = control.map_or(operation.last_rate, |control| control.rate);
+        let rate = active.map_or(operation.last_rate, |active| active.rate);
         let (database, table, partition) = operation.request.scope.names();
         Self {
             operation_id: operation.id.clone(),
@@ -158,14 +162,16 @@ impl OperationStatus {
             bytes_read: tally.bytes_read,
             bytes_written: tally.bytes_written,
             end_time: end.as_ref().map(|end| end.time),
-            end_reason: end.and_then(|end| end.stop).filter(|_| state == State::Cancelled),
+            end_reason: end
+                .and_then(|end| end.stop)
+                .filter(|_| state == CompactionStatus::Cancelled),
             options: Options { rate, ..options.clone() }.to_string(),
             submitter: operation.submitter.clone(),
             bytes_done: tally.effort.bytes_done,
             bytes_remaining: forecast.bytes_left,
             bytes_per_second: paced_since.map(|mark| forecast.bytes_per_second(mark)),
             estimated_end_time: paced_since.and_then(|mark| forecast.end_time(mark)),
-            deadline: control.map(|control| control.deadline()),
+            deadline: active.map(|active| active.deadline()),
             pause_requested,
             target_layout: operation.layout.clone(),
             stale_files: tally.stale_files,
@@ -177,12 +183,12 @@ impl OperationStatus {
 }
 
 /// An operation that has not ended and is not active lost its place to a damaged record.
-fn end_of(operation: &Operation, view: &View) -> Option<End> {
-    let is_active = view.control().is_some_and(|(control, _)| control.id == operation.id);
+fn end_of(operation: &Operation, zk: &ZkState) -> Option<End> {
+    let is_active = zk.active().is_some_and(|(active, _)| active.id == operation.id);
     if operation.end.is_some() || is_active {
         return operation.end.clone();
     }
-    let error = match view.active.as_ref().map(|stored| &stored.value) {
+    let error = match zk.active_node.as_ref().map(|stored| &stored.value) {
         Some(Err(error)) => error.clone(),
         _ => damaged("ZooKeeper record 'active'", "it lost this operation"),
     };

@@ -45,7 +45,7 @@ public final class CompactionAdmin {
     }
 
     public static CompactionAdmin of(Connection connection) {
-        return new CompactionAdmin(new Wire(new FlussTransport(connection), Wire.PATIENCE));
+        return new CompactionAdmin(new Wire(new FlussTransport(connection), Wire.TIMEOUT));
     }
 
     /**

@@ -24,7 +24,7 @@ import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMap
  */
 final class Wire {
     /** How long a call goes on trying while no server can answer. */
-    static final Duration PATIENCE = Duration.ofSeconds(30);
+    static final Duration TIMEOUT = Duration.ofSeconds(30);
 
     private static final String PREFIX = "$dredge:";
     private static final int VERSION = 1;
@@ -46,27 +46,27 @@ final class Wire {
     private static final ObjectMapper JSON = new ObjectMapper();
 
     private final Transport transport;
-    private final Duration patience;
+    private final Duration timeout;
 
-    Wire(Transport transport, Duration patience) {
+    Wire(Transport transport, Duration timeout) {
         this.transport = transport;
-        this.patience = patience;
+        this.timeout = timeout;
     }
 
     /** Gives the reply's result, or throws its error. */
     Fields call(String command, Map<String, Object> arguments) throws InterruptedException {
-        return retry(new Deadline(patience), encode(command, arguments));
+        return retry(new Deadline(timeout), encode(command, arguments));
     }
 
     /**
-     * As {@link #call}, with the caller's own patience. Empty if no server could answer in time.
+     * As {@link #call}, with the caller's own timeout. Empty if no server could answer in time.
      */
     Optional<Fields> callUntil(Deadline deadline, String command, Map<String, Object> arguments)
             throws InterruptedException {
         try {
             return Optional.of(retry(deadline, encode(command, arguments)));
         } catch (CompactionException failure) {
-            if (isPassing(failure)) {
+            if (isTransient(failure)) {
                 return Optional.empty();
             }
             throw failure;
@@ -83,7 +83,7 @@ final class Wire {
                     if (++notInstalledInARow == TRIES_BEFORE_NOT_INSTALLED) {
                         throw failure;
                     }
-                } else if (isPassing(failure) && !deadline.hasPassed()) {
+                } else if (isTransient(failure) && !deadline.hasPassed()) {
                     notInstalledInARow = 0;
                     deadline.sleep(RETRY_PAUSE_MILLIS);
                 } else {
@@ -93,7 +93,7 @@ final class Wire {
         }
     }
 
-    private static boolean isPassing(CompactionException failure) {
+    private static boolean isTransient(CompactionException failure) {
         return failure.getCode().equals(UNAVAILABLE) || failure.getCode().equals("OVERLOADED");
     }
 

@@ -27,7 +27,7 @@ class CompactionAdminTest {
             "{'operation_id':'a1','compaction_status':'SUCCEEDED','end_time':5}";
 
     private final ScriptedServer server = new ScriptedServer();
-    private final CompactionAdmin admin = new CompactionAdmin(new Wire(server, Wire.PATIENCE));
+    private final CompactionAdmin admin = new CompactionAdmin(new Wire(server, Wire.TIMEOUT));
     private final CompactionAdmin impatient = new CompactionAdmin(new Wire(server, Duration.ZERO));
 
     @Test

@@ -42,7 +42,7 @@ final class Peers implements AutoCloseable {
     }
 
     JsonArray ask(JsonObject request) {
-        long patience = request.get("patience_ms").getAsLong();
+        long timeout = request.get("timeout_ms").getAsLong();
         List<CompletableFuture<JsonObject>> calls = new ArrayList<>();
         for (JsonElement question : request.getAsJsonArray("questions")) {
             ServerNode node = nodeOf(question.getAsJsonObject().getAsJsonObject("peer"));
@@ -50,7 +50,7 @@ final class Peers implements AutoCloseable {
                     CompletableFuture.completedFuture(
                                     question.getAsJsonObject().get("request").getAsString())
                             .thenCompose(name -> send(node, name))
-                            .orTimeout(patience, TimeUnit.MILLISECONDS)
+                            .orTimeout(timeout, TimeUnit.MILLISECONDS)
                             .handle((reply, failure) -> answer(node, reply, failure)));
         }
         JsonArray answers = new JsonArray();

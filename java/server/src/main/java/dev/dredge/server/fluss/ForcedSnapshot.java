@@ -147,7 +147,7 @@ final class ForcedSnapshot {
     }
 
     /** Null if the upload has not ended within the time. */
-    JsonElement upload(FsPath notes, long patienceMillis) throws Exception {
+    JsonElement upload(FsPath notes, long timeoutMillis) throws Exception {
         if (uploader == null) {
             SnapshotLocation location = snapshot.getSnapshotLocation();
             uploadFiles =
@@ -159,7 +159,7 @@ final class ForcedSnapshot {
             // Losing the leadership interrupts this thread, so it must not be the one that commits.
             uploader = Daemons.start("dredge-upload", this::runUpload);
         }
-        uploader.join(patienceMillis);
+        uploader.join(timeoutMillis);
         if (uploader.isAlive()) {
             return null;
         }

@@ -108,9 +108,9 @@ public final class HeldBucket implements Host {
             case "begin_snapshot":
                 return snapshotStep("taken", snapshot::begin);
             case "upload_snapshot":
-                long patience = request.get("patience_ms").getAsLong();
+                long timeout = request.get("timeout_ms").getAsLong();
                 FsPath notes = new FsPath(request.get("notes").getAsString());
-                return snapshotStep("uploaded", () -> snapshot.upload(notes, patience));
+                return snapshotStep("uploaded", () -> snapshot.upload(notes, timeout));
             case "commit_snapshot":
                 return snapshotStep("confirmed by Fluss", snapshot::commit);
             case "end_snapshot":

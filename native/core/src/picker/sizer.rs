@@ -1,0 +1,83 @@
+//! How large the next step may be.
+
+use std::time::Duration;
+
+use super::pressure::l0_limit;
+use super::{Step, StepKind, StepLimits, Sweep};
+use crate::lsm::{Lsm, LsmSettings};
+
+/// Learns from each step how many bytes make a step of the right length.
+#[derive(Clone, Debug)]
+pub struct StepSizer {
+    step_bytes: u64,
+    /// Keeps the peak of extra disk from following the machine's best moment in a long run.
+    ceiling: u64,
+    is_measured: bool,
+}
+
+impl StepSizer {
+    /// A step may be an eighth larger, and a quarter slower than the last, and still end in 2 s.
+    const AIM: Duration = Duration::from_millis(1400);
+    /// What one fast core compacts in that time, before compression.
+    const MAX_RAW_BYTES: f64 = (320 << 20) as f64;
+
+    pub fn new(lsm: &Lsm) -> Self {
+        let raw_bytes: f64 = lsm.files().map(|file| file.properties.raw_bytes as f64).sum();
+        let compression = (lsm.bytes() as f64 / raw_bytes.max(1.0)).clamp(0.02, 0.6);
+        let ceiling = (Self::MAX_RAW_BYTES * compression) as u64;
+        // The first step must be short on a slow core too.
+        Self { step_bytes: ceiling / 3, ceiling, is_measured: false }
+    }
+
+    /// For one of `threads` steps that share the `rate` and `disk_bytes`, in one lane each.
+    pub fn limits(
+        &self,
+        lsm: &Lsm,
+        sweep: &Sweep,
+        threads: usize,
+        rate: Option<u64>,
+        disk_bytes: u64,
+    ) -> StepLimits {
+        // Steps are sized in SST bytes, and blobs come on top.
+        let without_blobs = |bytes| (bytes as f64 / lsm.blob_growth()) as u64;
+        let file_bytes = without_blobs(lsm.file_bytes(sweep.target_level()));
+        let rate = rate.map(|rate| without_blobs(rate / threads as u64));
+        // A step keeps the inputs of the steps beside it on disk until it ends.
+        let share = disk_bytes / (2 * threads as u64 - 1);
+        StepLimits {
+            step_bytes: self.step_bytes(file_bytes, rate).min(share),
+            disk_bytes,
+            lanes: threads,
+        }
+    }
+
+    /// At a `rate`, a step reads and writes two seconds' worth.
+    pub fn step_bytes(&self, file_bytes: u64, rate: Option<u64>) -> u64 {
+        // A slice of fewer than three files is mostly edge, and written twice. Large files make up
+        // for that with clean cuts.
+        let floor = (3 * file_bytes).min(3 * file_bytes / 2 + (16 << 20));
+        self.step_bytes.min(rate.unwrap_or(u64::MAX)).max(floor)
+    }
+
+    /// `l0_growth` is the number of files that piled up in L0 while the step ran.
+    pub fn observe(&mut self, step: &Step, took: Duration, l0_growth: u64, settings: &LsmSettings) {
+        let by_time = Self::AIM.as_secs_f64() / took.as_secs_f64().max(1e-3);
+        let room = settings.l0_slowdown_trigger.saturating_sub(l0_limit(settings)).max(1);
+        let by_writers = match l0_growth {
+            growth if growth > 1 && settings.auto_compactions => room as f64 / 2.0 / growth as f64,
+            _ => f64::INFINITY,
+        };
+        let scale = by_time.min(by_writers);
+        let fitting = ((step.input_bytes as f64 * scale) as u64).clamp(1, self.step_bytes * 2);
+        // Other steps are mostly fixed cost, and say little unless they took too long.
+        let is_typical = matches!(step.kind, StepKind::Slice | StepKind::Rewrite)
+            && step.input_bytes >= self.step_bytes / 2;
+        if scale < 1.0 {
+            self.step_bytes = self.step_bytes.min(fitting);
+        } else if is_typical {
+            // One quick step counts by half, unless all that came before it is a guess.
+            let known = if self.is_measured { self.step_bytes } else { fitting };
+            (self.step_bytes, self.is_measured) = (known.midpoint(fitting).min(self.ceiling), true);
+        }
+    }
+}

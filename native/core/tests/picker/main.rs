@@ -1,0 +1,12 @@
+//! The planner, on a simulated LSM.
+
+#![cfg(test)]
+
+mod cases;
+mod deferred_drain;
+mod estimates;
+mod overlaps;
+mod properties;
+mod simulation;
+mod sizer;
+mod witnesses;

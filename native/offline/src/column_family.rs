@@ -1,0 +1,73 @@
+//! A column family of a closed database, as the engine can list it.
+
+use std::path::{Path, PathBuf};
+
+use dredge_core::lsm::{Key, LsmSettings};
+use dredge_core::picker::Step;
+use dredge_core::{Error, ErrorCode, Result};
+use dredge_engine::{ColumnFamily, FamilyLocation, Flush, LiveFile};
+
+use crate::folder::Database;
+use crate::manifest::Family;
+use crate::options::Version;
+
+/// Answers from the MANIFEST alone, so it needs no RocksDB and no right to write.
+pub(crate) struct ClosedFamily<'a> {
+    pub database: &'a Database,
+    pub family: &'a Family,
+}
+
+impl ClosedFamily<'_> {
+    fn base_level(&self) -> Result<usize> {
+        let (settings, levels) = (self.settings()?, self.family.levels());
+        let bytes = |level| levels.get(&level).map_or(0, |(_, bytes)| *bytes);
+        Ok(settings.base_level(&(0..settings.levels).map(bytes).collect::<Vec<_>>()))
+    }
+
+    pub fn counts_blob_garbage(&self) -> bool {
+        self.database.options.version >= Version(6, 22)
+    }
+}
+
+impl ColumnFamily for ClosedFamily<'_> {
+    fn identity(&self) -> Result<FamilyLocation> {
+        let column_family = Key(self.family.name.clone());
+        Ok(FamilyLocation { folder: self.database.folder.clone(), column_family })
+    }
+
+    fn settings(&self) -> Result<LsmSettings> {
+        self.database.options.settings(self.family)
+    }
+
+    fn live_files(&self) -> Result<Vec<LiveFile>> {
+        Ok(self.family.listing(&self.database.folder))
+    }
+
+    fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {
+        let value = |name: &&str| match *name {
+            "rocksdb.base-level" => Ok(Some(self.base_level()? as u64)),
+            "rocksdb.live-blob-file-size" => Ok(Some(self.family.blob_bytes())),
+            "rocksdb.live-blob-file-garbage-size" if self.counts_blob_garbage() => {
+                Ok(Some(self.family.blob_garbage()))
+            }
+            _ => Ok(None),
+        };
+        names.iter().map(value).collect()
+    }
+
+    fn flush(&self, _: Flush) -> Result<()> {
+        Err(not_open())
+    }
+
+    fn verify(&self, _file: &Path) -> Result<()> {
+        Err(not_open())
+    }
+
+    fn compact(&self, _step: &Step, _subcompactions: usize) -> Result<Vec<PathBuf>> {
+        Err(not_open())
+    }
+}
+
+fn not_open() -> Error {
+    Error::new(ErrorCode::Internal, "The database is only being looked at.")
+}

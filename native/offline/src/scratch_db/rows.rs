@@ -1,0 +1,150 @@
+//! Digests of a column family's rows, read on several threads.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use dredge_core::{Error, Result};
+use dredge_engine::RunControl;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_128;
+
+use super::ScratchDb;
+pub(crate) use super::cursor::Cursor;
+use crate::manifest::Family;
+
+/// The keys from `from` up to, but without, `to`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct ScanRange {
+    pub from: Vec<u8>,
+    pub to: Option<Vec<u8>>,
+}
+
+impl ScanRange {
+    /// The keys that start with `prefix`.
+    pub fn under(prefix: &[u8]) -> Self {
+        let last = prefix.iter().rposition(|byte| *byte < u8::MAX);
+        let to = last.map(|last| [&prefix[..last], &[prefix[last] + 1]].concat());
+        Self { from: prefix.to_vec(), to }
+    }
+
+    /// Cuts it where files start, into pieces of about a file each.
+    pub fn pieces(&self, family: &Family) -> Vec<Self> {
+        let largest = family.levels().into_iter().max_by_key(|(_, (_, bytes))| *bytes);
+        let tables = family.tables.values();
+        let tables = tables.filter(|table| largest.is_some_and(|(level, _)| level == table.level));
+        self.cut_at(tables.map(|table| table.range.first.0.clone()))
+    }
+
+    pub fn cut_at(&self, keys: impl Iterator<Item = Vec<u8>>) -> Vec<Self> {
+        let inside = |key: &Vec<u8>| *key > self.from && self.to.as_ref().is_none_or(|to| key < to);
+        let cuts: Vec<_> = keys.filter(inside).sorted().dedup().collect();
+        let ends = cuts.iter().cloned().map(Some).chain([self.to.clone()]);
+        let starts = [&self.from].into_iter().chain(&cuts).cloned();
+        starts.zip(ends).map(|(from, to)| Self { from, to }).collect()
+    }
+}
+
+/// A sum of the rows' hashes, so that pieces can be added in any order. It finds accidents, and is
+/// no proof against an attacker.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Digest {
+    pub rows: u64,
+    #[serde(with = "hex")]
+    sum: [u8; 16],
+}
+
+impl Digest {
+    pub fn add_row(&mut self, key: &[u8], value: &[u8]) {
+        // Multiplying ties the value to its key, and an odd factor loses nothing of its hash.
+        let key = xxh3_128(key);
+        let hash = xxh3_128(value).wrapping_mul(key | 1).wrapping_add(key.rotate_left(64));
+        self.add(Self { rows: 1, sum: hash.to_le_bytes() });
+    }
+
+    pub fn add(&mut self, other: Self) {
+        let [own, theirs] = [self.sum, other.sum].map(u128::from_le_bytes);
+        (self.rows, self.sum) = (self.rows + other.rows, own.wrapping_add(theirs).to_le_bytes());
+    }
+}
+
+/// Reads rows until it is stopped, which gives [`crate::errors::stopped`].
+#[derive(Clone, Copy)]
+pub(crate) struct Reading<'a> {
+    pub threads: usize,
+    pub control: &'a RunControl,
+    pub refuses_wide_columns: bool,
+}
+
+impl Reading<'_> {
+    pub fn digest(
+        self,
+        scratch_db: &ScratchDb,
+        family: &Family,
+        range: &ScanRange,
+    ) -> Result<Digest> {
+        let (pieces, next) = (range.pieces(family), AtomicUsize::new(0));
+        let work = || {
+            let mut sum = Digest::default();
+            while let Some(piece) = pieces.get(next.fetch_add(1, Ordering::Relaxed)) {
+                let digest = self.digest_piece(scratch_db, family, piece);
+                sum.add(digest.inspect_err(|_| next.store(pieces.len(), Ordering::Relaxed))?);
+            }
+            Ok(sum)
+        };
+        thread::scope(|scope| {
+            let threads = (0..self.threads.clamp(1, pieces.len())).map(|_| scope.spawn(work));
+            let mut sum = Digest::default();
+            for thread in threads.collect_vec() {
+                sum.add(joined(thread)?);
+            }
+            Ok(sum)
+        })
+    }
+
+    pub fn digest_piece(
+        self,
+        scratch_db: &ScratchDb,
+        family: &Family,
+        piece: &ScanRange,
+    ) -> Result<Digest> {
+        let (mut cursor, mut digest) =
+            (Cursor::new(self, scratch_db, family, piece)?, Digest::default());
+        while let Some((key, value)) = cursor.row() {
+            digest.add_row(key, cursor.wide_columns().as_deref().unwrap_or(value));
+            cursor.advance()?;
+        }
+        Ok(digest)
+    }
+}
+
+pub(crate) fn joined<T>(thread: thread::ScopedJoinHandle<'_, Result<T>>) -> Result<T> {
+    thread.join().unwrap_or_else(|panic| Err(Error::from_panic(panic.as_ref())))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Digest, ScanRange};
+
+    fn digest(rows: &[(&str, &str)]) -> Digest {
+        let mut digest = Digest::default();
+        rows.iter().for_each(|(key, value)| digest.add_row(key.as_bytes(), value.as_bytes()));
+        digest
+    }
+
+    #[test]
+    fn a_prefix_may_end_in_the_highest_byte() {
+        assert_eq!(ScanRange::under(b"a\xff\xff").to, Some(b"b".to_vec()));
+        assert_eq!(ScanRange::under(b"\xff").to, None);
+    }
+
+    #[test]
+    fn a_digest_ties_each_value_to_its_key() {
+        let rows = digest(&[("a", "1"), ("b", "2")]);
+        assert_eq!(rows, digest(&[("b", "2"), ("a", "1")]));
+        for other in [[("a", "2"), ("b", "1")], [("a1", ""), ("b", "2")], [("1", "a"), ("b", "2")]]
+        {
+            assert_ne!(rows, digest(&other));
+        }
+    }
+}
