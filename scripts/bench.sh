@@ -12,7 +12,7 @@ case "${1:-}" in
     twin) exec tests/cluster/twin.sh "${@:2}" ;;
     owners) exec tests/offline/owners.sh "${@:2}" ;;
     simulation)
-        DREDGE_SEEDS=${2:-1000000} exec cargo test --release --locked --package dredge-core \
+        DREDGE_SEEDS=${2:-1000000} exec cargo test --release --locked --package dredge-control \
             --test simulation promises -- --nocapture
         ;;
     *) bad_usage './dev bench engine|cluster|offline|defrag|soak|simulation|twin|owners' ;;

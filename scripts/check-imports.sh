@@ -3,14 +3,17 @@
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
-# Imports point one way: core <- engine <- cluster <- jni, and engine <- offline <- the command.
+# Imports point one way, and each crate may reach only these.
+rocksdb='dredge-core dredge-format dredge-engine'
 declare -A may_reach=(
     ['dredge-core']=''
-    ['dredge-engine']='dredge-core'
-    ['dredge-cluster']='dredge-core dredge-engine'
-    ['dredge-jni']='dredge-core dredge-engine dredge-cluster jni'
-    ['dredge-offline']='dredge-core dredge-engine librocksdb-sys'
-    ['dredge']='dredge-core dredge-engine dredge-offline librocksdb-sys fluss-rs'
+    ['dredge-format']='dredge-core'
+    ['dredge-engine']='dredge-core dredge-format'
+    ['dredge-control']='dredge-core'
+    ['dredge-cluster']="$rocksdb dredge-control"
+    ['dredge-jni']="$rocksdb dredge-control dredge-cluster jni"
+    ['dredge-offline']="$rocksdb librocksdb-sys"
+    ['dredge']="$rocksdb dredge-control dredge-offline librocksdb-sys fluss-rs"
 )
 # Besides Dredge's own crates: a JVM must never get a second RocksDB, and only the library speaks JNI.
 guarded='dredge(-.*)?|librocksdb-sys|jni|fluss-rs'

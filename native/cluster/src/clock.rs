@@ -2,7 +2,8 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use dredge_core::protocol::{Millis, OperationId};
+use dredge_control::api::OperationId;
+use dredge_core::time::Millis;
 use dredge_core::units::millis;
 
 pub fn now() -> Millis {

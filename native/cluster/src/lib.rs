@@ -1,26 +1,17 @@
-//! Runs `core`'s cluster rules inside a Fluss server, over ZooKeeper and remote storage.
+//! Runs the cluster's rules inside a Fluss server, over ZooKeeper and remote storage.
 
-mod auto;
-mod board;
-mod catalog;
-mod chore;
-mod cleaner;
 mod clock;
+mod context;
 mod coordinator;
-mod executor;
-mod expiry;
-pub mod host;
-mod peers;
-mod pool;
-mod self_test;
+pub mod fluss;
+mod metrics;
+mod permits;
 mod server;
 mod service;
-mod snapshots;
 mod storage;
-mod survey;
-mod worker;
+mod tablet;
 mod zookeeper;
 
-pub use board::MetricsSnapshot;
-pub use self_test::self_test;
+pub use metrics::MetricsSnapshot;
 pub use server::{Role, Server, ServerConfig};
+pub use tablet::self_test;

@@ -5,9 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use dredge_core::protocol::ServerId;
-use dredge_core::request::{Command, reply};
-use dredge_core::settings::{ServerSettings, Setting};
+use dredge_control::api::{Command, Response, ServerId, reply};
+use dredge_control::settings::{ServerSettings, Setting};
 use dredge_core::{Error, ErrorCode, Result};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -15,15 +14,14 @@ use serde::Deserialize;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Notify;
 
-use crate::board::{MetricsSnapshot, SharedMetrics};
+use crate::MetricsSnapshot;
+use crate::context::ServerContext;
 use crate::coordinator::{CoordinatorDriver, SnapshotSettings};
-use crate::executor::ExecutorDriver;
-use crate::host::{Caller, Threads};
-use crate::peers::Peers;
-use crate::pool::JvmThreadPool;
-use crate::service::{Response, ServerContext, Service};
-use crate::snapshots::Uploads;
-use crate::storage::{MAX_FILE_THREADS, Storage};
+use crate::fluss::{Caller, JvmThreadPool, Peers, Threads};
+use crate::metrics::SharedMetrics;
+use crate::service::Service;
+use crate::storage::{MAX_FILE_THREADS, Storage, Uploads};
+use crate::tablet::ExecutorDriver;
 use crate::zookeeper::{ZooKeeper, ZooKeeperConfig};
 
 /// Time for ZooKeeper to hear that the session is over, so that nobody waits for it to expire.

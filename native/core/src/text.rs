@@ -1,5 +1,7 @@
 //! Other people's text inside our messages.
 
+use std::path::Path;
+
 /// Quotes `text` so that it cannot forge a log line, steer a terminal or flood a message.
 pub fn quoted(text: &str) -> String {
     const MAX_CHARS: usize = 200;
@@ -14,6 +16,11 @@ pub fn quoted(text: &str) -> String {
         shown.push_str("...");
     }
     shown + "'"
+}
+
+/// A path inside a message.
+pub fn shown(path: &Path) -> String {
+    quoted(&path.to_string_lossy())
 }
 
 #[cfg(test)]

@@ -7,8 +7,10 @@ use jiff::civil::{DateTime, Time};
 use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use serde::{Deserialize, Serialize};
 
-use crate::protocol::Millis;
 use crate::{Error, Result, quoted};
+
+/// Milliseconds since 1970.
+pub type Millis = u64;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -103,7 +105,7 @@ impl Window {
     }
 
     /// When the window closes, if it is open `now`.
-    pub(crate) fn open_until(&self, now: Millis) -> Option<Millis> {
+    pub fn open_until(&self, now: Millis) -> Option<Millis> {
         Some(self.closes.next_after(now)).filter(|closes| *closes < self.opens.next_after(now))
     }
 }

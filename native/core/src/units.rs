@@ -36,7 +36,7 @@ pub fn parse_rate(name: &str, text: &str) -> Result<u64> {
 }
 
 /// As [`parse_rate`], and `None` for `unlimited`.
-pub(crate) fn parse_rate_limit(name: &str, text: &str) -> Result<Option<u64>> {
+pub fn parse_rate_limit(name: &str, text: &str) -> Result<Option<u64>> {
     if text.trim().eq_ignore_ascii_case("unlimited") {
         Ok(None)
     } else {

@@ -8,10 +8,11 @@ use std::path::{Path, PathBuf};
 use dredge_core::lsm::{
     BlobFiles, File, KeyRange, Lsm, LsmSettings, RangeDeletion, TableProperties,
 };
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, ErrorCode, Result, shown};
+use dredge_format::{blob, sst};
 
-use crate::family::{damaged, dropped, shown, unreadable};
-use crate::{ColumnFamily, LiveFile, RunControl, blob, file_number, sst};
+use crate::errors::{damaged, dropped, unreadable};
+use crate::{ColumnFamily, LiveFile, RunControl, file_number};
 
 pub(crate) struct TablePropertiesCache<'a> {
     family: &'a dyn ColumnFamily,

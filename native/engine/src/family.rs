@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use dredge_core::Result;
 use dredge_core::lsm::{Key, LsmSettings};
 use dredge_core::picker::{ResumePoint, Step};
-use dredge_core::{Error, ErrorCode, Result};
 use serde::{Deserialize, Serialize};
+
+use crate::errors::unreadable;
+use crate::options_file;
 
 /// One column family of an open RocksDB. Calls come from several threads at once.
 ///
@@ -18,7 +21,7 @@ pub trait ColumnFamily: Sync {
     /// The options in effect.
     fn settings(&self) -> Result<LsmSettings> {
         let FamilyLocation { folder, column_family } = self.identity()?;
-        crate::options::read(&folder, &column_family.0)
+        options_file::read(&folder, &column_family.0)
     }
 
     /// In RocksDB's own order: L0 newest first, the other levels by key.
@@ -94,35 +97,4 @@ pub struct LiveFile {
 /// The number of an SST file: 42 for `any/folder/000042.sst`.
 pub fn file_number(path: &Path) -> Option<u64> {
     path.file_name()?.to_str()?.strip_suffix(".sst")?.parse().ok()
-}
-
-/// A path inside a message.
-pub fn shown(path: &Path) -> String {
-    dredge_core::quoted(&path.to_string_lossy())
-}
-
-pub(crate) fn unreadable(path: &Path, cause: std::io::Error) -> Error {
-    Error::new(
-        ErrorCode::StepFailed,
-        format!(
-            "Cannot read {}: {cause}. The database must lie on a local file system, in the \
-             folder that it was opened in.",
-            shown(path)
-        ),
-    )
-}
-
-pub(crate) fn dropped() -> Error {
-    Error::new(ErrorCode::Interrupted, "The column family was dropped, so its compaction ended.")
-}
-
-pub(crate) fn damaged(path: &Path, cause: &str) -> Error {
-    Error::new(
-        ErrorCode::DamagedFile,
-        format!(
-            "{} is damaged and was not compacted: {cause}. Restore the database from a snapshot \
-             or a backup, before RocksDB's own compaction meets this file and stops all writes.",
-            shown(path)
-        ),
-    )
 }

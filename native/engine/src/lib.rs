@@ -1,19 +1,17 @@
 //! Compacts one column family in bounded steps, through whatever implements [`ColumnFamily`].
 
-pub mod blob;
 mod cache;
-pub mod coding;
 mod control;
+mod errors;
 mod family;
 mod flush;
 mod limits;
-pub mod options;
+pub mod options_file;
 mod read_lsm;
 mod run;
-pub mod sst;
 
 pub use control::RunControl;
-pub use family::{ColumnFamily, FamilyLocation, Flush, LiveFile, file_number, shown};
+pub use family::{ColumnFamily, FamilyLocation, Flush, LiveFile, file_number};
 pub use flush::wait_before_flush;
 pub use limits::Limits;
 pub use read_lsm::{read_lsm, read_lsm_with_memtables};

@@ -5,7 +5,8 @@ use std::sync::{Mutex, PoisonError};
 use dredge_core::picker::{DEFAULT_DISK_BUDGET, Note, Report};
 use dredge_core::units::{parse_duration, parse_rate, parse_size};
 use dredge_core::{Error, Mode, Result, quoted};
-use dredge_engine::{ColumnFamily, FamilyLocation, Job, Limits, RunControl, options};
+use dredge_engine::{ColumnFamily, FamilyLocation, Job, Limits, RunControl, options_file};
+use dredge_format::options;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -105,7 +106,7 @@ impl Compaction {
         report.add(outcome.report());
         names.push(column_family.0);
 
-        let mut others = options::column_families(&options::load(&folder)?.1);
+        let mut others = options::column_families(&options_file::load(&folder)?.1);
         others.retain(|name| !names.contains(name) && name != options::HIDDEN_FAMILY);
         let left_out: Vec<_> = others.iter().map(|name| String::from_utf8_lossy(name)).collect();
         let mut report = report.clone();

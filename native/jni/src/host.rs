@@ -13,7 +13,7 @@ use jni::{Env, jni_sig, jni_str};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::bridge::{decode, encode, internal};
+use crate::codec::{JniReply, decode, encode, internal};
 use crate::handles::Handles;
 
 static QUEUES: Handles<Mutex<Receiver<HostCall>>> = Handles::new();
@@ -21,14 +21,6 @@ static QUEUES: Handles<Mutex<Receiver<HostCall>>> = Handles::new();
 /// A third of an ordinary thread's share of a busy core. Less would help the host little more, and
 /// a starved step would keep RocksDB's own compactions waiting.
 const LOW_PRIORITY_NICENESS: i32 = 5;
-
-/// Every message in either direction is answered in this form.
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum JniReply<T, E = Error> {
-    Ok(T),
-    Error(E),
-}
 
 #[derive(Deserialize)]
 struct HostError {

@@ -1,7 +1,8 @@
 //! The boundary between the JVM and Dredge.
 
-mod bridge;
+mod codec;
 mod embedded;
+mod exports;
 mod handles;
 mod host;
 mod live;

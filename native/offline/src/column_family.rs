@@ -1,14 +1,17 @@
 //! A column family of a closed database, as the engine can list it.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use dredge_core::lsm::{Key, LsmSettings};
 use dredge_core::picker::Step;
 use dredge_core::{Error, ErrorCode, Result};
 use dredge_engine::{ColumnFamily, FamilyLocation, Flush, LiveFile};
+use dredge_format::FileName;
+use dredge_format::manifest::{Family, FileMetadata};
+use itertools::Itertools;
 
 use crate::folder::Database;
-use crate::manifest::Family;
 use crate::options::Version;
 
 /// Answers from the MANIFEST alone, so it needs no RocksDB and no right to write.
@@ -40,7 +43,7 @@ impl ColumnFamily for ClosedFamily<'_> {
     }
 
     fn live_files(&self) -> Result<Vec<LiveFile>> {
-        Ok(self.family.listing(&self.database.folder))
+        Ok(live_files(self.family, &self.database.folder))
     }
 
     fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {
@@ -70,4 +73,24 @@ impl ColumnFamily for ClosedFamily<'_> {
 
 fn not_open() -> Error {
     Error::new(ErrorCode::Internal, "The database is only being looked at.")
+}
+
+/// In RocksDB's own order.
+pub(crate) fn live_files(family: &Family, folder: &Path) -> Vec<LiveFile> {
+    let sorted = family.tables.values().sorted_by_key(|table| {
+        let age = (table.epoch, table.largest_seqno, table.smallest_seqno, table.number);
+        let keys = (&table.range.first, &table.range.last);
+        (table.level, (table.level > 0).then_some(keys), Reverse(age))
+    });
+    let live = |table: &FileMetadata| LiveFile {
+        path: FileName::Table(table.number).within(folder),
+        level: table.level,
+        bytes: table.bytes,
+        first: table.range.first.clone(),
+        last: table.range.last.clone(),
+        smallest_seqno: table.smallest_seqno,
+        largest_seqno: table.largest_seqno,
+        being_compacted: false,
+    };
+    sorted.map(live).collect()
 }

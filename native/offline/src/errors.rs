@@ -3,8 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::shown;
+use dredge_core::{Error, ErrorCode, Result, shown};
 
 /// What to do about anything that only the owner's own code knows.
 pub(crate) const EMBED: &str =
@@ -55,8 +54,4 @@ impl<T, E: Into<io::Error>> Doing<T> for std::result::Result<T, E> {
             Error::new(ErrorCode::IoFailed, message)
         })
     }
-}
-
-pub(crate) fn malformed(problem: impl Into<String>) -> io::Error {
-    io::Error::new(ErrorKind::InvalidData, problem.into())
 }

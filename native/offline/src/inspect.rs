@@ -6,14 +6,14 @@ use dredge_core::lsm::{File, Layout, Lsm};
 use dredge_core::picker::{DEFAULT_DISK_BUDGET, LsmAnalysis};
 use dredge_core::{Error, ErrorCode, Mode, Result};
 use dredge_engine::read_lsm;
+use dredge_format::manifest::Family;
 use itertools::Itertools;
 use serde::Serialize;
 
 use crate::column_family::ClosedFamily;
-use crate::folder::{Database, Locks, Space, WORK_FOLDER};
-use crate::manifest::Family;
+use crate::folder::{Database, Locks, WORK_FOLDER};
 use crate::setup::{Setup, check_files_are_here};
-use crate::{Overrides, Warning};
+use crate::{Overrides, Space, Warning};
 
 #[derive(Debug, Serialize)]
 pub struct Inspection {

@@ -8,7 +8,6 @@ mod defrag;
 mod errors;
 mod folder;
 mod inspect;
-mod manifest;
 mod options;
 mod record;
 mod replay;

@@ -4,8 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use dredge_core::protocol::format;
-use dredge_core::{ErrorCode, Result};
+use dredge_core::{ErrorCode, Result, envelope};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -13,7 +12,7 @@ use crate::folder::disk::Ownership;
 
 /// `None` if there is no such file. The error is a clause on the file, such as "is damaged".
 pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> std::result::Result<Option<T>, String> {
-    match fs::read(path).map(|bytes| format::decode("file", &bytes)) {
+    match fs::read(path).map(|bytes| envelope::decode("file", &bytes)) {
         Ok(Ok(record)) => Ok(Some(record)),
         Ok(Err(error)) if error.code == ErrorCode::UnknownFormat => {
             Err("comes from a newer Dredge".into())
@@ -25,5 +24,5 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path) -> std::result::Result<Opti
 }
 
 pub(crate) fn write(path: &Path, record: &impl Serialize, ownership: Ownership) -> Result<()> {
-    ownership.replace(path, &format::encode(record), path.parent().unwrap_or(path))
+    ownership.replace(path, &envelope::encode(record), path.parent().unwrap_or(path))
 }

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 
 use dredge_core::{Result, quoted};
 
+use crate::Overrides;
 use crate::errors::{EMBED, unsupported};
 use crate::folder::{Database, Scan};
-use crate::options::Overrides;
 use crate::options::translated::TranslatedOptions;
 
 /// Why the WALs are left to the owner: a clause that can follow "because".

@@ -5,15 +5,16 @@ use std::fs::File;
 
 use dredge_core::lsm::Lsm;
 use dredge_core::{Error, ErrorCode, Result, quoted};
-use dredge_engine::{read_lsm, sst};
+use dredge_engine::read_lsm;
+use dredge_format::manifest::Family;
+use dredge_format::{FileName, sst};
 
 use crate::column_family::ClosedFamily;
 use crate::errors::{Doing, EMBED, unsupported};
-use crate::folder::{Database, FileName};
-use crate::manifest::Family;
-use crate::options::Overrides;
-use crate::options::translated::{self, TranslatedOptions};
-use crate::replay;
+use crate::folder::Database;
+use crate::options::translated;
+use crate::options::translated::TranslatedOptions;
+use crate::{Overrides, replay};
 
 pub(crate) struct Setup {
     /// An option string for the whole database.

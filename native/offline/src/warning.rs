@@ -2,12 +2,12 @@
 
 use dredge_core::lsm::Lsm;
 use dredge_core::units::format_size;
-use dredge_core::{Result, quoted};
-use dredge_engine::shown;
+use dredge_core::{Result, quoted, shown};
+use dredge_format::manifest::Family;
 use serde::Serialize;
 
-use crate::folder::{Database, Space};
-use crate::manifest::Family;
+use crate::Space;
+use crate::folder::Database;
 use crate::setup::Setup;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]

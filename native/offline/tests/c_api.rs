@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use dredge_core::{ErrorCode, Mode};
-use dredge_engine::sst::{FilterKind, filter_shape};
 use dredge_engine::{Limits, RunControl};
+use dredge_format::sst::{FilterKind, filter_shape};
 use dredge_offline::{
     CompactRequest, DefragRequest, Observer, Supervision, Warning, compact, defrag,
 };

@@ -3,10 +3,12 @@
 //! These are the real modules, with one of them wrapped. A fault is on while a file of its name is
 //! in the server's working folder.
 
-#[path = "../../../native/jni/src/bridge.rs"]
-mod bridge;
+#[path = "../../../native/jni/src/codec.rs"]
+mod codec;
 #[path = "../../../native/jni/src/embedded.rs"]
 mod embedded;
+#[path = "../../../native/jni/src/exports.rs"]
+mod exports;
 #[path = "../../../native/jni/src/handles.rs"]
 mod handles;
 #[path = "../../../native/jni/src/host.rs"]

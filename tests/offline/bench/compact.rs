@@ -6,9 +6,9 @@ use std::process::Command;
 use dredge_core::units::format_size;
 use rocksdb::DB;
 
-use crate::dataset::{self, copy};
+use crate::dataset::copy;
 use crate::measure::{Cost, disk_bytes, measure, typical, until_written};
-use crate::{Bench, Result, USAGE, compact_range, dredge, verdict};
+use crate::{Bench, Result, USAGE, compact_range, dataset, dredge, verdict};
 
 const MB: u64 = 1 << 20;
 

@@ -6,9 +6,9 @@ use dredge_core::units::format_size;
 use rocksdb::DB;
 use rocksdb::checkpoint::Checkpoint;
 
-use crate::dataset::{self, copy};
+use crate::dataset::copy;
 use crate::measure::{Cost, disk_bytes, measure, typical};
-use crate::{Bench, Result, compact_range, dredge, verdict};
+use crate::{Bench, Result, compact_range, dataset, dredge, verdict};
 
 const ROWS: u64 = 1_500_000;
 const CHECKPOINTS: usize = 10;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use dredge_core::request::{Arguments, format_option};
+use dredge_control::api::{Arguments, format_option};
 use dredge_core::units::parse_duration;
 use dredge_core::{Error, Result, quoted};
 

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use dredge_core::protocol::roster::HOW_TO_INSTALL;
-use dredge_core::request::{Command, open_reply};
+use dredge_control::api::{Command, open_reply};
+use dredge_control::rules::servers::HOW_TO_INSTALL;
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use fluss::client::FlussConnection;
 use fluss::config::Config;

@@ -8,17 +8,17 @@ mod pages;
 mod views;
 mod watch;
 
+use dredge_control::api::{Arguments, Command};
 use dredge_core::Result;
-use dredge_core::request::{Arguments, Command};
 use serde_json::{Value, json};
 
-pub use arguments::Cluster;
+use crate::exit::Exit;
+use crate::terminal::Terminal;
 use arguments::{ClusterCommand, Compact, wait_limit};
 use connection::ClusterClient;
 use fields::Fields;
 
-use crate::exit::Exit;
-use crate::terminal::Terminal;
+pub use arguments::Cluster;
 
 pub fn run(cluster: Cluster, terminal: &Terminal) -> Result<Exit> {
     let connection = ClusterClient::new(login::config(

@@ -3,7 +3,7 @@
 use dredge_core::Result;
 use serde_json::{Value, json};
 
-use super::Fields;
+use super::fields::Fields;
 
 /// The last page, with the `buckets` and the `text` of all. `fetch` gets the page before too.
 pub fn all(fetch: impl Fn(u32, &Value) -> Result<Value>) -> Result<Value> {

@@ -2,7 +2,7 @@
 
 use dredge_core::units::{format_elapsed, format_size};
 
-use super::Fields;
+use super::fields::Fields;
 use crate::table::TextTable;
 use crate::terminal::escaped;
 

@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
+use dredge_control::api::Command;
 use dredge_core::Result;
-use dredge_core::request::Command;
 use indicatif::ProgressBar;
 
 use super::connection::is_transient;
-use super::{Fields, Session, views};
+use super::fields::Fields;
+use super::{Session, views};
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
 use crate::terminal::escaped;

@@ -126,7 +126,7 @@ fn targets(args: &CompactArgs, databases: &[Found]) -> Result<Vec<Option<PathBuf
         if targets.iter().flatten().any(|earlier| *earlier == target) {
             return Err(Error::invalid(format!(
                 "Two databases would both be written to {}. Give each a command of its own.",
-                dredge_engine::shown(&target)
+                dredge_core::shown(&target)
             )));
         }
         targets.push(Some(target));

@@ -2,16 +2,13 @@
 
 use std::time::{Duration, Instant};
 
+use dredge_control::api::{Arguments, BucketId, Command, Response, Scope, ServerInfo};
+use dredge_control::rules::inspection::ClusterInspection;
 use dredge_core::Result;
-use dredge_core::protocol::BucketId;
-use dredge_core::protocol::inspection::ClusterInspection;
-use dredge_core::protocol::roster::ServerInfo;
-use dredge_core::request::{Arguments, Command, Scope};
 
-use super::{Response, Service};
-use crate::host::Right;
-use crate::snapshots::request_snapshots;
-use crate::survey::{analyze_buckets, survey};
+use super::Service;
+use crate::fluss::{Right, survey};
+use crate::tablet::{analyze_buckets, request_snapshots};
 
 const HELLO_TIMEOUT: Duration = Duration::from_secs(5);
 

@@ -1,79 +1,25 @@
 //! Answers clients. Every server does, coordinator or not.
 
 mod inspecting;
-mod permits;
 mod reading;
 mod reporting;
 mod steering;
 mod submitting;
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use dredge_core::protocol::control::Steering;
-use dredge_core::protocol::inspection::{BucketAnalysis, TableInspection};
-use dredge_core::protocol::report::ReportPage;
-use dredge_core::protocol::roster::{Greeting, ServerInfo};
-use dredge_core::protocol::status::{BucketInfo, CompactionInfo};
-use dredge_core::protocol::{Operation, OperationId, Revision};
-use dredge_core::request::{Command, Options, Scope};
+use dredge_control::api::{Command, OperationId, Options, Response, Scope};
+use dredge_control::records::Operation;
+use dredge_control::rules::admission::Steering;
 use dredge_core::{Error, ErrorCode, Result, quoted};
-use serde::Serialize;
 
-use crate::board::{MetricsSnapshot, SharedMetrics};
-use crate::host::{Caller, Right};
-use crate::peers::Peers;
-use crate::pool::JvmThreadPool;
-use crate::snapshots::Uploads;
-use crate::storage::Storage;
+use crate::context::ServerContext;
+use crate::fluss::{Caller, Right};
 use crate::zookeeper::ZkConnection;
-use permits::RequestPermits;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(25);
 /// Work that can give a partial answer ends this much earlier.
 const TIME_TO_REPLY: Duration = Duration::from_secs(3);
-
-#[derive(Serialize)]
-#[serde(untagged)]
-pub enum Response {
-    Operation(Box<CompactionInfo>),
-    Operations { operations: Vec<CompactionInfo> },
-    Buckets { buckets: Vec<BucketInfo>, next_offset: Option<u32> },
-    Report(Box<ReportPage>),
-    Servers { servers: Vec<ServerInfo> },
-    Tables { tables: Vec<TableInspection> },
-    Greeting(Greeting),
-    Analyses(Vec<Result<BucketAnalysis>>),
-    SnapshotsRequested { requested: usize },
-}
-
-/// What all requests of one server share.
-#[derive(Clone)]
-pub struct ServerContext {
-    pub storage: Storage,
-    pub uploads: Uploads,
-    /// Where Fluss puts snapshots, unless it gives each table a folder.
-    pub remote: String,
-    pub peers: Peers,
-    pub report_pool: JvmThreadPool,
-    pub bucket_pool: JvmThreadPool,
-    pub permits: Arc<RequestPermits>,
-    pub layout: String,
-    pub board: SharedMetrics,
-}
-
-impl ServerContext {
-    pub fn greeting(&self) -> Greeting {
-        let MetricsSnapshot { is_ready, obstacle, .. } = self.board.read();
-        Greeting {
-            version: env!("CARGO_PKG_VERSION").to_owned(),
-            layout: self.layout.clone(),
-            is_ready,
-            obstacle,
-            revision: Some(Revision::CURRENT),
-        }
-    }
-}
 
 /// One request in flight.
 pub struct Service<'a> {

@@ -1,13 +1,13 @@
 //! The status of operations and of their buckets.
 
-use dredge_core::protocol::status::{BucketInfo, CompactionInfo};
-use dredge_core::protocol::{Node, Operation, OperationId, Plan, ZkState};
+use dredge_control::api::{BucketInfo, CompactionInfo, OperationId, Response};
+use dredge_control::records::{Node, Operation, Plan, ZkState};
 use dredge_core::{Error, Result};
 use tracing::warn;
 
-use super::{Response, Service};
+use super::Service;
 use crate::clock::now;
-use crate::host::Right;
+use crate::fluss::Right;
 use crate::zookeeper::ZkConnection;
 
 /// A reply of this many buckets is about 2 MB, and a report of them twice that.

@@ -3,16 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use dredge_core::protocol::report::{BucketReport, Remains, ReportPage, Totals};
-use dredge_core::protocol::status::{BucketInfo, CompactionInfo, CompactionStatus};
-use dredge_core::protocol::{Group, Operation, Target};
+use dredge_control::api::{
+    BucketInfo, BucketReport, CompactionInfo, CompactionStatus, Remains, ReportPage, Response,
+    Totals,
+};
+use dredge_control::records::{Group, Operation, Target};
 use dredge_core::{Error, ErrorCode, Result};
 use futures_util::future::join_all;
 
-use super::{Response, Service};
-use crate::catalog::Catalog;
+use super::Service;
 use crate::clock::now;
-use crate::snapshots::shared_files;
+use crate::fluss::{Catalog, shared_files};
 
 /// Each bucket takes a listing, and a read for each of its snapshots. A page ends with the batch
 /// that passes its time.

@@ -2,14 +2,14 @@
 
 use std::time::{Duration, Instant};
 
+use dredge_control::api::{CompactionStatus, OperationId};
+use dredge_control::records::Node;
+use dredge_control::rules::admission::{Steering, steer};
 use dredge_core::Result;
-use dredge_core::protocol::control::{Steering, steer};
-use dredge_core::protocol::status::CompactionStatus;
-use dredge_core::protocol::{Node, OperationId};
 use tracing::info;
 
 use super::Service;
-use crate::host::Right;
+use crate::fluss::Right;
 
 /// A pause mostly takes a step and a snapshot, so the reply can mostly say PAUSED.
 const PAUSE_TIMEOUT: Duration = Duration::from_secs(5);

@@ -2,18 +2,17 @@
 
 use std::time::{Duration, Instant};
 
-use dredge_core::protocol::control::{Admission, Submission};
-use dredge_core::protocol::coordinator::Location;
-use dredge_core::protocol::roster::LiveServers;
-use dredge_core::protocol::{IdempotencyRecord, Node, Operation, OperationId, Plan, Target};
-use dredge_core::request::{Arguments, Request, RequestKey, Scope};
+use dredge_control::api::{Arguments, OperationId, Request, RequestKey, Scope};
+use dredge_control::records::{IdempotencyRecord, Node, Operation, Plan, Target};
+use dredge_control::rules::admission::{Admission, Submission};
+use dredge_control::rules::coordinator::Location;
+use dredge_control::rules::servers::LiveServers;
 use dredge_core::{Error, Mode, Result};
 use tracing::info;
 
 use super::Service;
-use crate::catalog::Catalog;
 use crate::clock::{new_id, now};
-use crate::host::Right;
+use crate::fluss::{Catalog, Right};
 
 /// Fluss and Dredge each have a ZooKeeper session, and one comes up a moment before the other.
 const READINESS_TIMEOUT: Duration = Duration::from_secs(3);

@@ -5,8 +5,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
 use super::{Files, unavailable};
-use crate::host::FileSystem;
-use crate::pool::JvmThreadPool;
+use crate::fluss::{FileSystem, JvmThreadPool};
 
 pub(super) struct Hosted {
     pub root: String,

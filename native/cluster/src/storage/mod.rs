@@ -2,25 +2,26 @@
 
 mod hosted;
 mod local;
+mod uploads;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dredge_core::protocol::format::{damaged, decode, encode};
-use dredge_core::protocol::status::BucketInfo;
-use dredge_core::protocol::{BucketResult, Operation, OperationId, Plan, ResultFile};
-use dredge_core::settings::ServerSettings;
+use dredge_control::api::{BucketInfo, OperationId};
+use dredge_control::records::{BucketResult, Operation, Plan, ResultFile};
+use dredge_control::settings::ServerSettings;
+use dredge_core::envelope::{damaged, decode, encode};
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use tracing::info;
 
-use crate::host::Threads;
-use crate::pool::JvmThreadPool;
+use crate::fluss::{JvmThreadPool, Threads};
 
 pub use local::MAX_THREADS as MAX_FILE_THREADS;
+pub use uploads::{UploadFolder, Uploads};
 
 pub const FOLDER: &str = "dredge";
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use dredge_control::api::ServerId;
+use dredge_control::records::{Node, Txn, ZkState};
 use dredge_core::Result;
-use dredge_core::protocol::{Node, ServerId, Txn, ZkState};
 use futures_util::FutureExt;
 use futures_util::future::select_all;
 use zookeeper_client::{EventType, PersistentWatcher};

@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dredge_core::protocol::{Millis, Node, Stored, Txn, Write, ZkState};
+use dredge_control::records::{Node, Stored, Txn, Write, ZkState};
+use dredge_core::time::Millis;
 use dredge_core::{Error, ErrorCode, Result};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;

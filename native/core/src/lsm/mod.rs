@@ -10,6 +10,8 @@ mod settings;
 
 use std::ops::Range;
 
+use crate::{Error, ErrorCode, Result};
+
 pub use blobs::BlobFiles;
 pub use file::{File, TableProperties};
 pub(crate) use inputs::CompactionInputs;
@@ -17,8 +19,6 @@ pub use key::{Key, KeyRange};
 pub use layout::{Compression, Filter, Index, Layout};
 pub use range_deletion::{Covered, RangeDeletion};
 pub use settings::LsmSettings;
-
-use crate::{Error, ErrorCode, Result};
 
 /// No real file has this number.
 const UNFLUSHED: u64 = 0;

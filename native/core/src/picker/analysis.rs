@@ -75,7 +75,7 @@ impl LsmAnalysis {
     }
 
     /// Of all files, and 0 unless there are many.
-    pub(crate) fn tiny_share(&self) -> f64 {
+    pub fn tiny_share(&self) -> f64 {
         match self.tiny_files {
             ..MANY_TINY_FILES => 0.0,
             tiny_files => tiny_files as f64 / self.census.files.max(1) as f64,

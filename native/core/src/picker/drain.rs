@@ -1,6 +1,7 @@
 //! Empties L0 of the files that were there at the start, oldest first.
 
-use super::{Pick, PickContext, StepKind, split};
+use super::context::PickContext;
+use super::{Pick, StepKind, split};
 use crate::lsm::CompactionInputs;
 
 /// `None` when it is the sweep's turn: L0 is drained, or the base level must be emptied first.

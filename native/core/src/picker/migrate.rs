@@ -1,6 +1,7 @@
 //! Rewrites each stale file once, in its own level.
 
-use super::{Pick, PickContext, StepKind};
+use super::context::PickContext;
+use super::{Pick, StepKind};
 use crate::lsm::CompactionInputs;
 use crate::{Error, ErrorCode, Result};
 

@@ -15,23 +15,25 @@ mod split;
 mod step;
 mod sweep;
 mod universal;
+mod witnesses;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-pub use analysis::LsmAnalysis;
+use crate::lsm::{File, Key, KeyRange, Lsm};
+use crate::{Mode, Result};
 use context::PickContext;
-pub use estimate::Estimate;
 use overlap::Survival;
+
+pub use analysis::LsmAnalysis;
+pub use estimate::Estimate;
 pub use pressure::{Backoff, Pressure};
 pub use progress::{RunPhase, RunProgress, Wait, WaitKind};
 pub use report::{LsmStats, Note, Report, ResumePoint};
 pub use sizer::StepSizer;
 pub use step::{Pick, Step, StepKind, StepLimits};
 pub use sweep::Sweep;
-
-use crate::lsm::{File, Key, KeyRange, Lsm};
-use crate::{Mode, Result};
+pub use witnesses::Witnesses;
 
 pub const DEFAULT_DISK_BUDGET: u64 = 1 << 30;
 pub const DEFAULT_MAX_WAIT: Duration = Duration::from_secs(30 * 60);

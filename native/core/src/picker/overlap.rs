@@ -4,7 +4,7 @@
 //! file again. `CompactFiles` cannot cut at a key, only at a size. So the output's size is foreseen
 //! from the slice before, and the file size is chosen to leave a small last file.
 
-use super::PickContext;
+use super::context::PickContext;
 use super::split::CLEAN_CUT_COST_BYTES;
 use super::sweep::Lane;
 use crate::lsm::CompactionInputs;

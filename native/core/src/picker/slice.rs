@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::context::PickContext;
 use super::overlap::BoundaryOverlap;
 use super::sweep::Lane;
-use super::{Pick, PickContext, StepKind, StepLimits, split};
+use super::{Pick, StepKind, StepLimits, split};
 use crate::lsm::{CompactionInputs, Key};
 
 /// One way to end the slice.

@@ -1,6 +1,7 @@
 //! Narrows upper files, so that a slice drags in only what lies right under it.
 
-use super::{Pick, PickContext, StepKind};
+use super::context::PickContext;
+use super::{Pick, StepKind};
 use crate::lsm::{CompactionInputs, Key};
 
 /// Enough rounds to get from a full file to single keys. More mean that RocksDB undoes them.

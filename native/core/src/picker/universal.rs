@@ -1,7 +1,8 @@
 //! The steps that universal compaction leaves no way to bound. A sorted run in L0 is one file of
 //! any size, and RocksDB can only take a file whole.
 
-use super::{Pick, PickContext, StepKind};
+use super::context::PickContext;
+use super::{Pick, StepKind};
 use crate::Mode;
 use crate::lsm::CompactionInputs;
 

@@ -1,8 +1,7 @@
 //! Telling whether a database holds the work that was saved.
 
 use dredge_core::Mode;
-use dredge_core::picker::{Pick, Picker, StepLimits, Sweep};
-use dredge_core::protocol::Witnesses;
+use dredge_core::picker::{Pick, Picker, StepLimits, Sweep, Witnesses};
 
 use crate::simulation::{KB, Simulation, Traits};
 

@@ -9,8 +9,8 @@ use dredge_core::picker::{RunPhase, Wait, WaitKind};
 use super::RunContext;
 use super::gate::StepGate;
 use super::stats::RunStats;
-use crate::Flush;
-use crate::flush::{flush_bytes, wait_before_flush};
+use crate::flush::flush_bytes;
+use crate::{Flush, wait_before_flush};
 
 /// A queued flush needs a moment to start. After this long, something holds it back.
 const START_TIME: Duration = Duration::from_secs(1);

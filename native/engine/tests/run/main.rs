@@ -10,6 +10,7 @@ use std::time::Duration;
 use dredge_core::picker::{Note, Wait, WaitKind};
 use dredge_core::{ErrorCode, Mode, Result};
 use dredge_engine::{ColumnFamily, Job, Limits, RunControl, RunOutcome, run};
+
 use mock::{Fault, MB, Mock};
 
 fn job() -> Job {

@@ -46,7 +46,7 @@ pub struct State {
 impl Mock {
     pub fn new(files: u32) -> Self {
         let mock = Self { folder: tempfile::tempdir().unwrap(), state: Mutex::default() };
-        let options = include_str!("../samples/rocksdb-8.options")
+        let options = include_str!("../../../format/tests/samples/rocksdb-8.options")
             .replace("RemoveEmptyValueCompactionFilter", "nullptr")
             .replace("base=67108864", "base=1048576");
         fs::write(mock.folder.path().join("OPTIONS-000001"), options).unwrap();
@@ -65,7 +65,7 @@ impl Mock {
     fn write(&self, state: &mut State, key: u32, seqno: u64) -> PathBuf {
         state.last_number += 1;
         let path = self.folder.path().join(format!("{:06}.sst", state.last_number));
-        fs::write(&path, include_bytes!("../samples/rocksdb-8.sst")).unwrap();
+        fs::write(&path, include_bytes!("../../../format/tests/samples/rocksdb-8.sst")).unwrap();
         let first = Key(key.to_be_bytes().to_vec());
         let file = LiveFile {
             path: path.clone(),

@@ -4,22 +4,21 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use dredge_cluster::host::{
+use dredge_cluster::fluss::{
     Caller, FileSystem, Fluss, Gate, LocalSnapshot, PeerReply, PeerRequest, Probe, Right, Rows,
     Stamps, Tablet,
 };
+use dredge_control::api::{BucketId, Scope};
+use dredge_control::rules::report::RemoteFile;
+use dredge_control::rules::snapshot::SnapshotState;
 use dredge_core::lsm::{Key, Lsm};
 use dredge_core::picker::Wait;
-use dredge_core::protocol::BucketId;
-use dredge_core::protocol::report::RemoteFile;
-use dredge_core::protocol::snapshot::SnapshotState;
-use dredge_core::request::Scope;
 use dredge_core::units::millis;
 use dredge_core::{Mode, Result};
 use dredge_engine::{Job, Limits, RunControl, RunOutcome};
 use serde::Serialize;
 
-use crate::bridge::internal;
+use crate::codec::internal;
 use crate::host::{JavaHost, SharedHost};
 use crate::live::JavaColumnFamily;
 

@@ -5,7 +5,7 @@ use std::fmt::Debug;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use dredge_cluster::host::{Task, Threads};
+use dredge_cluster::fluss::{Task, Threads};
 use serde::Serialize;
 use tracing::field::Field;
 use tracing::span::{Attributes, Id, Record};

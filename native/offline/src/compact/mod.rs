@@ -11,16 +11,17 @@ mod working;
 use std::path::{Path, PathBuf};
 
 use dredge_core::picker::{Estimate, LsmAnalysis, Note, Report};
-use dredge_core::{Mode, Result};
-use dredge_engine::{Limits, RunControl, shown};
+use dredge_core::{Mode, Result, shown};
+use dredge_engine::{Limits, RunControl};
 use itertools::Itertools;
-pub(crate) use preparation::Preparation;
 use serde::{Deserialize, Serialize};
-use stage::StagingFolder;
 
 use crate::folder::disk::Ownership;
-use crate::folder::{Database, Locks, Space};
-use crate::{OptionChange, Overrides, Warning};
+use crate::folder::{Database, Locks};
+use crate::{OptionChange, Overrides, Space, Warning};
+use stage::StagingFolder;
+
+pub(crate) use preparation::Preparation;
 
 #[derive(Clone, Debug)]
 pub struct CompactRequest {

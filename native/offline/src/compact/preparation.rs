@@ -5,13 +5,12 @@ use std::path::Path;
 use dredge_core::lsm::Lsm;
 use dredge_core::picker::Estimate;
 use dredge_core::units::format_exact_size;
-use dredge_core::{Error, Mode, Result, quoted};
-use dredge_engine::shown;
+use dredge_core::{Error, Mode, Result, quoted, shown};
+use dredge_format::manifest::Family;
 use itertools::Itertools;
 
 use super::CompactRequest;
 use crate::folder::Database;
-use crate::manifest::Family;
 use crate::options::Version;
 use crate::setup::Setup;
 use crate::{OptionChange, Warning};

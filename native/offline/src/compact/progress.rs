@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use dredge_core::Mode;
 use dredge_core::picker::ResumePoint;
+use dredge_format::FileName;
+use dredge_format::manifest::Manifest;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{CompactRequest, FamilyReport};
-use crate::folder::{Database, FileName, WORK_FOLDER};
-use crate::manifest::Manifest;
+use crate::folder::{Database, WORK_FOLDER};
 use crate::record;
 use crate::scratch_db::rows::Digest;
 

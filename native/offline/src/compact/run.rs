@@ -15,9 +15,8 @@ use super::working::{RunState, ScratchFamily};
 use super::{CompactRequest, FamilyReport, Preparation, Summary, Supervision};
 use crate::Warning;
 use crate::errors::{Doing, EMBED, unsupported};
-use crate::folder::disk::{self, Ownership};
-use crate::folder::{Database, WORK_FOLDER};
-use crate::manifest::Manifest;
+use crate::folder::disk::Ownership;
+use crate::folder::{Database, WORK_FOLDER, disk, trim_manifest};
 use crate::options::Version;
 use crate::scratch_db::{Publisher, ScratchDb};
 use crate::setup::about;
@@ -41,7 +40,7 @@ pub(super) fn in_place(
     if prepared.database.manifest.is_torn && ProgressFile::wrote_manifest_of(&prepared.database) {
         // A step of ours that was cut off has removed nothing, so its files hold no rows alone.
         let path = prepared.database.current.within(&prepared.database.folder);
-        Manifest::trim(&path).doing("write", &path)?;
+        trim_manifest(&path).doing("write", &path)?;
         prepared.database.manifest.is_torn = false;
     }
     let saved = match request.resume.then(|| ProgressFile::load(request, &prepared.database)) {

@@ -5,8 +5,9 @@ use std::fs::{self, File};
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
-use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::{RunControl, shown};
+use dredge_core::{Error, ErrorCode, Result, shown};
+use dredge_engine::RunControl;
+use dredge_format::FileName;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 use xxhash_rust::xxh3::xxh3_64;
@@ -14,8 +15,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::CompactRequest;
 use super::progress::ProgressFile;
 use crate::errors::Doing;
-use crate::folder::disk::{self, Ownership};
-use crate::folder::{Database, FileName, Fingerprint, WORK_FOLDER, claim};
+use crate::folder::disk::Ownership;
+use crate::folder::{Database, Fingerprint, WORK_FOLDER, claim, disk, names_in};
 use crate::{Warning, record};
 
 pub(crate) struct StagingFolder {
@@ -139,7 +140,7 @@ impl StagingFolder {
     /// False if it was stopped.
     pub fn copy_linked_files(&self, control: &RunControl) -> Result<bool> {
         let folder = self.folder();
-        let paths = FileName::all_in(&folder)?.into_iter().map(|name| name.within(&folder));
+        let paths = names_in(&folder)?.into_iter().map(|name| name.within(&folder));
         for path in paths.filter(|path| path.is_symlink()) {
             if control.is_stopped() {
                 return Ok(false);
@@ -168,7 +169,7 @@ impl StagingFolder {
 
     pub fn complete(self) -> Result<()> {
         let copy = self.read()?;
-        if !FileName::all_in(&copy.folder)?.iter().any(|name| matches!(name, FileName::Wal(_))) {
+        if !names_in(&copy.folder)?.iter().any(|name| matches!(name, FileName::Wal(_))) {
             // Some owners take a database without any WAL for damaged.
             copy.ownership.create(&FileName::Wal(copy.manifest.next_file).within(&copy.folder))?;
         }

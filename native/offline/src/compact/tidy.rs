@@ -4,12 +4,13 @@ use std::path::Path;
 
 use dredge_core::Result;
 use dredge_core::units::format_size;
+use dredge_format::FileName;
 
 use super::CompactRequest;
-use crate::Warning;
-use crate::folder::{Database, FileName, Part, Space, WORK_FOLDER, disk, parts};
+use crate::folder::{Database, Part, WORK_FOLDER, disk, parts};
 use crate::scratch_db::{Publisher, ScratchDb};
 use crate::setup::Setup;
+use crate::{Space, Warning};
 
 /// After the last step.
 pub(super) fn tidy(folder: &Path, request: &CompactRequest) -> Result<Vec<Warning>> {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use dredge_core::{Error, ErrorCode, Result, quoted};
+use dredge_format::manifest::Family;
 use itertools::Itertools;
 
 use super::{CompactRequest, Preparation, Supervision};
 use crate::folder::{Database, WORK_FOLDER};
-use crate::manifest::Family;
 use crate::scratch_db::ScratchDb;
 use crate::scratch_db::rows::{Digest, Reading, ScanRange};
 use crate::setup::Setup;

@@ -8,12 +8,12 @@ use dredge_core::Result;
 use dredge_core::lsm::{Key, LsmSettings};
 use dredge_core::picker::{ResumePoint, Step};
 use dredge_engine::{ColumnFamily, FamilyLocation, Flush, LiveFile};
+use dredge_format::manifest::Family;
 use rocksdb::Range;
 
 use super::progress::ProgressFile;
-use crate::column_family::ClosedFamily;
+use crate::column_family::{ClosedFamily, live_files};
 use crate::folder::Database;
-use crate::manifest::Family;
 use crate::record;
 use crate::scratch_db::{Publisher, ScratchDb};
 
@@ -73,7 +73,7 @@ impl ColumnFamily for ScratchFamily<'_> {
     fn live_files(&self) -> Result<Vec<LiveFile>> {
         let publisher = self.state.publisher();
         let family = publisher.manifest()?.families.get(&self.family.id);
-        Ok(family.map(|family| family.listing(&self.database.folder)).unwrap_or_default())
+        Ok(family.map(|family| live_files(family, &self.database.folder)).unwrap_or_default())
     }
 
     fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use dredge_core::{Error, ErrorCode, Result, quoted};
+use dredge_format::manifest::{Family, Manifest};
 
 use super::chain::{Link, OTHER_SOURCE};
 use super::delta::Delta;
@@ -15,7 +16,6 @@ use crate::compact::stage::StagingFolder;
 use crate::compact::{Preparation, into_stage};
 use crate::errors::{Doing, stopped};
 use crate::folder::{Database, Locks};
-use crate::manifest::{Family, Manifest};
 use crate::scratch_db::rows::{Digest, Reading, ScanRange};
 use crate::scratch_db::{Publisher, ScratchDb};
 use crate::{Supervision, record};
@@ -308,7 +308,9 @@ fn start_from(old: Option<&Database>, new: &Database, stage: &StagingFolder) -> 
     stage.start(new, &[])?;
     let (folder, ownership) = (stage.folder(), new.ownership.if_possible());
     let old_path = old.map(|old| old.current.within(&old.folder));
-    let log = new.manifest.continuing(old_path.as_deref(), new.last_sequence()?);
+    let last_sequence = new.last_sequence()?;
+    let old_manifest = old_path.as_ref().map(fs::File::open).transpose();
+    let log = old_manifest.and_then(|old| new.manifest.continuing(old, last_sequence));
     let log = log.doing("read", old_path.as_deref().unwrap_or(&folder))?;
     // CURRENT has been copied, and names it so.
     ownership.replace(&new.current.within(&folder), &log, &folder)?;

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use dredge_core::{Error, Result, quoted};
-use dredge_engine::shown;
+use dredge_core::{Error, Result, quoted, shown};
 
 use super::DefragRequest;
 use super::lineage::{CheckpointId, Lineage};

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use dredge_core::Result;
+use dredge_format::manifest::Family;
 use rocksdb::{IngestExternalFileOptions, Options, SstFileWriter};
 
 use crate::errors::Doing;
-use crate::manifest::Family;
 use crate::scratch_db::ScratchDb;
 
 pub(super) struct Delta<'a> {

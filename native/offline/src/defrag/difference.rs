@@ -6,10 +6,10 @@ use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread;
 
 use dredge_core::Result;
+use dredge_format::manifest::{Family, FileMetadata};
 use itertools::Itertools;
 
 use crate::errors::stopped;
-use crate::manifest::{Family, FileMetadata};
 use crate::scratch_db::ScratchDb;
 use crate::scratch_db::rows::{Cursor, Digest, Reading, ScanRange, joined};
 

@@ -5,11 +5,11 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use dredge_core::Result;
-use dredge_engine::sst;
+use dredge_format::{FileName, sst};
 use serde::{Deserialize, Serialize};
 
 use crate::errors::Doing;
-use crate::folder::{Database, FileName, Fingerprint};
+use crate::folder::{Database, Fingerprint};
 use crate::scratch_db::rows::Digest;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

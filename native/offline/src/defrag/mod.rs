@@ -11,8 +11,6 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use build::Builder;
-use chain::Link;
 use dredge_core::{ErrorCode, Mode, Result};
 use serde::Serialize;
 use walkdir::WalkDir;
@@ -20,6 +18,8 @@ use walkdir::WalkDir;
 use crate::errors::Doing;
 use crate::folder::{claim, disk};
 use crate::{CompactRequest, Overrides, Supervision};
+use build::Builder;
+use chain::Link;
 
 /// In the output folder. It holds all that is temporary.
 const SCRATCH: &str = ".defrag.dredge";

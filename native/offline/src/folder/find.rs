@@ -4,12 +4,13 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::shown;
+use dredge_core::{Error, ErrorCode, Result, shown};
+use dredge_format::FileName;
 use walkdir::WalkDir;
 
-use super::{FileName, WORK_FOLDER, foreign};
+use super::{WORK_FOLDER, foreign};
 use crate::errors::{Doing, unsupported};
+use crate::folder::names_in;
 
 #[derive(Default)]
 pub struct Search {
@@ -89,7 +90,7 @@ fn resolve(path: &Path) -> Result<PathBuf> {
 fn is_database(folder: &Path) -> bool {
     let has_manifest =
         |names: Vec<FileName>| names.iter().any(|n| matches!(n, FileName::Manifest(_)));
-    folder.join("CURRENT").is_file() && FileName::all_in(folder).map_or(true, has_manifest)
+    folder.join("CURRENT").is_file() && names_in(folder).map_or(true, has_manifest)
 }
 
 fn why_not(folder: &Path) -> &'static str {

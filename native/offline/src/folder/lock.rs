@@ -4,13 +4,13 @@ use std::fs::{File, TryLockError};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::shown;
+use dredge_core::{Error, ErrorCode, Result, shown};
 use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::io::Errno;
 use rustix::process::{Flock, FlockType, fcntl_getlk};
 
-use super::disk::{self, Ownership};
+use super::disk;
+use super::disk::Ownership;
 use crate::errors::Doing;
 
 /// Keeps the owner out until dropped. These locks belong to the process, and closing any other

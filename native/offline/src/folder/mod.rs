@@ -1,32 +1,32 @@
 //! A database's folder, read without RocksDB and without changing anything in it.
 
-mod batch;
 pub(crate) mod disk;
+mod files;
 mod find;
 mod foreign;
 mod lock;
-mod name;
 mod space;
 mod wal;
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use disk::Ownership;
 use dredge_core::Result;
+use dredge_format::FileName;
+use dredge_format::manifest::Manifest;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::errors::damaged;
+use crate::options::OptionsFile;
+use disk::Ownership;
+
+pub(crate) use files::{current_manifest, names_in, read_manifest, trim_manifest};
 pub use find::{Search, databases_under};
 pub(crate) use lock::{Locks, claim};
-pub(crate) use name::FileName;
-use serde::{Deserialize, Serialize};
 pub use space::Space;
 pub(crate) use space::{Part, parts};
 pub(crate) use wal::{Scan, Wal};
-use xxhash_rust::xxh3::Xxh3;
-
-use crate::errors::{Doing, damaged};
-use crate::manifest::Manifest;
-use crate::options::OptionsFile;
 
 /// Inside the database while a run is unfinished. RocksDB ignores it.
 pub(crate) const WORK_FOLDER: &str = ".dredge";
@@ -65,7 +65,7 @@ impl Database {
         if !path.exists() {
             return Err(damaged(&path, "it is missing"));
         }
-        let manifest = Manifest::read(&path).doing("read", &path)?;
+        let manifest = read_manifest(&path)?;
         let wal = Wal::find(folder, current, &manifest, &options, wal_dir)?;
         let ownership = Ownership::of(&path)?;
         Ok(Self { folder: folder.to_owned(), current, manifest, options, wal, ownership })
@@ -77,9 +77,9 @@ impl Database {
         let is_older =
             |name: &FileName| matches!(name, FileName::Manifest(_)) && *name < self.current;
         let is_torn =
-            |name: FileName| Manifest::read(&name.within(&self.folder)).is_ok_and(|m| m.is_torn);
+            |name: FileName| read_manifest(&name.within(&self.folder)).is_ok_and(|m| m.is_torn);
         Ok(self.manifest.is_torn
-            || FileName::all_in(&self.folder)?.into_iter().filter(is_older).any(is_torn))
+            || names_in(&self.folder)?.into_iter().filter(is_older).any(is_torn))
     }
 
     pub fn fingerprint(&self) -> Fingerprint {
@@ -108,16 +108,5 @@ impl Database {
             .into_iter()
             .filter_map(|name| Some(fs::metadata(name.within(&self.folder)).ok()?.len()));
         sizes.sum::<u64>() + self.wal.bytes
-    }
-}
-
-pub(crate) fn current_manifest(folder: &Path) -> Result<FileName> {
-    let (path, mut bytes) = (folder.join("CURRENT"), Vec::new());
-    File::open(&path)
-        .and_then(|file| file.take(100).read_to_end(&mut bytes))
-        .doing("read", &path)?;
-    match str::from_utf8(&bytes).ok().and_then(|text| FileName::parse(text.strip_suffix('\n')?)) {
-        Some(name @ FileName::Manifest(_)) => Ok(name),
-        _ => Err(damaged(&path, "it does not name a MANIFEST")),
     }
 }

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use dredge_core::Result;
+use dredge_format::FileName;
 use serde::Serialize;
 use walkdir::WalkDir;
 
-use super::{Database, FileName};
+use super::Database;
 
 /// The sizes of all files at and below the folder. They add up to `total`.
 #[derive(Clone, Copy, Debug, Default, Serialize)]

@@ -4,13 +4,13 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use dredge_core::{Error, Result};
-use dredge_engine::shown;
+use dredge_core::{Error, Result, shown};
+use dredge_format::manifest::Manifest;
+use dredge_format::wal::Writes;
+use dredge_format::{FileName, log};
 
-use super::FileName;
-use super::batch::Writes;
 use crate::errors::Doing;
-use crate::manifest::{Manifest, log};
+use crate::folder::names_in;
 use crate::options::{OptionsFile, Version};
 
 #[derive(Clone, Debug)]
@@ -97,7 +97,7 @@ impl Wal {
     }
 
     fn within(folder: &Path, oldest: u64) -> Result<Self> {
-        let mut files = FileName::all_in(folder)?;
+        let mut files = names_in(folder)?;
         files.retain(|name| matches!(name, FileName::Wal(number) if *number >= oldest));
         let mut bytes = 0;
         for path in files.iter().map(|name| name.within(folder)) {

@@ -6,12 +6,12 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use dredge_core::Result;
-use dredge_engine::sst::{self, FilterKind, FilterShape};
+use dredge_format::manifest::Family;
+use dredge_format::sst::{FilterKind, FilterShape};
+use dredge_format::{FileName, sst};
 use itertools::Itertools;
 
 use crate::errors::Doing;
-use crate::folder::FileName;
-use crate::manifest::Family;
 
 /// RocksJava's default, and nearly everyone's choice.
 const USUAL_BITS: f64 = 10.0;

@@ -6,10 +6,10 @@ use std::str::FromStr;
 
 use dredge_core::units::parse_size;
 use dredge_core::{Error, Result, quoted};
+use dredge_format::manifest::Family;
 use itertools::Itertools;
 
 use super::{OptionsFile, PARTITIONED_INDEX, Version};
-use crate::manifest::Family;
 
 const CODECS: &[&str] = &[
     "kNoCompression",

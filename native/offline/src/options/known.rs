@@ -3,7 +3,7 @@
 //! Those that shape files are listed in `translated.rs`. Any other option must be off.
 
 use dredge_core::{Result, quoted};
-use dredge_engine::options::Section;
+use dredge_format::options::Section;
 
 use super::Overrides;
 use crate::errors::{EMBED, unsupported};

@@ -8,13 +8,16 @@ pub(crate) mod translated;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-pub use change::OptionChange;
 use dredge_core::lsm::LsmSettings;
 use dredge_core::{Result, quoted};
-use dredge_engine::options::{self, Section, UNIVERSAL};
+use dredge_engine::options_file;
+use dredge_format::manifest::Family;
+use dredge_format::options;
+use dredge_format::options::{Section, UNIVERSAL};
 
 use crate::errors::{EMBED, unsupported};
-use crate::manifest::Family;
+
+pub use change::OptionChange;
 
 const PARTITIONED_INDEX: &str = "kTwoLevelIndexSearch";
 
@@ -70,7 +73,7 @@ pub(crate) struct OptionsFile {
 
 impl OptionsFile {
     pub fn read(folder: &Path) -> Result<Self> {
-        let (path, text) = options::load(folder)?;
+        let (path, text) = options_file::load(folder)?;
         let writer = Section::find(&text, "Version", None)?.text("rocksdb_version").to_owned();
         let mut numbers = writer.split('.').map(|number| number.parse().ok());
         match numbers.next().flatten().zip(numbers.next().flatten()).map(|(a, b)| Version(a, b)) {

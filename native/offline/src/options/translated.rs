@@ -6,11 +6,11 @@
 use std::path::Path;
 
 use dredge_core::{Error, Result, quoted};
-use dredge_engine::options::Section;
+use dredge_format::manifest::Family;
+use dredge_format::options::{Section, UNIVERSAL};
 
-use super::{OptionsFile, Overrides, PARTITIONED_INDEX, UNIVERSAL, Version, bloom, known};
+use super::{OptionsFile, Overrides, PARTITIONED_INDEX, Version, bloom, known};
 use crate::errors::{EMBED, unsupported};
-use crate::manifest::Family;
 
 pub(super) const FAMILY_OPTIONS: [&str; 25] = [
     "comparator",

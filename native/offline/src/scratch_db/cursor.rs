@@ -6,13 +6,13 @@ use std::ffi::c_int;
 use std::{ptr, slice};
 
 use dredge_core::Result;
+use dredge_format::manifest::Family;
 use librocksdb_sys as sys;
 use rocksdb::{AsColumnFamilyRef, AsRawPtr};
 
 use super::rows::{Reading, ScanRange};
 use super::{ScratchDb, ffi};
 use crate::errors::{stopped, unsupported};
-use crate::manifest::Family;
 
 unsafe extern "C" {
     fn dredge_wide_columns(

@@ -9,10 +9,9 @@ use std::ptr;
 use std::sync::Once;
 
 use dredge_core::picker::Step;
+use dredge_format::FileName;
 use librocksdb_sys as sys;
 use rocksdb::{AsColumnFamilyRef, AsRawPtr, ColumnFamily, DB, Options};
-
-use crate::folder::FileName;
 
 unsafe extern "C" {
     safe fn dredge_register_keep_operands();

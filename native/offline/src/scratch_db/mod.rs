@@ -14,9 +14,10 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use dredge_core::picker::Step;
-use dredge_core::{Error, ErrorCode, Result, quoted};
-use dredge_engine::{RunControl, shown};
-pub(crate) use publisher::Publisher;
+use dredge_core::{Error, ErrorCode, Result, quoted, shown};
+use dredge_engine::RunControl;
+use dredge_format::FileName;
+use dredge_format::manifest::{Family, Manifest};
 use rocksdb::{
     BlockBasedOptions, Cache, ColumnFamily, ColumnFamilyDescriptor, DB, InfoLogger, LogLevel,
     Options,
@@ -24,11 +25,12 @@ use rocksdb::{
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::errors::{Doing, damaged, stopped, unsupported};
-use crate::folder::{Database, FileName, disk};
-use crate::manifest::{Family, Manifest};
+use crate::folder::{Database, disk, names_in};
 use crate::options::Version;
 use crate::options::translated::TranslatedOptions;
 use crate::setup::Setup;
+
+pub(crate) use publisher::Publisher;
 
 /// With the limits below, this keeps memory from growing with the database.
 const CACHE_BYTES: usize = 64 << 20;
@@ -166,7 +168,9 @@ fn link_files(place: &Path, database: &Database, with_wal: bool) -> Result<u64> 
     }
     let (theirs, own) = (current.within(folder), current.within(place));
     if manifest.families.values().any(Family::is_hidden) {
-        let renamed = Manifest::with_hidden_family_renamed(&theirs).doing("read", &theirs)?;
+        let renamed = File::open(&theirs)
+            .and_then(Manifest::with_hidden_family_renamed)
+            .doing("read", &theirs)?;
         fs::write(own, renamed).doing("write in", place)?;
     } else {
         symlink(theirs, own).doing("link", folder)?;
@@ -183,7 +187,7 @@ fn link_files(place: &Path, database: &Database, with_wal: bool) -> Result<u64> 
     }
 
     // RocksDB numbers new files from above all that it sees, and so above the owner's too.
-    let seen = FileName::all_in(folder)?.into_iter().chain(wal.files.iter().copied());
+    let seen = names_in(folder)?.into_iter().chain(wal.files.iter().copied());
     let highest = seen.map(FileName::number).fold(manifest.next_file, u64::max).saturating_add(1);
     File::create(FileName::Temporary(highest).within(place)).doing("write in", place)?;
     Ok(highest)

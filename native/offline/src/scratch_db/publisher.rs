@@ -9,12 +9,13 @@ use std::os::unix::fs::{FileExt, symlink};
 use std::path::PathBuf;
 
 use dredge_core::{Error, ErrorCode, Result};
+use dredge_format::manifest::{Follower, Manifest};
+use dredge_format::{FileName, log};
 
 use super::ScratchDb;
 use crate::errors::Doing;
-use crate::folder::disk::{self, Ownership};
-use crate::folder::{Database, FileName, current_manifest};
-use crate::manifest::{Follower, Manifest, log};
+use crate::folder::disk::Ownership;
+use crate::folder::{Database, current_manifest, disk};
 
 pub(crate) struct Publisher {
     folder: PathBuf,
@@ -24,7 +25,7 @@ pub(crate) struct Publisher {
     original: (FileName, Manifest),
     /// The workshop's MANIFEST, whose copy takes the same name.
     name: FileName,
-    follower: Follower,
+    follower: Follower<File>,
     copy: Option<(File, u64)>,
     /// The SST and blob files that have been handed over and not yet removed.
     present: BTreeSet<FileName>,
@@ -46,7 +47,7 @@ impl Publisher {
             ownership: database.ownership,
             original: (database.current, database.manifest.clone()),
             name,
-            follower: Follower::open(&path).doing("read", &path)?,
+            follower: Follower::new(File::open(&path).doing("read", &path)?),
             copy: None,
             present: database.manifest.live_files(),
             failure: None,

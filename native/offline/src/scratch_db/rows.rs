@@ -5,13 +5,14 @@ use std::thread;
 
 use dredge_core::{Error, Result};
 use dredge_engine::RunControl;
+use dredge_format::manifest::Family;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::ScratchDb;
+
 pub(crate) use super::cursor::Cursor;
-use crate::manifest::Family;
 
 /// The keys from `from` up to, but without, `to`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -31,7 +31,7 @@ import org.junit.jupiter.api.Test;
 class OtherVersionsTest extends SharedClusterTest {
     private static final ObjectMapper JSON = new ObjectMapper();
     private static final Path MESSAGES =
-            Checkout.ROOT.resolve("native/core/tests/fixtures/revision-1/messages.jsonl");
+            Checkout.ROOT.resolve("native/control/tests/fixtures/revision-1/messages.jsonl");
 
     private static SampleTable table;
 

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 
 /** Stand-ins with the signatures of Fluss 1.0. Rust's tests read the same message. */
 class VersionsTest {
-    private static final Path MESSAGE = Path.of("../../native/core/tests/fixtures/guards.json");
+    private static final Path MESSAGE = Path.of("../../native/control/tests/fixtures/guards.json");
 
     private static final File FOLDER =
             new File(".") {

@@ -1,0 +1,39 @@
+//! What a server's driver and its requests share.
+
+use std::sync::Arc;
+
+use dredge_control::api::{Greeting, Revision};
+
+use crate::MetricsSnapshot;
+use crate::fluss::{JvmThreadPool, Peers};
+use crate::metrics::SharedMetrics;
+use crate::permits::RequestPermits;
+use crate::storage::{Storage, Uploads};
+
+/// What all requests of one server share.
+#[derive(Clone)]
+pub struct ServerContext {
+    pub storage: Storage,
+    pub uploads: Uploads,
+    /// Where Fluss puts snapshots, unless it gives each table a folder.
+    pub remote: String,
+    pub peers: Peers,
+    pub report_pool: JvmThreadPool,
+    pub bucket_pool: JvmThreadPool,
+    pub permits: Arc<RequestPermits>,
+    pub layout: String,
+    pub board: SharedMetrics,
+}
+
+impl ServerContext {
+    pub fn greeting(&self) -> Greeting {
+        let MetricsSnapshot { is_ready, obstacle, .. } = self.board.read();
+        Greeting {
+            version: env!("CARGO_PKG_VERSION").to_owned(),
+            layout: self.layout.clone(),
+            is_ready,
+            obstacle,
+            revision: Some(Revision::CURRENT),
+        }
+    }
+}

@@ -1,0 +1,318 @@
+//! Carries out what the coordinator's rules decide.
+
+mod auto;
+mod operation_cleaner;
+mod periodic;
+mod snapshot_cleaner;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use dredge_control::api::{CompactionInfo, OperationId};
+use dredge_control::records::{Incarnation, ZkState};
+use dredge_control::rules::coordinator::{Coordinator, CoordinatorAction, Observation};
+use dredge_control::rules::metrics;
+use dredge_control::settings::ServerSettings;
+use dredge_core::time::Millis;
+use dredge_core::units::millis;
+use dredge_core::{Error, ErrorCode, Result};
+use serde::Deserialize;
+use tokio::task::JoinSet;
+use tracing::{info, warn};
+
+use crate::clock::now;
+use crate::context::ServerContext;
+use crate::fluss::{Catalog, JvmThreadPool, Peers};
+use crate::metrics::SharedMetrics;
+use crate::storage::Storage;
+use crate::zookeeper::{Interest, ZkCache, ZooKeeper};
+use auto::Auto;
+use periodic::PeriodicTask;
+use snapshot_cleaner::SnapshotCleaner;
+
+const RETRY_DELAY: Duration = Duration::from_millis(500);
+/// While an operation is active, the rules' retries and deadlines are checked this often.
+const TICK: Duration = Duration::from_millis(200);
+
+/// The background service reads whether a run is due at least this often.
+const AUTO_POLL_MS: u64 = 30_000;
+/// A failed run may have inspected the whole cluster.
+const AUTO_RETRY_MS: u64 = 600_000;
+
+const MIN_CLEANUP_RETRY_MS: u64 = 1000;
+/// A dropped table can fail a million buckets.
+const MAX_FAILURES_LOGGED_AT_ONCE: usize = 20;
+
+/// Fluss's `kv.snapshot.num-retained` and `kv.snapshot.interval`.
+#[derive(Clone, Copy, Deserialize)]
+pub struct SnapshotSettings {
+    retained: u32,
+    interval_ms: u64,
+}
+
+pub struct CoordinatorDriver {
+    rules: Coordinator,
+    settings: ServerSettings,
+    storage: Storage,
+    active: Option<OperationId>,
+    /// In all operations since this server started.
+    failed_buckets: u64,
+    operation_cleanup: PeriodicTask,
+    snapshot_cleanup: PeriodicTask,
+    snapshot_cleaner: SnapshotCleaner,
+    peers: Peers,
+    /// Each gives whether all servers were ready.
+    auto: JoinSet<Result<bool>>,
+    auto_due: Millis,
+    are_servers_ready: bool,
+    board: SharedMetrics,
+    posted_at: Millis,
+}
+
+impl CoordinatorDriver {
+    pub fn new(
+        incarnation: Incarnation,
+        settings: ServerSettings,
+        snapshots: SnapshotSettings,
+        pool: JvmThreadPool,
+        context: &ServerContext,
+    ) -> Self {
+        let ServerContext { storage, uploads, peers, board, .. } = context.clone();
+        board.post(false, metrics::of_operation(&ZkState::default(), 0, now()));
+        let cleanup_ms = settings.cleanup_interval_ms;
+        // Often enough to be there before each of Fluss's periodic snapshots.
+        let retry_ms = match snapshots.interval_ms {
+            0 => cleanup_ms,
+            interval_ms => (interval_ms / 2).max(MIN_CLEANUP_RETRY_MS),
+        };
+        Self {
+            rules: Coordinator::new(incarnation, snapshots.retained),
+            settings,
+            storage,
+            active: None,
+            failed_buckets: 0,
+            operation_cleanup: PeriodicTask::new(
+                "The clean-up of operations",
+                cleanup_ms,
+                cleanup_ms,
+            ),
+            snapshot_cleanup: PeriodicTask::new("The clean-up of snapshots", cleanup_ms, retry_ms),
+            snapshot_cleaner: SnapshotCleaner { uploads, pool, peers: peers.clone() },
+            peers,
+            auto: JoinSet::new(),
+            auto_due: 0,
+            are_servers_ready: true,
+            board,
+            posted_at: 0,
+        }
+    }
+
+    pub async fn run(mut self, mut zookeeper: ZooKeeper, is_standby: Arc<AtomicBool>) {
+        loop {
+            let connection = zookeeper.connected().await;
+            let outcome = match ZkCache::open(connection, Interest::Everything).await {
+                Ok(cache) => self.follow(cache, &is_standby).await,
+                Err(error) => Err(error),
+            };
+            if let Err(error) = outcome {
+                warn!("The coordinator waits for ZooKeeper. {error}");
+            }
+            self.board.post(false, self.board.read().metrics);
+            tokio::time::sleep(RETRY_DELAY).await;
+        }
+    }
+
+    async fn follow(&mut self, mut cache: ZkCache, is_standby: &AtomicBool) -> Result<()> {
+        loop {
+            if is_standby.load(Ordering::SeqCst) {
+                self.stand_by(&mut cache, is_standby).await?;
+            }
+            self.lead(&mut cache, is_standby).await?;
+        }
+    }
+
+    /// Fluss's leader runs the operations, so that its settings are the ones that count.
+    async fn stand_by(&mut self, cache: &mut ZkCache, is_standby: &AtomicBool) -> Result<()> {
+        self.active = None;
+        self.auto.abort_all();
+        self.auto.detach_all();
+        self.board
+            .post(true, metrics::of_operation(&ZkState::default(), self.failed_buckets, now()));
+        info!("Dredge is ready, and stands by until this coordinator leads Fluss.");
+        while is_standby.load(Ordering::SeqCst) {
+            cache.refresh().await?;
+            if let Some(txn) = self.rules.resign(cache.zk()) {
+                cache.commit(txn).await?;
+            } else if let Ok(outcome) = tokio::time::timeout(TICK, cache.changed()).await {
+                outcome?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn lead(&mut self, cache: &mut ZkCache, is_standby: &AtomicBool) -> Result<()> {
+        self.post(cache);
+        info!("Dredge is ready to coordinate.");
+        while !is_standby.load(Ordering::SeqCst) {
+            cache.refresh().await?;
+            self.note_end(cache);
+            self.clean_up_if_due(cache);
+            self.poll_auto(cache);
+            if now().abs_diff(self.posted_at) >= millis(TICK) {
+                self.post(cache);
+            }
+            if let Some(action) = self.rules.next(cache.zk(), now()) {
+                if let Some(answer) = self.perform(action, cache).await? {
+                    self.rules.observe(answer, cache.zk(), now());
+                }
+                continue;
+            }
+            let pause = if self.active.is_some() { TICK } else { Duration::from_secs(1) };
+            if let Ok(outcome) = tokio::time::timeout(pause, cache.changed()).await {
+                outcome?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn perform(
+        &mut self,
+        action: CoordinatorAction,
+        cache: &mut ZkCache,
+    ) -> Result<Option<Observation>> {
+        let catalog = Catalog(cache.connection());
+        Ok(Some(match action {
+            CoordinatorAction::Commit(txn) => {
+                if cache.commit(txn).await? {
+                    self.note_failures();
+                }
+                return Ok(None);
+            }
+            CoordinatorAction::Reread => return cache.reread().await.map(|()| None),
+            CoordinatorAction::ReadPlan(id) => {
+                Observation::Plan(logged(self.storage.read_plan(&id).await))
+            }
+            CoordinatorAction::ReadResults(id, name) => {
+                Observation::Results(logged(self.storage.read_results(&id, &name).await))
+            }
+            CoordinatorAction::WriteResults(id, name, file) => {
+                Observation::Written(logged(self.storage.write_results(&id, &name, &file).await))
+            }
+            CoordinatorAction::Locate(targets) => {
+                Observation::Located(logged(catalog.locate_work(&targets).await))
+            }
+            CoordinatorAction::FindSnapshot(target, snapshot_id) => {
+                Observation::Snapshot(logged(catalog.has_snapshot(&target, snapshot_id).await))
+            }
+        }))
+    }
+
+    /// A bucket's own server may be gone, or may never have had the bucket.
+    fn note_failures(&mut self) {
+        let Some(id) = &self.active else { return };
+        let failures = self.rules.failures_in_commit();
+        self.failed_buckets += failures.len() as u64;
+        for error in failures.iter().take(MAX_FAILURES_LOGGED_AT_ONCE) {
+            warn!("Operation {id}: a bucket has failed as {}. {error}", error.code);
+        }
+        if let more @ 1.. = failures.len().saturating_sub(MAX_FAILURES_LOGGED_AT_ONCE) {
+            warn!("Operation {id}: {more} more have failed. See 'dredge cluster buckets {id}'.");
+        }
+    }
+
+    fn note_end(&mut self, cache: &ZkCache) {
+        let zk = cache.zk();
+        if zk.check_understood().is_err() {
+            return;
+        }
+        let active = zk.active().map(|(active, _)| active.id.clone());
+        if let Some(ended) = self.active.take().filter(|id| Some(id) != active.as_ref()) {
+            log_end(&ended, zk);
+            self.operation_cleanup.run_soon();
+            self.snapshot_cleanup.run_soon();
+        }
+        self.active = active;
+    }
+
+    fn post(&mut self, cache: &ZkCache) {
+        self.posted_at = now();
+        self.board.check(cache.zk());
+        let metrics = metrics::of_operation(cache.zk(), self.failed_buckets, self.posted_at);
+        self.board.post(true, metrics);
+    }
+
+    fn poll_auto(&mut self, cache: &ZkCache) {
+        let Some(interval_ms) = self.settings.auto.interval_ms else { return };
+        if let Some(joined) = self.auto.try_join_next() {
+            let mut pause_ms = (interval_ms / 2).min(AUTO_POLL_MS);
+            match joined
+                .unwrap_or_else(|panic| Err(Error::new(ErrorCode::Internal, panic.to_string())))
+            {
+                Ok(false) if self.are_servers_ready => {
+                    info!(
+                        "The background service is idle until Dredge is ready on every \
+                         TabletServer."
+                    );
+                    self.are_servers_ready = false;
+                }
+                Ok(are_ready) => self.are_servers_ready = are_ready,
+                Err(error) => {
+                    warn!("The background service will try again. {error}");
+                    pause_ms = interval_ms.min(AUTO_RETRY_MS);
+                }
+            }
+            self.auto_due = now() + pause_ms;
+        }
+        if self.auto.is_empty()
+            && self.active.is_none()
+            && now() >= self.auto_due
+            && let Some(fence) = self.rules.fence(cache.zk())
+        {
+            let auto = Auto {
+                settings: self.settings.auto.clone(),
+                zookeeper: cache.connection().clone(),
+                storage: self.storage.clone(),
+                peers: self.peers.clone(),
+                fence,
+            };
+            self.auto.spawn(async move { auto.run_if_due().await });
+        }
+    }
+
+    fn clean_up_if_due(&mut self, cache: &ZkCache) {
+        let Some(fence) = self.rules.fence(cache.zk()) else { return };
+        self.operation_cleanup.run_if_due(|| {
+            let (zookeeper, storage) = (cache.connection().clone(), self.storage.clone());
+            let retention = self.settings.retention;
+            async move {
+                operation_cleaner::sweep(&zookeeper, &storage, fence, retention).await?;
+                Ok(true)
+            }
+        });
+        self.snapshot_cleanup.run_if_due(|| {
+            let (zookeeper, cleaner) = (cache.connection().clone(), self.snapshot_cleaner.clone());
+            async move { cleaner.sweep(&zookeeper).await }
+        });
+    }
+}
+
+fn log_end(id: &OperationId, zk: &ZkState) {
+    let Some(operation) = zk.operation().filter(|operation| operation.id == *id) else {
+        return info!("Operation {id} has ended. See 'dredge cluster get {id}'.");
+    };
+    let status = CompactionInfo::new(operation, zk, now());
+    let CompactionInfo { compaction_status: state, total, succeeded, failed, .. } = status;
+    let summary = format!(
+        "Operation {id} has ended as {state}: of {total} buckets, {succeeded} succeeded and \
+         {failed} failed."
+    );
+    match status.first_error {
+        Some(error) => warn!("{summary} The first error: {error}"),
+        None => info!("{summary}"),
+    }
+}
+
+fn logged<T>(outcome: Result<T>) -> Result<T> {
+    outcome.inspect_err(|error| warn!("{error}"))
+}

@@ -1,0 +1,182 @@
+//! What only the JVM can do. The JNI library implements these traits.
+
+use std::fmt;
+use std::time::Duration;
+
+use dredge_control::api::{BucketId, Scope, ServerId};
+use dredge_control::rules::guards::Guards;
+use dredge_control::rules::report::RemoteFile;
+use dredge_control::rules::snapshot::SnapshotState;
+use dredge_core::Result;
+use dredge_core::lsm::{Key, Lsm};
+use dredge_core::picker::Wait;
+use dredge_engine::{Job, Limits, RunControl, RunOutcome};
+use serde::{Deserialize, Serialize};
+
+pub type Task = Box<dyn FnOnce(&dyn Fluss) + Send>;
+
+pub trait Threads: Send + Sync {
+    /// Runs `task` soon, on a thread of its own that can reach Fluss. Drops it if there is none.
+    fn lend(&self, task: Task);
+}
+
+/// Fluss's own `FileSystem`, which reaches every scheme that the server can.
+pub trait FileSystem {
+    fn write(&self, uri: &str, bytes: &[u8]) -> Result<()>;
+    fn read(&self, uri: &str) -> Result<Option<Vec<u8>>>;
+    /// The names of the folders in a folder.
+    fn folders(&self, uri: &str) -> Result<Vec<String>>;
+    /// The files in a folder.
+    fn files(&self, uri: &str) -> Result<Vec<RemoteFile>>;
+    /// A file, or a folder with all in it. One that does not exist is no error.
+    fn remove(&self, uri: &str) -> Result<()>;
+}
+
+/// Reads a few of a database's rows, past its block cache.
+pub trait Rows {
+    /// For each key, about how much data has a lower one.
+    fn bytes_before(&self, keys: &[Key]) -> Result<Vec<u64>>;
+    /// Each value has a big-endian timestamp at `offset`. Those up to `old_up_to` count as old.
+    fn count_stamps(&self, probes: &[Probe], offset: usize, old_up_to: i64) -> Result<Vec<Stamps>>;
+}
+
+/// Consecutive rows to read.
+#[derive(Debug, Serialize)]
+pub struct Probe {
+    pub start: Key,
+    /// Reading ends here, once it has `min_rows`.
+    pub range_end: Key,
+    pub end: Option<Key>,
+    pub min_rows: usize,
+    pub max_rows: usize,
+    pub max_bytes: usize,
+}
+
+/// What one probe has found.
+#[derive(Debug, Deserialize)]
+pub struct Stamps {
+    /// Of keys and values.
+    pub bytes: u64,
+    pub old_bytes: u64,
+    pub latest_old: Option<i64>,
+}
+
+/// Decides from Fluss's guards, and from the disk that a step needs, why the step must wait.
+pub type Gate<'a> = dyn Fn(Guards, u64) -> Option<String> + Sync + 'a;
+
+/// A lent thread's way to Fluss. It holds at most one bucket, from `open` to `close`.
+///
+/// Once the bucket has another leader epoch, every call on it fails as `Interrupted`.
+pub trait Fluss: FileSystem + Rows {
+    /// Has Fluss reopen a bucket that it has closed as idle, which `open` would refuse.
+    fn wake(&self, bucket: BucketId) -> Result<()>;
+    /// Fails if this server does not lead the bucket.
+    fn open(&self, bucket: BucketId) -> Result<Tablet>;
+    fn check_leader(&self) -> Result<()>;
+    /// The files as they will be after a flush. It changes nothing.
+    fn read_lsm(&self) -> Result<Lsm>;
+    fn compact(
+        &self,
+        job: &Job,
+        limits: &Limits,
+        active: &RunControl,
+        gate: &Gate,
+    ) -> Result<RunOutcome>;
+    /// Why a flush, and so a snapshot, must wait.
+    fn wait_before_flush(&self, limits: &Limits) -> Result<Option<Wait>>;
+    /// Takes the bucket's snapshot timer from Fluss. `None` while one of Fluss's own is under way.
+    fn hold_snapshots(&self) -> Result<Option<SnapshotState>>;
+    /// With the timer held: lets Fluss take its next snapshot even if nothing is written.
+    fn repeat_snapshot(&self) -> Result<()>;
+    /// With the timer held: takes a local snapshot.
+    fn begin_snapshot(&self) -> Result<LocalSnapshot>;
+    /// Starts the upload, or goes on waiting for it. `None` if it takes longer than `timeout`.
+    /// Before it creates a shared file, it creates an empty one of that name in the folder `notes`.
+    fn upload_snapshot(&self, notes: &str, timeout: Duration) -> Result<Option<SnapshotState>>;
+    /// Returns once Fluss has confirmed the commit.
+    fn commit_snapshot(&self) -> Result<()>;
+    /// Stops the upload of a snapshot that `commit_snapshot` was not called for, and gives Fluss
+    /// its snapshot timer back. Another snapshot can then begin.
+    fn end_snapshot(&self) -> Result<()>;
+    /// Ends any snapshot too. Harmless without a bucket.
+    fn close(&self) -> Result<()>;
+
+    /// Sends all requests at once, over Fluss's internal listener, and so with every right.
+    fn ask(&self, requests: &[PeerRequest], timeout: Duration) -> Result<Vec<PeerReply>>;
+}
+
+/// A bucket at the moment when it was opened.
+#[derive(Debug, Default, Deserialize)]
+pub struct Tablet {
+    /// Its database holds every change below this offset.
+    pub log_offset: i64,
+    /// Fluss does not count the rows of every table.
+    pub rows: Option<u64>,
+    pub snapshot_bytes: u64,
+    /// `None` also if this Fluss stores timestamps in a way that Dredge does not know.
+    pub row_ttl: Option<RowTtl>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct RowTtl {
+    pub millis: u64,
+    /// Where each value has its timestamp.
+    pub timestamp_offset: usize,
+}
+
+/// Where a server's internal listener is.
+#[derive(Clone, Debug, Serialize)]
+pub struct Peer {
+    /// The coordinator has none.
+    pub id: Option<ServerId>,
+    pub host: String,
+    pub port: u16,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PeerRequest {
+    pub peer: Peer,
+    pub request: String,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PeerReply {
+    Reply(String),
+    /// Fluss itself turned the request down, so Dredge is not in that server.
+    Refusal(String),
+    Silence(String),
+}
+
+#[derive(Debug, Deserialize)]
+pub struct LocalSnapshot {
+    pub id: i64,
+    pub files: Vec<String>,
+    /// In remote storage.
+    pub own_folder: String,
+    pub shared_folder: String,
+    /// Of the bucket's latest committed snapshot.
+    pub earlier_metadata_path: Option<String>,
+}
+
+/// Whoever sent a request, as Fluss has authenticated them.
+pub trait Caller {
+    fn principal(&self) -> &str;
+    fn may(&self, right: Right, scope: &Scope) -> Result<bool>;
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "UPPERCASE")]
+pub enum Right {
+    Alter,
+    Describe,
+}
+
+impl fmt::Display for Right {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Alter => "ALTER",
+            Self::Describe => "DESCRIBE",
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! Analyses the buckets that this server leads, and changes nothing.
+
+use std::time::Instant;
+
+use dredge_control::api::{BucketAnalysis, BucketId, Expired};
+use dredge_core::picker::LsmAnalysis;
+use dredge_core::{Error, ErrorCode, Result};
+
+use super::expiry;
+use crate::clock::now;
+use crate::fluss::{Fluss, Tablet};
+
+/// The leader's side: the first of the buckets, as many as it has time for and at least one.
+pub fn analyze_buckets(
+    fluss: &dyn Fluss,
+    buckets: &[BucketId],
+    disk_budget: u64,
+    deadline: Instant,
+) -> Vec<Result<BucketAnalysis>> {
+    let read_lsm = |bucket: &BucketId| {
+        let tablet = fluss.open(*bucket)?;
+        let analysis = analyze_open_bucket(fluss, &tablet, disk_budget);
+        fluss.close().and(analysis)
+    };
+    let explain = |error: Error| match error.code {
+        ErrorCode::Interrupted => {
+            Error::new(ErrorCode::Unavailable, "Its leader is changing, or is still restoring it.")
+        }
+        _ => error,
+    };
+    let in_time = buckets
+        .iter()
+        .enumerate()
+        .take_while(|(count, _)| *count == 0 || Instant::now() < deadline);
+    in_time.map(|(_, bucket)| read_lsm(bucket).map_err(explain)).collect()
+}
+
+fn analyze_open_bucket(
+    fluss: &dyn Fluss,
+    tablet: &Tablet,
+    disk_budget: u64,
+) -> Result<BucketAnalysis> {
+    let lsm = fluss.read_lsm()?;
+    let mut survey = LsmAnalysis::of(&lsm, tablet.rows, disk_budget)?;
+    let expired = expiry::estimate(fluss, &lsm, tablet.row_ttl, now())?
+        .map(|expiry| Expired { bytes: survey.note_expired(expiry.share), latest: expiry.latest });
+    Ok(BucketAnalysis {
+        survey,
+        log_offset: tablet.log_offset,
+        snapshot_bytes: tablet.snapshot_bytes,
+        has_unflushed_rows: lsm.has_unflushed(),
+        expired,
+    })
+}

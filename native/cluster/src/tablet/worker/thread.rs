@@ -1,0 +1,176 @@
+//! A worker's thread: it carries out each order on its bucket.
+
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
+use std::time::Duration;
+
+use dredge_control::api::Request;
+use dredge_control::records::Assignment;
+use dredge_control::rules::executor::{Order, WorkerReply};
+use dredge_core::picker::{ResumePoint, Witnesses};
+use dredge_core::units::format_size;
+use dredge_core::{Error, ErrorCode, Result};
+use dredge_engine::{Job, Limits, RunControl};
+use tracing::{info, warn};
+
+use super::WorkerContext;
+use super::snapshotter::Snapshotter;
+use crate::fluss::Fluss;
+
+const PAUSE_POLL: Duration = Duration::from_millis(100);
+
+pub(super) struct WorkerThread {
+    assignment: Assignment,
+    limits: Arc<Limits>,
+    shared: Arc<WorkerContext>,
+    /// Of the order that is being carried out.
+    control: Arc<RunControl>,
+    reply: Box<dyn Fn(WorkerReply) + Send>,
+    snapshotter: Snapshotter,
+    has_exited_well: bool,
+}
+
+/// Closes the bucket on every way out, a panic included.
+struct CloseOnDrop<'a>(&'a dyn Fluss);
+
+impl Drop for CloseOnDrop<'_> {
+    fn drop(&mut self) {
+        if let Err(error) = self.0.close() {
+            warn!("A bucket was not cleaned up fully. {error}");
+        }
+    }
+}
+
+/// The executor hears of a worker's exit whatever its cause, even if it never got a thread.
+impl Drop for WorkerThread {
+    fn drop(&mut self) {
+        if !self.has_exited_well {
+            (self.reply)(WorkerReply::Failed(Error::new(
+                ErrorCode::Internal,
+                "The thread for it could not start, or ended unexpectedly. The server's log says \
+                 which: only the second is a bug in Dredge.",
+            )));
+        }
+        (self.reply)(WorkerReply::Closed);
+    }
+}
+
+impl WorkerThread {
+    pub fn new(
+        assignment: Assignment,
+        limits: Arc<Limits>,
+        shared: Arc<WorkerContext>,
+        reply: impl Fn(WorkerReply) + Send + 'static,
+    ) -> Self {
+        Self {
+            snapshotter: Snapshotter::new(assignment.clone(), limits.clone(), shared.clone()),
+            assignment,
+            limits,
+            shared,
+            control: Arc::default(),
+            reply: Box::new(reply),
+            has_exited_well: false,
+        }
+    }
+
+    pub fn run(mut self, fluss: &dyn Fluss, orders: &Receiver<(Order, Arc<RunControl>)>) {
+        let held = CloseOnDrop(fluss);
+        let Assignment { operation, target, .. } = self.assignment.clone();
+        let opened = self.open(fluss);
+        if let Some(error) = opened.as_ref().err().filter(|e| e.code != ErrorCode::Interrupted) {
+            warn!("Operation {operation} cannot open {target}. {error}");
+        }
+        (self.reply)(opened.unwrap_or_else(WorkerReply::Failed));
+        for (order, control) in orders {
+            self.control = control;
+            let outcome = match order {
+                Order::Compact(request, position) => {
+                    self.compact(fluss, &request, position.map(|p| *p))
+                }
+                Order::Pause => self.pause(fluss),
+                Order::Snapshot => self.snapshotter.snapshot(fluss, &self.control),
+                Order::Commit => self.snapshotter.commit(fluss),
+                Order::Close => break,
+            };
+            (self.reply)(outcome.unwrap_or_else(|error| {
+                if error.code != ErrorCode::SnapshotFailed {
+                    warn!("Operation {operation} failed in {target}. {error}");
+                    return WorkerReply::Failed(error);
+                }
+                warn!("Operation {operation} has not saved {target} yet, because {error}.");
+                // Fluss takes its own snapshots until the next try.
+                WorkerReply::Failed(self.snapshotter.end(fluss).err().unwrap_or(error))
+            }));
+        }
+        drop(held);
+        self.snapshotter.discard_upload(fluss);
+        self.has_exited_well = true;
+    }
+
+    fn open(&self, fluss: &dyn Fluss) -> Result<WorkerReply> {
+        let Assignment { operation, target, resume, .. } = &self.assignment;
+        fluss.wake(target.id())?;
+        let log_offset = fluss.open(target.id())?.log_offset;
+        let holds_saved_work = match resume {
+            Some(saved) => saved.witnesses.are_in(&fluss.read_lsm()?),
+            None => false,
+        };
+        if resume.is_some() && !holds_saved_work {
+            info!(
+                "Operation {operation} starts {target} again: the files of its saved work are gone."
+            );
+        }
+        Ok(WorkerReply::Opened { log_offset, holds_saved_work })
+    }
+
+    fn compact(
+        &mut self,
+        fluss: &dyn Fluss,
+        request: &Request,
+        resume: Option<ResumePoint>,
+    ) -> Result<WorkerReply> {
+        let max_wait = Duration::from_millis(request.options.max_wait_ms);
+        self.snapshotter.max_wait = max_wait;
+        let work_ms =
+            |ResumePoint { report, .. }: &ResumePoint| report.inspecting_ms + report.compacting_ms;
+        let earlier_work_ms = resume.as_ref().map_or(0, work_ms);
+        let job = Job { max_wait, resume, stops_for_hard_links: true, ..Job::new(request.mode) };
+        let (shared, budget) = (&*self.shared, request.options.disk_budget);
+        let outcome = fluss.compact(&job, &self.limits, &self.control, &|guards, step_bytes| {
+            if !(shared.is_connected)() {
+                return Some("the server is not connected to ZooKeeper".to_owned());
+            }
+            // The server's other threads may be starting steps like this one.
+            guards.reason_to_wait(step_bytes.saturating_mul(shared.task_threads.into()).min(budget))
+        })?;
+
+        let report = outcome.report();
+        let Assignment { operation, target, .. } = &self.assignment;
+        info!(
+            "Operation {operation}: {} steps took {target} from {} to {}{}.",
+            report.steps,
+            format_size(report.before.live_bytes),
+            format_size(report.after.live_bytes),
+            if outcome.finished { "" } else { ", and were stopped" }
+        );
+        self.snapshotter.replaced.extend(outcome.inputs);
+        let witnesses = match self.snapshotter.replaced.last().filter(|_| !outcome.finished) {
+            Some(newest_input) => Witnesses::of(&fluss.read_lsm()?, *newest_input),
+            None => Witnesses::default(),
+        };
+        Ok(WorkerReply::Compacted {
+            witnesses,
+            work_ms: work_ms(&outcome.position).saturating_sub(earlier_work_ms),
+            position: Box::new(outcome.position),
+            is_finished: outcome.finished,
+        })
+    }
+
+    fn pause(&self, fluss: &dyn Fluss) -> Result<WorkerReply> {
+        while !self.control.is_stopped() {
+            fluss.check_leader()?;
+            std::thread::sleep(PAUSE_POLL);
+        }
+        Ok(WorkerReply::Interrupted)
+    }
+}

@@ -1,0 +1,26 @@
+//! The contract with clients: requests, options, replies and columns.
+
+mod command;
+mod ids;
+mod options;
+mod partition;
+mod quotes;
+mod replies;
+mod request;
+mod revision;
+mod scope;
+
+pub use command::{Command, open_reply, reply};
+pub use ids::{BucketId, OperationId, ServerId};
+pub(crate) use options::MAX_DURATION_MS;
+pub use options::{OPTION_NAMES, Options, format_option};
+pub use partition::PartitionFilter;
+pub use quotes::some_of;
+pub use replies::{
+    Advice, BucketAnalysis, BucketInfo, BucketReport, CompactionInfo, CompactionStatus, Expired,
+    Figures, Greeting, HeldFiles, Mark, Phase, Readiness, Remains, ReportPage, Response,
+    ServerInfo, Stop, TableInspection, Totals,
+};
+pub use request::{Arguments, Request, RequestKey};
+pub use revision::Revision;
+pub use scope::Scope;

@@ -1,0 +1,30 @@
+//! What servers answer.
+
+mod bucket;
+mod operation;
+mod report;
+mod server;
+mod table;
+
+use dredge_core::Result;
+use serde::Serialize;
+
+pub use bucket::{BucketInfo, Figures, Phase};
+pub use operation::{CompactionInfo, CompactionStatus, Mark, Stop};
+pub use report::{BucketReport, HeldFiles, Remains, ReportPage, Totals};
+pub use server::{Greeting, Readiness, ServerInfo};
+pub use table::{Advice, BucketAnalysis, Expired, TableInspection};
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Response {
+    Operation(Box<CompactionInfo>),
+    Operations { operations: Vec<CompactionInfo> },
+    Buckets { buckets: Vec<BucketInfo>, next_offset: Option<u32> },
+    Report(Box<ReportPage>),
+    Servers { servers: Vec<ServerInfo> },
+    Tables { tables: Vec<TableInspection> },
+    Greeting(Greeting),
+    Analyses(Vec<Result<BucketAnalysis>>),
+    SnapshotsRequested { requested: usize },
+}

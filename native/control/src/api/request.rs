@@ -1,0 +1,119 @@
+//! What an operator asks for, from the text that they typed.
+
+use dredge_core::{Error, Mode, Result, quoted};
+use serde::{Deserialize, Serialize};
+
+use super::{OperationId, Options, PartitionFilter, Scope};
+
+/// The arguments of `compact`, as typed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Arguments {
+    /// Made by the client, and the same in each of its retries.
+    #[serde(default)]
+    pub token: String,
+    pub mode: Option<String>,
+    pub database: Option<String>,
+    pub table: Option<String>,
+    pub partition: Option<String>,
+    pub options: Option<String>,
+}
+
+/// A request after defaults. Equal requests are the "identical" ones that share an operation.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Request {
+    pub mode: Mode,
+    pub scope: Scope,
+    pub options: Options,
+}
+
+/// Names a submission, so that sending it twice starts one operation.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RequestKey(String);
+
+impl RequestKey {
+    const MAX_BYTES: usize = 128;
+
+    pub fn new(request_id: &str) -> Result<Self> {
+        if request_id.is_empty() || request_id.len() > Self::MAX_BYTES {
+            return Err(Error::invalid(format!(
+                "request-id must have 1 to {} bytes, but is {}.",
+                Self::MAX_BYTES,
+                quoted(request_id)
+            )));
+        }
+        // The key becomes a node name, so nothing in it may mean something to a path.
+        let escape = |byte: u8| match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'_' => char::from(byte).to_string(),
+            _ => format!("%{byte:02X}"),
+        };
+        Ok(Self(request_id.bytes().map(escape).collect()))
+    }
+
+    pub(crate) fn from_node_name(name: String) -> Self {
+        Self(name)
+    }
+
+    pub fn node_name(&self) -> &str {
+        &self.0
+    }
+}
+
+impl Arguments {
+    /// The operation that the options say to continue.
+    pub fn continues(&self) -> Result<Option<OperationId>> {
+        Ok(self.parse_options()?.0.continues)
+    }
+
+    /// `None` if none was given.
+    pub fn mode(&self) -> Result<Option<Mode>> {
+        self.mode.as_deref().filter(|text| !text.trim().is_empty()).map(str::parse).transpose()
+    }
+
+    /// Checks all that needs no metadata. The scope's partition is still as typed. A continuation
+    /// takes from the `earlier` request the mode and the scope that it does not give itself.
+    pub fn request(&self, earlier: Option<&Request>) -> Result<Request> {
+        let mode = self.mode()?.or(earlier.map(|earlier| earlier.mode)).unwrap_or_default();
+        let names = [&self.database, &self.table, &self.partition].map(Option::as_deref);
+        let scope = match (earlier, names) {
+            (Some(earlier), [None, None, None]) => earlier.scope.clone(),
+            (_, [database, table, partition]) => Scope::parse(database, table, partition)?,
+        };
+        Ok(Request { mode, scope, options: self.parse_options()?.0 })
+    }
+
+    pub fn key(&self) -> Result<RequestKey> {
+        RequestKey::new(self.parse_options()?.1.unwrap_or(&self.token))
+    }
+
+    fn parse_options(&self) -> Result<(Options, Option<&str>)> {
+        Options::parse(self.options.as_deref().unwrap_or(""))
+    }
+}
+
+impl Request {
+    /// Whether this request, with its partition as typed, says the same as one that was accepted.
+    /// It needs no metadata, so it also holds once the table is dropped.
+    pub fn repeats(&self, accepted: &Self) -> bool {
+        let (database, table, typed) = self.scope.names();
+        let (accepted_database, accepted_table, canonical) = accepted.scope.names();
+        let is_same_partition = match typed.zip(canonical) {
+            Some((typed, canonical)) => PartitionFilter::canonicalizes_to(typed, canonical),
+            None => typed == canonical,
+        };
+        (self.mode, &self.options) == (accepted.mode, &accepted.options)
+            && (database, table) == (accepted_database, accepted_table)
+            && is_same_partition
+    }
+
+    /// Both scopes must be in their one spelling.
+    pub fn check_continues(&self, earlier: &Self) -> Result<()> {
+        if (self.mode, &self.scope) == (earlier.mode, &earlier.scope) {
+            return Ok(());
+        }
+        Err(Error::invalid(format!(
+            "continue names a {} of {}, but the request is a {} of {}. Leave out the mode and the \
+             scope: they come from that operation.",
+            earlier.mode, earlier.scope, self.mode, self.scope
+        )))
+    }
+}

@@ -1,0 +1,147 @@
+//! The buckets of an operation, fixed by id at submission.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use dredge_core::{Error, Result, quoted};
+use serde::{Deserialize, Serialize};
+
+use super::{BucketResult, Outcome, Saved};
+use crate::api::BucketId;
+use crate::unknown::UnknownFields;
+use crate::unknown::keep_unknown_fields;
+
+const MAX_BUCKETS: usize = 1_000_000;
+
+/// One table, or one partition of a table.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+pub struct Group {
+    pub database: String,
+    pub table: String,
+    pub partition: Option<String>,
+    pub table_id: i64,
+    pub partition_id: Option<i64>,
+    /// From Fluss 1.0 on, each table and partition has one of several remote folders.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote_data_dir: Option<String>,
+    #[serde(skip)]
+    pub unknown: UnknownFields,
+}
+
+keep_unknown_fields!(Group);
+
+/// One bucket of a plan.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Target {
+    /// Its position in the plan, by which results name it.
+    pub index: u32,
+    pub group: Group,
+    pub bucket: u32,
+}
+
+impl Target {
+    pub fn id(&self) -> BucketId {
+        BucketId(self.group.table_id, self.group.partition_id, self.bucket)
+    }
+
+    pub(crate) fn is_same_bucket(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Group { database, table, partition, .. } = &self.group;
+        write!(f, "bucket {} of {database}.{table}", self.bucket)?;
+        match partition {
+            Some(partition) => write!(f, ", partition {}", quoted(partition)),
+            None => Ok(()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Plan {
+    entries: Vec<PlanEntry>,
+    /// By index: where earlier operations left off.
+    #[serde(default)]
+    pub resumes: BTreeMap<u32, Box<Saved>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct PlanEntry {
+    group: Group,
+    first_index: u32,
+    buckets: Vec<u32>,
+}
+
+impl Plan {
+    pub fn add(&mut self, group: Group, buckets: Vec<u32>) -> Result<()> {
+        if self.total() as usize + buckets.len() > MAX_BUCKETS {
+            return Err(Error::invalid(
+                "The scope has more than 1,000,000 buckets, the limit of one operation. Compact \
+                 its databases, tables or partitions one after another.",
+            ));
+        }
+        if !buckets.is_empty() {
+            self.entries.push(PlanEntry { group, first_index: self.total(), buckets });
+        }
+        Ok(())
+    }
+
+    /// Adds one bucket of another plan.
+    pub fn push(&mut self, target: Target, resume: Option<Box<Saved>>) {
+        let first_index = self.total();
+        self.resumes.extend(resume.map(|saved| (first_index, saved)));
+        match self.entries.last_mut().filter(|last| last.group == target.group) {
+            Some(last) => last.buckets.push(target.bucket),
+            None => self.entries.push(PlanEntry {
+                group: target.group,
+                first_index,
+                buckets: vec![target.bucket],
+            }),
+        }
+    }
+
+    /// The plan that continues this one, given this one's `results` by index.
+    pub fn unfinished(&self, results: &BTreeMap<u32, BucketResult>) -> Self {
+        let mut rest = Self::default();
+        for target in self.targets() {
+            let result = results.get(&target.index);
+            if result.is_none_or(|result| result.outcome != Outcome::Succeeded) {
+                let saved = result.and_then(|result| result.saved.as_ref());
+                let resume = saved.or(self.resumes.get(&target.index)).cloned();
+                rest.push(target, resume);
+            }
+        }
+        rest
+    }
+
+    /// The buckets that `is_kept` accepts, numbered afresh.
+    pub fn only(&self, mut is_kept: impl FnMut(&Target) -> bool) -> Self {
+        let mut kept = Self::default();
+        for target in self.targets().filter(|target| is_kept(target)) {
+            let resume = self.resumes.get(&target.index).cloned();
+            kept.push(target, resume);
+        }
+        kept
+    }
+
+    pub fn targets(&self) -> impl Iterator<Item = Target> {
+        (0..self.total()).filter_map(|index| self.target(index))
+    }
+
+    pub fn total(&self) -> u32 {
+        self.entries.last().map_or(0, |last| {
+            last.first_index.saturating_add(u32::try_from(last.buckets.len()).unwrap_or(u32::MAX))
+        })
+    }
+
+    pub fn target(&self, index: u32) -> Option<Target> {
+        let position = self.entries.partition_point(|entry| entry.first_index <= index);
+        let entry = self.entries.get(position.checked_sub(1)?)?;
+        let bucket = *entry.buckets.get(index.checked_sub(entry.first_index)? as usize)?;
+        Some(Target { index, group: entry.group.clone(), bucket })
+    }
+}

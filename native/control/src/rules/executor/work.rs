@@ -1,0 +1,121 @@
+//! What a job's steps have done, how much of it is saved, and the result that follows from that.
+
+use dredge_core::picker::{ResumePoint, Witnesses};
+use dredge_core::{Error, Mode};
+
+use crate::api::Figures;
+use crate::records::{BucketResult, Outcome, Saved, Snapshot, Target};
+
+pub(super) struct BucketWork {
+    /// The result if the job ended now. It has a server once the bucket is dispatched.
+    pub result: BucketResult,
+    pub position: Option<Box<ResumePoint>>,
+    pub is_finished: bool,
+    /// The snapshot that is about to be committed.
+    pub uploaded: Option<Snapshot>,
+    witnesses: Witnesses,
+    covered_offset: i64,
+    /// How many of the steps a committed snapshot holds.
+    saved_steps: u64,
+    /// Committed snapshots of the finished work.
+    final_snapshots: u32,
+}
+
+impl BucketWork {
+    pub fn new(index: u32) -> Self {
+        Self {
+            result: BucketResult::bare(index, Outcome::Cancelled, 0),
+            position: None,
+            is_finished: false,
+            uploaded: None,
+            witnesses: Witnesses::default(),
+            covered_offset: 0,
+            saved_steps: 0,
+            final_snapshots: 0,
+        }
+    }
+
+    pub fn begin(&mut self, log_offset: i64, resume: Option<&Saved>) {
+        self.position = resume.map(|saved| Box::new(saved.position.clone()));
+        self.covered_offset = resume.map_or(log_offset, |saved| saved.covered_offset);
+        self.saved_steps = self.steps();
+    }
+
+    pub fn note_steps(
+        &mut self,
+        position: Box<ResumePoint>,
+        witnesses: Witnesses,
+        is_finished: bool,
+    ) {
+        self.result.figures = Some(Figures::of(&position.report));
+        (self.position, self.witnesses, self.is_finished) =
+            (Some(position), witnesses, is_finished);
+    }
+
+    pub fn note_commit(&mut self) {
+        self.result = self.result_if_committed();
+        self.saved_steps = self.steps();
+        self.final_snapshots += u32::from(self.is_finished);
+    }
+
+    /// The work counts as saved, though a new leader will not have it.
+    pub fn note_no_snapshot(&mut self, reason: String) {
+        self.saved_steps = self.steps();
+        if self.final_snapshots == 0 {
+            self.result.no_snapshot_reason = Some(reason);
+        }
+        if self.is_finished {
+            self.result.outcome = Outcome::Succeeded;
+            self.final_snapshots = u32::MAX;
+        }
+    }
+
+    /// Committed work stays a success. The report shows the old snapshots that were not released.
+    pub fn note_failure(&mut self, target: &Target, error: &Error) {
+        if self.final_snapshots == 0 {
+            self.result.outcome = Outcome::failed(target, error);
+        }
+    }
+
+    /// Steps that end unfinished were halted, or need a new checkpoint to free their inputs.
+    pub fn needs_snapshot(&self, final_snapshots: u32) -> bool {
+        match self.is_finished {
+            true => self.final_snapshots < final_snapshots.max(1),
+            false => self.has_unsaved_steps(),
+        }
+    }
+
+    pub fn has_unsaved_steps(&self) -> bool {
+        self.steps() > self.saved_steps
+    }
+
+    pub fn result_if_committed(&self) -> BucketResult {
+        let result = BucketResult { no_snapshot_reason: None, ..self.result.clone() };
+        let (snapshot, covered_offset) = (self.uploaded, self.covered_offset);
+        let Some(position) = self.position.as_deref().filter(|_| self.final_snapshots == 0) else {
+            return result;
+        };
+        if self.is_finished {
+            let is_purged =
+                position.report.mode == Mode::Reclaim && position.report.pinned_bytes == 0;
+            let covered_offset = is_purged.then_some(covered_offset);
+            return BucketResult {
+                outcome: Outcome::Succeeded,
+                snapshot,
+                covered_offset,
+                saved: None,
+                ..result
+            };
+        }
+        let (position, witnesses) = (position.clone(), self.witnesses.clone());
+        let saved = snapshot.and_then(|snapshot| {
+            let unknown = Default::default();
+            Saved { position, covered_offset, snapshot, witnesses, unknown }.bounded()
+        });
+        BucketResult { snapshot, saved, ..result }
+    }
+
+    fn steps(&self) -> u64 {
+        self.position.as_ref().map_or(0, |position| position.report.steps)
+    }
+}

@@ -1,0 +1,87 @@
+//! Surveys of buckets, added up by table and ranked.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use dredge_core::picker::LsmAnalysis;
+use dredge_core::{Mode, Result};
+
+use crate::api::{Advice, BucketAnalysis, TableInspection};
+use crate::records::Target;
+
+/// How many of a table's unseen buckets are named. All are counted.
+const MAX_NAMED: usize = 20;
+
+#[derive(Default)]
+pub struct ClusterInspection {
+    tables: BTreeMap<(String, String), TableSums>,
+}
+
+#[derive(Default)]
+struct TableSums {
+    buckets: u32,
+    survey: LsmAnalysis,
+    expired_bytes: u64,
+    is_expiry_unknown: bool,
+    unseen_buckets: u32,
+    unseen: Vec<String>,
+}
+
+impl ClusterInspection {
+    /// An error's message says why the bucket was not seen.
+    pub fn add(&mut self, target: &Target, analysis: Result<BucketAnalysis>) {
+        let name = (target.group.database.clone(), target.group.table.clone());
+        let table = self.tables.entry(name).or_default();
+        table.buckets += 1;
+        match analysis {
+            Ok(BucketAnalysis { survey, expired, .. }) => {
+                table.survey.add(&survey);
+                table.expired_bytes += expired.map_or(0, |expired| expired.bytes);
+                table.is_expiry_unknown |= expired.is_none();
+            }
+            Err(error) => {
+                table.unseen_buckets += 1;
+                if table.unseen.len() < MAX_NAMED {
+                    table.unseen.push(format!("{target}: {error}"));
+                }
+            }
+        }
+    }
+
+    /// The most worthwhile first. Without a `mode`, each table is estimated for its advice.
+    pub fn ranked(self, mode: Option<Mode>) -> Vec<TableInspection> {
+        let row = |((database_name, table_name), table): ((String, String), TableSums)| {
+            let survey = table.survey;
+            let compaction_type = mode.or(survey.advice());
+            let estimate = compaction_type.map(|mode| survey.estimate(mode)).unwrap_or_default();
+            let unknown = table.is_expiry_unknown.then_some(Advice::Unknown);
+            let expired_share = table.expired_bytes as f64 / survey.census.live_bytes.max(1) as f64;
+            let is_share_known = !table.is_expiry_unknown && table.unseen_buckets < table.buckets;
+            TableInspection {
+                database_name,
+                table_name,
+                buckets: table.buckets,
+                bytes: survey.census.live_bytes,
+                files: survey.census.files,
+                tombstones: survey.census.tombstones,
+                tombstone_share: survey.tombstone_share(),
+                tiny_files: survey.tiny_files,
+                stale_bytes: survey.stale_bytes,
+                advice: survey.advice().map(Advice::Run).or(unknown),
+                compaction_type,
+                estimated_bytes_rewritten: estimate.bytes_rewritten,
+                estimated_bytes_freed: estimate.bytes_freed,
+                estimated_bytes_uploaded: estimate.bytes_new,
+                estimated_peak_disk: estimate.peak_disk_bytes,
+                unseen_buckets: table.unseen_buckets,
+                unseen: table.unseen,
+                expired_share: is_share_known.then_some(expired_share.min(1.0)),
+            }
+        };
+        let mut rows: Vec<TableInspection> = self.tables.into_iter().map(row).collect();
+        rows.sort_by_key(|row| {
+            Reverse((row.estimated_bytes_freed, row.estimated_bytes_rewritten, row.bytes))
+        });
+        rows
+    }
+}

@@ -1,0 +1,19 @@
+//! What each server decides. The coordinator and the executor are state machines.
+//!
+//! A machine reads a `ZkState` and returns actions. That state may be stale, and a write's reply
+//! may be lost. So every write is a compare-and-set, and the machine learns its fate by reading again.
+
+pub mod admission;
+pub mod auto;
+pub mod cleanup;
+pub mod coordinator;
+pub mod executor;
+mod forecast;
+pub mod guards;
+pub mod inspection;
+pub mod leftovers;
+pub mod metrics;
+pub mod report;
+pub mod servers;
+pub mod snapshot;
+mod status;

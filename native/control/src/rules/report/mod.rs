@@ -1,0 +1,111 @@
+//! The proof of what an operation removed, and of what is still there. It comes in pages.
+
+mod remains;
+mod text;
+
+use dredge_core::{Mode, Result};
+
+use crate::api::{
+    BucketInfo, BucketReport, CompactionInfo, CompactionStatus, Remains, ReportPage, Totals,
+};
+use crate::records::Operation;
+
+pub use remains::RemoteFile;
+
+const NOT_COVERED: [&str; 6] = [
+    "The changelog keeps deleted rows until its own retention time (table.log.ttl) has passed, on \
+     every replica and in remote storage.",
+    "RocksDB's MANIFEST, locally and in snapshots, keeps the first and last key of earlier files \
+     until it is written anew.",
+    "Dredge's own records keep up to three keys of each bucket that was paused or stopped, until \
+     the operation expires.",
+    "Lake copies of the table are not touched.",
+    "Object versions, trash folders and backups of remote storage can keep files that Fluss has \
+     deleted.",
+    "Changes at or above a bucket's covered log offset came after its work began.",
+];
+
+impl BucketReport {
+    pub fn new(status: BucketInfo, remains: Option<Result<Remains>>) -> Self {
+        match remains.transpose() {
+            Ok(remains) => Self { status, remains, remote_error: None },
+            Err(error) => Self { status, remains: None, remote_error: Some(error.message) },
+        }
+    }
+}
+
+impl ReportPage {
+    pub fn new(
+        record: &Operation,
+        operation: CompactionInfo,
+        offset: u32,
+        buckets: Vec<BucketReport>,
+        mut totals: Totals,
+    ) -> Self {
+        buckets.iter().for_each(|bucket| totals.add(bucket));
+        let next_offset =
+            Some(offset.saturating_add(buckets.len() as u32)).filter(|end| *end < operation.total);
+        let warnings = warnings(record, &totals);
+        let mut lines =
+            if offset == 0 { text::head(&operation, &record.request.scope) } else { Vec::new() };
+        lines.extend(buckets.iter().flat_map(text::bucket));
+        if next_offset.is_none() {
+            lines.extend(text::tail(&totals, &warnings));
+        }
+        let text = lines.into_iter().map(|line| line + "\n").collect();
+        Self { operation, buckets, totals, warnings, not_covered: &NOT_COVERED, text, next_offset }
+    }
+}
+
+fn warnings(operation: &Operation, totals: &Totals) -> Vec<String> {
+    let warnings = [
+        (operation.is_automatic, "This covers only the buckets that the background service chose."),
+        (operation.request.mode != Mode::Reclaim, "Only RECLAIM is sure to remove deleted rows."),
+        (
+            totals.succeeded < totals.buckets,
+            "Buckets that did not succeed may still hold deleted rows.",
+        ),
+        (
+            operation.tally.without_snapshot > 0,
+            "Some buckets have no snapshot of the result. Where they had deleted rows, a new \
+             leader may restore those from an older snapshot or from the changelog.",
+        ),
+        (
+            totals.old_remote_files > 0,
+            "Old files go when Fluss drops the snapshots that hold them: after further snapshots, \
+             or at once with release-snapshots=true. A reader's lease keeps a snapshot longer.",
+        ),
+    ];
+    let earlier = operation.request.options.continues.iter().map(|id| {
+        format!(
+            "This covers only the buckets that operation {id} left unfinished. See its report too."
+        )
+    });
+    earlier
+        .chain(warnings.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned()))
+        .collect()
+}
+
+impl Totals {
+    /// The sums so far come from the client, and can be anything.
+    fn add(&mut self, bucket: &BucketReport) {
+        let has_succeeded = bucket.status.bucket_status == CompactionStatus::Succeeded;
+        let figures = bucket.status.figures.filter(|_| has_succeeded).unwrap_or_default();
+        let remains = bucket.remains.clone().unwrap_or_default();
+        for (sum, more) in [
+            (&mut self.buckets, 1),
+            (&mut self.succeeded, has_succeeded.into()),
+            (&mut self.tombstones_before, figures.tombstones_before),
+            (&mut self.tombstones_after, figures.tombstones_after),
+            (&mut self.bytes_before, figures.bytes_before),
+            (&mut self.bytes_after, figures.bytes_after),
+            (&mut self.old_remote_files, remains.old_remote_files),
+            (&mut self.old_remote_bytes, remains.old_remote_bytes),
+            (&mut self.unreferenced_remote_files, remains.unreferenced_remote_files),
+            (&mut self.unreferenced_remote_bytes, remains.unreferenced_remote_bytes),
+            (&mut self.unchecked_buckets, bucket.remote_error.is_some().into()),
+        ] {
+            *sum = sum.saturating_add(more);
+        }
+    }
+}

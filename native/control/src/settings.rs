@@ -1,0 +1,175 @@
+//! The `dredge.*` settings of a server.
+
+use std::collections::BTreeMap;
+
+use dredge_core::time::Window;
+use dredge_core::units::{millis, parse_duration, parse_rate_limit, parse_size};
+use dredge_core::{Error, Result, quoted};
+use serde::Deserialize;
+
+use crate::rules::auto::AutoSettings;
+use crate::rules::cleanup::Retention;
+
+const MAX_TASK_THREADS: u32 = 64;
+
+pub const NAMES: [&str; 16] = [
+    "dredge.task-threads",
+    "dredge.control-interval",
+    "dredge.retention.time",
+    "dredge.retention.operations",
+    "dredge.cleanup-interval",
+    "dredge.storage",
+    "dredge.native-dir",
+    "dredge.auto.interval",
+    "dredge.auto.threshold",
+    "dredge.auto.min-gain",
+    "dredge.auto.max-buckets",
+    "dredge.auto.timeout",
+    "dredge.auto.rate",
+    "dredge.auto.window",
+    "dredge.auto.include",
+    "dredge.auto.exclude",
+];
+
+/// One `dredge.*` key. Where Fluss's own parsers can read its text, their reading stands.
+#[derive(Clone, Debug, Default, Deserialize)]
+pub struct Setting {
+    pub text: String,
+    pub bytes: Option<u64>,
+    pub millis: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ServerSettings {
+    /// Threads start only when a bucket needs one, so "one for each bucket" is the maximum.
+    pub task_threads: u32,
+    pub control_interval_ms: u64,
+    pub retention: Retention,
+    pub cleanup_interval_ms: u64,
+    pub always_uses_fluss_storage: bool,
+    pub auto: AutoSettings,
+}
+
+impl Default for ServerSettings {
+    fn default() -> Self {
+        Self {
+            task_threads: 1,
+            control_interval_ms: 1000,
+            retention: Retention { time_ms: 7 * 24 * 3_600_000, operations: 1000 },
+            cleanup_interval_ms: 10 * 60_000,
+            always_uses_fluss_storage: false,
+            auto: AutoSettings::default(),
+        }
+    }
+}
+
+impl ServerSettings {
+    pub fn parse(given: &BTreeMap<String, Setting>) -> Result<Self> {
+        let mut settings = Self::default();
+        for (name, setting) in given {
+            let value = &setting.text;
+            let bytes = setting.bytes.filter(|bytes| *bytes > 0);
+            match name.as_str() {
+                "dredge.task-threads" => settings.task_threads = task_threads(name, value)?,
+                "dredge.control-interval" => {
+                    settings.control_interval_ms = duration_ms(name, setting, "50ms", "1min")?;
+                }
+                "dredge.retention.time" => {
+                    settings.retention.time_ms = duration_ms(name, setting, "1s", "365d")?;
+                }
+                "dredge.retention.operations" => {
+                    settings.retention.operations = up_to_1000(name, value)?;
+                }
+                "dredge.cleanup-interval" => {
+                    settings.cleanup_interval_ms = duration_ms(name, setting, "1s", "1d")?;
+                }
+                "dredge.storage" => {
+                    settings.always_uses_fluss_storage = match &*value.trim().to_ascii_lowercase() {
+                        "auto" => false,
+                        "fluss" => true,
+                        _ => return Err(out_of_range(name, value, "auto or fluss")),
+                    };
+                }
+                // Java reads this one, to load the library.
+                "dredge.native-dir" => {}
+                "dredge.auto.interval" => {
+                    settings.auto.interval_ms = Some(duration_ms(name, setting, "1s", "30d")?);
+                }
+                "dredge.auto.threshold" => settings.auto.threshold = share(name, value)?,
+                "dredge.auto.min-gain" => {
+                    settings.auto.min_gain_bytes =
+                        bytes.map_or_else(|| parse_size(name, value), Ok)?;
+                }
+                "dredge.auto.max-buckets" => settings.auto.max_buckets = up_to_1000(name, value)?,
+                "dredge.auto.timeout" => {
+                    settings.auto.timeout_ms = duration_ms(name, setting, "1s", "30d")?
+                }
+                "dredge.auto.rate" if bytes.is_some() => settings.auto.rate = bytes,
+                "dredge.auto.rate" => settings.auto.rate = parse_rate_limit(name, value)?,
+                "dredge.auto.window" => settings.auto.window = Some(Window::parse(name, value)?),
+                "dredge.auto.include" => settings.auto.include = table_patterns(name, value)?,
+                "dredge.auto.exclude" => settings.auto.exclude = table_patterns(name, value)?,
+                _ => {
+                    return Err(Error::invalid(format!(
+                        "Unknown setting {}. Dredge's settings are {}.",
+                        quoted(name),
+                        NAMES.join(", ")
+                    )));
+                }
+            }
+        }
+        Ok(settings)
+    }
+}
+
+fn task_threads(name: &str, value: &str) -> Result<u32> {
+    match (value.trim(), value.trim().parse()) {
+        ("-1", _) => Ok(MAX_TASK_THREADS),
+        (_, Ok(threads @ 1..=MAX_TASK_THREADS)) => Ok(threads),
+        _ => Err(out_of_range(name, value, "1 to 64, or -1 for a thread for each bucket")),
+    }
+}
+
+fn up_to_1000(name: &str, value: &str) -> Result<usize> {
+    match value.trim().parse() {
+        Ok(count @ 1..=1000) => Ok(count),
+        _ => Err(out_of_range(name, value, "1 to 1000")),
+    }
+}
+
+fn share(name: &str, value: &str) -> Result<f64> {
+    let share = match value.trim().strip_suffix('%') {
+        Some(percent) => percent.trim().parse::<f64>().map(|percent| percent / 100.0),
+        None => value.trim().parse(),
+    };
+    (share.ok().filter(|share| (0.01..=1.0).contains(share)))
+        .ok_or_else(|| out_of_range(name, value, "1% to 100%, or 0.01 to 1"))
+}
+
+fn table_patterns(name: &str, value: &str) -> Result<Vec<String>> {
+    let is_name = |part: &str| {
+        !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "_-*".contains(c))
+    };
+    let is_pattern =
+        |pattern: &String| pattern.split_once('.').is_some_and(|(a, b)| is_name(a) && is_name(b));
+    let items = value.split(',').map(str::trim).filter(|item| !item.is_empty());
+    let patterns: Vec<String> = items.map(str::to_owned).collect();
+    if !patterns.is_empty() && patterns.iter().all(is_pattern) {
+        Ok(patterns)
+    } else {
+        Err(out_of_range(name, value, "a list of tables, such as shop.orders,logs.*"))
+    }
+}
+
+fn duration_ms(name: &str, setting: &Setting, least: &str, most: &str) -> Result<u64> {
+    let read = |text| parse_duration(name, text).map(millis);
+    let duration = setting.millis.map_or_else(|| read(&setting.text), Ok)?;
+    if !(read(least)?..=read(most)?).contains(&duration) {
+        return Err(out_of_range(name, &setting.text, &format!("{least} to {most}")));
+    }
+    Ok(duration)
+}
+
+fn out_of_range(name: &str, value: &str, range: &str) -> Error {
+    Error::invalid(format!("{name} must be {range}, but is {}.", quoted(value)))
+}

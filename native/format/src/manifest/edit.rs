@@ -1,0 +1,211 @@
+//! One record of a MANIFEST: RocksDB's `VersionEdit`.
+
+use dredge_core::lsm::{Key, KeyRange};
+
+use crate::coding::varint;
+use crate::options::HIDDEN_FAMILY;
+
+pub(super) const COMPARATOR: u64 = 1;
+pub(super) const LOG_NUMBER: u64 = 2;
+pub(super) const NEXT_FILE: u64 = 3;
+pub(super) const LAST_SEQUENCE: u64 = 4;
+const COMPACT_CURSOR: u64 = 5;
+const DELETED_FILE: u64 = 6;
+const PREVIOUS_LOG: u64 = 9;
+const OLDEST_LOG: u64 = 10;
+const NEW_FILE_2: u64 = 100;
+const NEW_FILE_4: u64 = 103;
+pub(super) const FAMILY: u64 = 200;
+pub(super) const FAMILY_ADD: u64 = 201;
+pub(super) const FAMILY_DROP: u64 = 202;
+pub(super) const MAX_FAMILY: u64 = 203;
+const IN_ATOMIC_GROUP: u64 = 300;
+const BLOB_ADDITION: u64 = 400;
+const BLOB_GARBAGE: u64 = 401;
+/// Tags with this bit are followed by a length, so that an older reader can skip them.
+const SKIPPABLE: u64 = 1 << 13;
+pub(super) const DATABASE_ID: u64 = SKIPPABLE + 1;
+/// Tracked WALs, notes on timestamps and notes on the MANIFEST itself. Our RocksDB knows them.
+const LAST_KNOWN_SKIPPABLE: u64 = SKIPPABLE + 11;
+
+/// The hidden column family's name in a workshop. Under its own, our RocksDB would ignore the
+/// options that it is given, and write files in its newest format.
+pub(super) const HIDDEN_ALIAS: &[u8; HIDDEN_FAMILY.len()] = b"___dredge_stats_stand_in___";
+
+/// RocksDB 11 gives this key type to a file that starts where a range deletion was cut. Versions
+/// before 9.2 reject the whole MANIFEST for it.
+const CUT_TYPE: u8 = 0x1a;
+/// The type that sorts first among those that every version accepts. A boundary's type only orders
+/// it among entries of the same key and sequence number, and the range deletion has removed those.
+const PORTABLE_TYPE: u8 = 0x14;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FileMetadata {
+    pub number: u64,
+    pub level: usize,
+    pub bytes: u64,
+    pub range: KeyRange,
+    pub smallest_seqno: u64,
+    pub largest_seqno: u64,
+    /// The order of L0. Versions before 7.10 leave it 0.
+    pub epoch: u64,
+    /// 0 for none.
+    pub oldest_blob: u64,
+    pub is_on_other_path: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Blobs {
+    pub count: u64,
+    pub bytes: u64,
+}
+
+#[derive(Default)]
+pub(super) struct VersionEdit {
+    pub family: u64,
+    pub added_family: Option<Vec<u8>>,
+    pub drops_family: bool,
+    pub comparator: Option<Vec<u8>>,
+    pub database_id: Option<Vec<u8>>,
+    pub log_number: u64,
+    pub oldest_log: u64,
+    pub next_file: u64,
+    pub max_family: u64,
+    pub last_sequence: u64,
+    pub deleted: Vec<u64>,
+    pub added: Vec<FileMetadata>,
+    pub added_blobs: Vec<(u64, Blobs)>,
+    pub dead_blobs: Vec<(u64, Blobs)>,
+    /// How many more edits must follow before this one counts.
+    pub left_in_group: u64,
+    /// Where the record holds the type of a key.
+    key_types: Vec<usize>,
+    /// Where it holds the name of the hidden column family.
+    hidden_name: Option<usize>,
+}
+
+impl VersionEdit {
+    /// `None` for malformed bytes, and for a tag that is not known.
+    pub fn decode(record: &[u8]) -> Option<Self> {
+        let (mut edit, mut input) =
+            (Self::default(), Decoder { rest: record, length: record.len() });
+        while !input.rest.is_empty() {
+            match input.number()? {
+                COMPARATOR => edit.comparator = Some(input.bytes()?.to_vec()),
+                LOG_NUMBER => edit.log_number = input.number()?,
+                NEXT_FILE => edit.next_file = input.number()?,
+                LAST_SEQUENCE => edit.last_sequence = input.number()?,
+                COMPACT_CURSOR => drop((input.number()?, edit.key(&mut input)?)),
+                DELETED_FILE => edit.deleted.push(input.number().and_then(|_| input.number())?),
+                PREVIOUS_LOG => drop(input.number()?),
+                MAX_FAMILY => edit.max_family = input.number()?,
+                OLDEST_LOG => edit.oldest_log = input.number()?,
+                tag @ (NEW_FILE_2 | NEW_FILE_4) => edit.add_table(&mut input, tag == NEW_FILE_4)?,
+                FAMILY => edit.family = input.number()?,
+                FAMILY_ADD => edit.add_family(&mut input)?,
+                FAMILY_DROP => edit.drops_family = true,
+                IN_ATOMIC_GROUP => edit.left_in_group = input.number()?,
+                BLOB_ADDITION => edit.added_blobs.push(input.blobs(2)?),
+                BLOB_GARBAGE => edit.dead_blobs.push(input.blobs(0)?),
+                DATABASE_ID => edit.database_id = Some(input.bytes()?.to_vec()),
+                SKIPPABLE..=LAST_KNOWN_SKIPPABLE => drop(input.bytes()?),
+                _ => return None,
+            }
+        }
+        Some(edit)
+    }
+
+    /// Changes the `record` that this edit came from, so that older versions can read it.
+    pub fn make_portable(&self, record: &mut [u8]) {
+        self.name_hidden_family(record, HIDDEN_FAMILY);
+        for offset in &self.key_types {
+            if let Some(kind) = record.get_mut(*offset).filter(|kind| **kind == CUT_TYPE) {
+                *kind = PORTABLE_TYPE;
+            }
+        }
+    }
+
+    pub fn name_hidden_family(&self, record: &mut [u8], name: &[u8]) {
+        if let Some(old) = self.hidden_name.and_then(|at| record.get_mut(at..at + name.len())) {
+            old.copy_from_slice(name);
+        }
+    }
+
+    fn add_family(&mut self, input: &mut Decoder) -> Option<()> {
+        let mut name = input.bytes()?;
+        if name == HIDDEN_FAMILY || name == HIDDEN_ALIAS {
+            self.hidden_name = Some(input.length - input.rest.len() - name.len());
+            name = HIDDEN_FAMILY;
+        }
+        self.added_family = Some(name.to_vec());
+        Some(())
+    }
+
+    fn add_table(&mut self, input: &mut Decoder, has_fields: bool) -> Option<()> {
+        const END: u64 = 1;
+        const OLDEST_LOG: u64 = 3;
+        const OLDEST_BLOB: u64 = 4;
+        const EPOCH: u64 = 13;
+        const LAST_KNOWN: u64 = 17;
+        const PATH: u64 = 65;
+        let mut table = FileMetadata {
+            level: input.number()?.try_into().ok()?,
+            number: input.number()?,
+            bytes: input.number()?,
+            range: KeyRange { first: self.key(input)?, last: self.key(input)? },
+            smallest_seqno: input.number()?,
+            largest_seqno: input.number()?,
+            epoch: 0,
+            oldest_blob: 0,
+            is_on_other_path: false,
+        };
+        while let tag = (if has_fields { input.number()? } else { END })
+            && tag != END
+        {
+            let mut field = input.bytes()?;
+            match tag {
+                OLDEST_LOG => self.oldest_log = u64::from_le_bytes(*field.first_chunk()?),
+                OLDEST_BLOB => table.oldest_blob = varint(&mut field)?,
+                EPOCH => table.epoch = varint(&mut field)?,
+                PATH => table.is_on_other_path = field != [0],
+                ..=LAST_KNOWN => {}
+                _ => return None,
+            }
+        }
+        self.added.push(table);
+        Some(())
+    }
+
+    fn key(&mut self, input: &mut Decoder) -> Option<Key> {
+        let (key, _type_and_seqno) = input.bytes()?.split_last_chunk::<8>()?;
+        self.key_types.push(input.length - input.rest.len() - 8);
+        Some(Key(key.to_vec()))
+    }
+}
+
+struct Decoder<'a> {
+    rest: &'a [u8],
+    length: usize,
+}
+
+impl<'a> Decoder<'a> {
+    fn number(&mut self) -> Option<u64> {
+        varint(&mut self.rest)
+    }
+
+    fn bytes(&mut self) -> Option<&'a [u8]> {
+        let length = self.number()?.try_into().ok()?;
+        self.rest.split_off(..length)
+    }
+
+    fn blobs(&mut self, checksum_fields: usize) -> Option<(u64, Blobs)> {
+        let found = (self.number()?, Blobs { count: self.number()?, bytes: self.number()? });
+        for _ in 0..checksum_fields {
+            self.bytes()?;
+        }
+        while self.number()? != 0 {
+            self.bytes()?;
+        }
+        Some(found)
+    }
+}
