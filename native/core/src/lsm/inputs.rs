@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use super::{Covered, File, Key, Lsm};
 
+/// The same rows can come out a little larger, in other blocks and files.
 const MARGIN: f64 = 1.03;
+/// RocksDB allocates each output file in full, and this much more, before it writes to it.
+const PREALLOCATED_SHARE: f64 = 0.1;
 
 /// A set of files that `CompactFiles` takes as it is, without adding any.
 #[derive(Clone, Debug)]
@@ -127,7 +130,15 @@ impl<'a> CompactionInputs<'a> {
 
     /// The extra disk that compacting these files may take: the output, before the input goes.
     pub fn disk_bytes(&self) -> u64 {
-        self.disk_bytes_in_files_of(self.lsm.file_bytes(self.output_level()))
+        let output = self.output_bytes();
+        // The rows that a range deletion leaves may be those with all the large values.
+        let dropped: u64 = self.files().map(|file| self.dropped_bytes(file)).sum();
+        let blobs = (output + dropped as f64) * (self.lsm.blob_growth() - 1.0);
+        let is_cut = self.output_level() > 0 || !self.lsm.settings().is_universal;
+        let limit = if is_cut { self.lsm.file_bytes(self.output_level()) } else { u64::MAX };
+        let file_bytes = (limit as f64).min(output * MARGIN).max(1.0);
+        let files = (output * MARGIN / file_bytes).ceil();
+        ((files + PREALLOCATED_SHARE) * file_bytes + blobs * MARGIN) as u64
     }
 
     /// RocksDB allocates an output file by the size of the input. So where range deletions drop
@@ -149,17 +160,5 @@ impl<'a> CompactionInputs<'a> {
     fn dropped_bytes(&self, file: &File) -> u64 {
         let is_taken = |covered: &Covered| self.files().any(|newer| newer.number == covered.by);
         file.covered.filter(is_taken).map_or(0, |covered| covered.proved_bytes)
-    }
-
-    pub fn disk_bytes_in_files_of(&self, file_bytes: u64) -> u64 {
-        let output = self.output_bytes();
-        // The rows that a range deletion leaves may be those with all the large values.
-        let dropped: u64 = self.files().map(|file| self.dropped_bytes(file)).sum();
-        let blobs = (output + dropped as f64) * (self.lsm.blob_growth() - 1.0);
-        // RocksDB allocates each output file in full, and a tenth more, before it writes to it.
-        let is_cut = self.output_level() > 0 || !self.lsm.settings().is_universal;
-        let file_bytes = if is_cut { file_bytes as f64 } else { f64::INFINITY };
-        let file = file_bytes.min(output * MARGIN).max(1.0);
-        (((output * MARGIN / file).ceil() + 0.1) * file + blobs * MARGIN) as u64
     }
 }

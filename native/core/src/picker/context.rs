@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use super::history::History;
 use super::sweep::Lane;
-use super::{History, Pick, Step, StepKind, StepLimits, Sweep};
+use super::{Pick, Step, StepKind, StepLimits, Sweep};
 use crate::Mode;
 use crate::lsm::{CompactionInputs, File, KeyRange, Lsm};
 
@@ -93,14 +94,8 @@ impl PickContext<'_> {
             range: KeyRange { first: inputs.first.clone(), last: inputs.last.clone() },
             input_bytes: inputs.bytes(),
             disk_bytes,
-            settled_bytes: self.settled_bytes(inputs),
             swept: None,
         })
-    }
-
-    fn settled_bytes(&self, inputs: &CompactionInputs) -> u64 {
-        let settled = inputs.files().filter(|file| self.history.finished.contains(&file.number));
-        settled.map(|file| file.bytes).sum()
     }
 
     pub fn bytes_to_do(&self) -> u64 {

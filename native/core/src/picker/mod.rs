@@ -4,8 +4,8 @@ mod analysis;
 mod context;
 mod drain;
 mod estimate;
+mod history;
 mod migrate;
-mod overlap;
 mod pressure;
 mod progress;
 mod report;
@@ -17,13 +17,13 @@ mod sweep;
 mod universal;
 mod witnesses;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use crate::lsm::{File, Key, KeyRange, Lsm};
+use crate::lsm::{File, KeyRange, Lsm};
 use crate::{Mode, Result};
 use context::PickContext;
-use overlap::Survival;
+use history::History;
 
 pub use analysis::LsmAnalysis;
 pub use estimate::Estimate;
@@ -42,19 +42,6 @@ pub const DEFAULT_MAX_WAIT: Duration = Duration::from_secs(30 * 60);
 pub struct Picker {
     sweep: Sweep,
     history: History,
-}
-
-/// What the steps so far have taught. Losing it, as a resumed run does, repeats little work.
-#[derive(Clone, Debug, Default)]
-struct History {
-    /// Outputs that are as good as they get, even if they look dirty or stale.
-    finished: BTreeSet<u64>,
-    /// Outputs of a split that did not divide anything.
-    indivisible: BTreeSet<u64>,
-    /// Splits in each level since data last moved down.
-    splits: BTreeMap<usize, u32>,
-    /// By the cursor of their lane.
-    survivals: BTreeMap<Key, Survival>,
 }
 
 impl Picker {
@@ -97,8 +84,8 @@ impl Picker {
         }
     }
 
-    /// Records that `step` replaced its inputs with the files numbered `outputs`, of `bytes`.
-    pub fn completed(&mut self, step: &Step, outputs: &[u64], bytes: u64) {
+    /// Records that `step` replaced its inputs with the files numbered `outputs`.
+    pub fn completed(&mut self, step: &Step, outputs: &[u64]) {
         let history = &mut self.history;
         if step.kind == StepKind::Split {
             *history.splits.entry(step.output_level).or_default() += 1;
@@ -112,10 +99,6 @@ impl Picker {
             history.finished.extend(outputs);
         }
         if let Some(swept) = &step.swept {
-            let [input, output] =
-                [step.input_bytes, bytes].map(|b| b.saturating_sub(step.settled_bytes));
-            let earlier = history.survivals.remove(&swept.from);
-            history.survivals.insert(swept.to.clone(), Survival::new(input, output, earlier));
             self.sweep.advance(swept);
         }
     }
@@ -130,7 +113,7 @@ impl Picker {
         let mut ahead = Self::new(self.sweep.clone());
         let mut taken = BTreeSet::new();
         for step in running {
-            ahead.completed(step, &step.inputs, step.input_bytes);
+            ahead.completed(step, &step.inputs);
             taken.extend(&step.inputs);
         }
         ahead.context(lsm, limits, &[]).upcoming(&taken)

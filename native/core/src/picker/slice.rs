@@ -5,7 +5,6 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::context::PickContext;
-use super::overlap::BoundaryOverlap;
 use super::sweep::Lane;
 use super::{Pick, StepKind, StepLimits, split};
 use crate::lsm::{CompactionInputs, Key};
@@ -15,8 +14,7 @@ struct SliceCandidate<'a> {
     inputs: CompactionInputs<'a>,
     /// Where the lane goes on.
     edge: &'a Key,
-    /// `None` for a clean cut.
-    overlap: Option<BoundaryOverlap>,
+    /// Output that the next slice will write again. 0 for a clean cut.
     waste_bytes: u64,
 }
 
@@ -59,14 +57,6 @@ pub(super) fn plan<'a>(context: &PickContext<'a>, lane: &'a Lane) -> Pick {
         context.offer(StepKind::Slice, &inputs, context.lsm.file_bytes(context.target()));
     if let Pick::Step(step) = &mut plan {
         step.swept = Some(Lane { from: lane.from.clone(), to: best.edge.clone() });
-        if let Some(overlap) = best.overlap
-            && let Some(file_bytes) = overlap.file_bytes(context, &inputs, step.settled_bytes)
-            && let file_bytes = inputs.limit_file_bytes(file_bytes)
-            && let disk_bytes = inputs.disk_bytes_in_files_of(file_bytes)
-            && disk_bytes <= context.limits.disk_bytes
-        {
-            (step.file_bytes, step.disk_bytes) = (file_bytes, step.disk_bytes.max(disk_bytes));
-        }
     }
     plan
 }
@@ -148,7 +138,9 @@ impl<'v, 'a> SliceCandidates<'v, 'a> {
         self.skip_to_due(level);
     }
 
-    fn overlap(&self, inputs: &CompactionInputs) -> Option<BoundaryOverlap> {
+    /// Where an upper file begins inside a slice's keys, the next slice writes again all that lies
+    /// under that file. It also writes the rest of the output file in which the upper one begins.
+    fn waste_bytes(&self, inputs: &CompactionInputs) -> u64 {
         let (context, target) = (self.context, self.context.target());
         let first_left_out = |level: usize| {
             let from = self.ahead[level].start.max(inputs.runs()[level].end);
@@ -156,8 +148,11 @@ impl<'v, 'a> SliceCandidates<'v, 'a> {
                 .find(|index| context.needs_compaction(level, *index))?;
             Some(&context.lsm.level(level)[index].range.first)
         };
-        let key = (1..target).filter_map(first_left_out).min().filter(|key| *key <= inputs.last)?;
-        Some(BoundaryOverlap::new(context, self.lane, inputs.bytes_from(key)))
+        let half_a_file = context.lsm.file_bytes(target) / 2;
+        match (1..target).filter_map(first_left_out).min() {
+            Some(key) if key <= inputs.last => inputs.bytes_from(key) + half_a_file,
+            _ => 0,
+        }
     }
 
     /// Whether going on to `edge` would take in a good bottom file for no reason.
@@ -183,8 +178,7 @@ impl<'a> Iterator for SliceCandidates<'_, 'a> {
         let inputs = CompactionInputs::of(self.context.lsm, self.taken.clone())?;
         let edge = self.peek().map_or(&self.lane.to, |(first, _)| first);
         self.ended = self.has_gap_before(&inputs, edge);
-        let overlap = self.overlap(&inputs);
-        let waste_bytes = overlap.map_or(0, |overlap| overlap.waste_bytes(self.context, &inputs));
-        Some(SliceCandidate { inputs, edge, overlap, waste_bytes })
+        let waste_bytes = self.waste_bytes(&inputs);
+        Some(SliceCandidate { inputs, edge, waste_bytes })
     }
 }

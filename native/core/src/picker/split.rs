@@ -12,7 +12,7 @@ const MIN_PIECES: u64 = 12;
 const MAX_PIECES: u64 = 128;
 const MAX_SINGLE_KEY_PIECES: u64 = 4096;
 /// The small files of a cut between two keys take about as long to write as this many bytes.
-pub(super) const CLEAN_CUT_COST_BYTES: u64 = 4 << 20;
+const CLEAN_CUT_COST_BYTES: u64 = 4 << 20;
 
 /// Splits the upper file of `slice` that has the most under it, if that is at least `min_bytes`.
 /// `None` if no split would help.

@@ -45,8 +45,6 @@ pub struct Step {
     pub range: KeyRange,
     pub input_bytes: u64,
     pub disk_bytes: u64,
-    /// The part of the input that earlier steps wrote, and that will not shrink again.
-    pub(super) settled_bytes: u64,
     /// The keys that are done once this step is.
     pub(super) swept: Option<Lane>,
 }

@@ -5,7 +5,7 @@
 mod cases;
 mod deferred_drain;
 mod estimates;
-mod overlaps;
+mod keys;
 mod properties;
 mod simulation;
 mod sizer;

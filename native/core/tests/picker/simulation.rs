@@ -101,7 +101,7 @@ impl Simulation {
         let outputs = self.apply(step);
         let written = self.levels.iter().flatten().filter(|table| outputs.contains(&table.number));
         let bytes = written.map(|table| table.entries.len() as u64 * KB).sum();
-        picker.completed(step, &outputs, bytes);
+        picker.completed(step, &outputs);
         bytes
     }
 

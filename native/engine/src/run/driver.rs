@@ -280,7 +280,7 @@ impl Driver<'_, '_> {
         self.gate.settle(&step, step.input_bytes + output.bytes);
         self.gate.note_completed(took);
         self.sizer.observe(&step, took, output.l0_growth, self.cache.settings());
-        self.picker.completed(&step, &output.numbers, output.bytes);
+        self.picker.completed(&step, &output.numbers);
         self.listing.note_completed(&step);
         self.stats.note_completed(&step, inputs, &output, took);
         self.has_moved = true;

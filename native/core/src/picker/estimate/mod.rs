@@ -38,7 +38,7 @@ impl Estimate {
             match picker.next(&now, limits, &[])? {
                 Pick::Step(step) => {
                     let (outputs, bytes) = model.apply(&step, &now);
-                    picker.completed(&step, &outputs, bytes);
+                    picker.completed(&step, &outputs);
                     estimate.bytes_rewritten += step.input_bytes;
                     estimate.bytes_written += bytes;
                     estimate.peak_disk_bytes = estimate.peak_disk_bytes.max(step.disk_bytes);

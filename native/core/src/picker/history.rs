@@ -1,0 +1,14 @@
+//! What a run's earlier steps mean for its later ones.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What the steps so far have taught. Losing it, as a resumed run does, repeats little work.
+#[derive(Clone, Debug, Default)]
+pub(super) struct History {
+    /// Outputs that are as good as they get, even if they look dirty or stale.
+    pub finished: BTreeSet<u64>,
+    /// Outputs of a split that did not divide anything.
+    pub indivisible: BTreeSet<u64>,
+    /// Splits in each level since data last moved down.
+    pub splits: BTreeMap<usize, u32>,
+}
