@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use dredge_control::api::{
-    BucketInfo, BucketReport, CompactionInfo, CompactionStatus, Remains, ReportPage, Response,
-    Totals,
+    BucketInfo, BucketReport, BucketStatus, CompactionInfo, Remains, ReportPage, Response, Totals,
 };
 use dredge_control::records::{Group, Operation, Target};
 use dredge_core::{Error, ErrorCode, Result};
@@ -43,7 +42,7 @@ impl Service<'_> {
     }
 
     async fn check(&self, target: Target, status: BucketInfo) -> BucketReport {
-        if status.bucket_status != CompactionStatus::Succeeded {
+        if status.bucket_status != BucketStatus::Succeeded {
             return BucketReport::new(status, None);
         }
         // Without a snapshot of the result, none is known to hold it.

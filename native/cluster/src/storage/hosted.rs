@@ -4,7 +4,7 @@ use dredge_core::Result;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 
-use super::{Files, unavailable};
+use super::files::{Files, unavailable};
 use crate::fluss::{FileSystem, JvmThreadPool};
 
 pub(super) struct Hosted {

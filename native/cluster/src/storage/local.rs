@@ -10,7 +10,7 @@ use object_store::path::Path;
 use object_store::{ObjectStore, ObjectStoreExt};
 use tokio::sync::Semaphore;
 
-use super::{Files, unavailable};
+use super::files::{Files, unavailable};
 
 /// A call to a network disk that hangs keeps its thread. The runtime has more than this, so that
 /// it can still look up ZooKeeper's address.

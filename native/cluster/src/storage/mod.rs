@@ -1,11 +1,11 @@
 //! Plans and results: immutable files under `<remote.data.dir>/dredge/<operation id>/`.
 
+mod files;
 mod hosted;
 mod local;
 mod uploads;
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,28 +13,18 @@ use dredge_control::api::{BucketInfo, OperationId};
 use dredge_control::records::{BucketResult, Operation, Plan, ResultFile};
 use dredge_control::settings::ServerSettings;
 use dredge_core::envelope::{damaged, decode, encode};
-use dredge_core::{Error, ErrorCode, Result, quoted};
-use futures_util::future::BoxFuture;
+use dredge_core::{Result, quoted};
 use serde::de::DeserializeOwned;
 use tracing::info;
 
 use crate::fluss::{JvmThreadPool, Threads};
+use files::{Files, unavailable};
 
 pub use local::MAX_THREADS as MAX_FILE_THREADS;
 pub use uploads::{UploadFolder, Uploads};
 
 pub const FOLDER: &str = "dredge";
 const CALL_TIMEOUT: Duration = Duration::from_secs(20);
-
-/// Paths are relative to Dredge's folder, and made only of operation ids and checked names.
-trait Files: Send + Sync {
-    fn write(&self, path: String, bytes: Vec<u8>) -> BoxFuture<'_, Result<()>>;
-    /// `None` if the file does not exist.
-    fn read(&self, path: String) -> BoxFuture<'_, Result<Option<Vec<u8>>>>;
-    fn folders(&self) -> BoxFuture<'_, Result<Vec<String>>>;
-    /// A folder that does not exist is no error.
-    fn remove_folder(&self, name: String) -> BoxFuture<'_, Result<()>>;
-}
 
 #[derive(Clone)]
 pub struct Storage(Arc<dyn Files>);
@@ -141,13 +131,4 @@ fn results_path(id: &OperationId, name: &str) -> Result<String> {
 async fn limited<T>(call: impl Future<Output = Result<T>>) -> Result<T> {
     let outcome = tokio::time::timeout(CALL_TIMEOUT, call).await;
     outcome.map_err(|_| unavailable("it did not answer in time"))?
-}
-
-fn unavailable(cause: impl Display) -> Error {
-    Error::new(
-        ErrorCode::Unavailable,
-        format!(
-            "Dredge cannot use remote storage: {cause}. Check remote.data.dir, then try again."
-        ),
-    )
 }

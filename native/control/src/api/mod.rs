@@ -17,9 +17,9 @@ pub use options::{OPTION_NAMES, Options, format_option};
 pub use partition::PartitionFilter;
 pub use quotes::some_of;
 pub use replies::{
-    Advice, BucketAnalysis, BucketInfo, BucketReport, CompactionInfo, CompactionStatus, Expired,
-    Figures, Greeting, HeldFiles, Mark, Phase, Readiness, Remains, ReportPage, Response,
-    ServerInfo, Stop, TableInspection, Totals,
+    Advice, BucketAnalysis, BucketInfo, BucketReport, BucketStatus, CompactionInfo,
+    CompactionStatus, Expired, Figures, Greeting, HeldFiles, Mark, Phase, Readiness, Remains,
+    ReportPage, Response, ServerInfo, Stop, TableInspection, Totals,
 };
 pub use request::{Arguments, Request, RequestKey};
 pub use revision::Revision;

@@ -4,8 +4,7 @@ use dredge_core::time::Millis;
 use serde::{Deserialize, Serialize};
 
 use crate::api::{BucketId, OperationId};
-use crate::unknown::UnknownFields;
-use crate::unknown::keep_unknown_fields;
+use crate::unknown::{UnknownFields, keep_unknown_fields};
 
 /// What outlives a coordinator. It is written together with the claim of the run that it names.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

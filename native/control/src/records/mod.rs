@@ -7,6 +7,7 @@ mod results;
 mod saved;
 mod slot;
 mod snapshot;
+mod target;
 mod zookeeper;
 
 pub use auto::AutoState;
@@ -14,10 +15,11 @@ pub use operation::{
     ActiveNode, ActiveOperation, End, IdempotencyRecord, Incarnation, LeaderNode, Operation,
     ServerRegistration,
 };
-pub use plan::{Group, Plan, Target};
+pub use plan::Plan;
 pub(crate) use results::efficiency;
-pub use results::{BucketResult, Effort, Outcome, ResultFile, Snapshot, Tally};
-pub use saved::Saved;
+pub use results::{BucketResult, Effort, Outcome, ResultFile, Tally};
+pub use saved::{Saved, Snapshot};
 pub use slot::{Assignment, BucketProgress, Reservation, Slot};
 pub use snapshot::SnapshotRecord;
+pub use target::{Group, Target};
 pub use zookeeper::{Node, SlotId, Stored, Txn, Write, ZkState};

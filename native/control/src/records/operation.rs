@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Tally;
 use crate::api::{Mark, OperationId, Request, Revision, ServerId, Stop};
-use crate::unknown::UnknownFields;
-use crate::unknown::keep_unknown_fields;
+use crate::unknown::{UnknownFields, keep_unknown_fields};
 
 /// A random name for one run of one server process.
 pub type Incarnation = String;

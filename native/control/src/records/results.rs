@@ -5,10 +5,9 @@ use dredge_core::time::Millis;
 use dredge_core::{Error, ErrorCode};
 use serde::{Deserialize, Serialize};
 
-use super::{Saved, Target};
+use super::{Saved, Snapshot, Target};
 use crate::api::{Figures, ServerId};
-use crate::unknown::UnknownFields;
-use crate::unknown::keep_unknown_fields;
+use crate::unknown::{UnknownFields, keep_unknown_fields};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -112,12 +111,6 @@ impl Figures {
             stale_files_after: report.after.stale_files,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Snapshot {
-    pub id: i64,
-    pub log_offset: i64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -4,9 +4,7 @@ use dredge_core::envelope::encode;
 use dredge_core::picker::{ResumePoint, Witnesses};
 use serde::{Deserialize, Serialize};
 
-use super::Snapshot;
-use crate::unknown::UnknownFields;
-use crate::unknown::keep_unknown_fields;
+use crate::unknown::{UnknownFields, keep_unknown_fields};
 
 /// Unfinished work that a committed snapshot holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,4 +28,10 @@ impl Saved {
     pub(crate) fn bounded(self) -> Option<Box<Self>> {
         (encode(&self).len() <= Self::MAX_BYTES).then(|| Box::new(self))
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub id: i64,
+    pub log_offset: i64,
 }

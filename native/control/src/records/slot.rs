@@ -7,8 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BucketResult, Effort, Incarnation, Saved, Target};
 use crate::api::{OperationId, Phase};
-use crate::unknown::UnknownFields;
-use crate::unknown::keep_unknown_fields;
+use crate::unknown::{UnknownFields, keep_unknown_fields};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]

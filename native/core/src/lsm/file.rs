@@ -1,6 +1,6 @@
 //! One SST file.
 
-use super::{Compression, Covered, Filter, Key, KeyRange, Layout};
+use super::{Compression, Filter, Key, KeyRange, Layout};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct File {
@@ -14,6 +14,17 @@ pub struct File {
     pub being_compacted: bool,
     pub covered: Option<Covered>,
     pub properties: TableProperties,
+}
+
+/// The part of a file that the range deletions of newer files cover.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Covered {
+    /// The number of such a newer file.
+    pub by: u64,
+    /// Judged by the keys at its ends.
+    pub bytes: u64,
+    /// A step that also takes the file `by` is sure to write this much less.
+    pub proved_bytes: u64,
 }
 
 /// What a file says about itself. RocksDB's listing has these counts only for open files.

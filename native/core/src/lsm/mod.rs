@@ -13,11 +13,11 @@ use std::ops::Range;
 use crate::{Error, ErrorCode, Result};
 
 pub use blobs::BlobFiles;
-pub use file::{File, TableProperties};
+pub use file::{Covered, File, TableProperties};
 pub(crate) use inputs::CompactionInputs;
 pub use key::{Key, KeyRange};
 pub use layout::{Compression, Filter, Index, Layout};
-pub use range_deletion::{Covered, RangeDeletion};
+pub use range_deletion::RangeDeletion;
 pub use settings::LsmSettings;
 
 /// No real file has this number.

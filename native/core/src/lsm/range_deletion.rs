@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{File, Key, Lsm};
+use super::{Covered, File, Key, Lsm};
 use crate::Result;
 
 /// Deletes the older rows from `from` up to, but without, `to`.
@@ -11,17 +11,6 @@ pub struct RangeDeletion {
     pub from: Key,
     pub to: Key,
     pub seqno: u64,
-}
-
-/// The part of a file that the range deletions of newer files cover.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Covered {
-    /// The number of such a newer file.
-    pub by: u64,
-    /// Judged by the keys at its ends.
-    pub bytes: u64,
-    /// A step that also takes the file `by` is sure to write this much less.
-    pub proved_bytes: u64,
 }
 
 /// A deletion, as far as it lies in an older file.

@@ -3,62 +3,22 @@
 //! The calling thread decides everything. Each step runs on a thread of its own, so that the next
 //! one can be verified meanwhile, or run beside it.
 
+mod context;
 mod driver;
 mod first_flush;
 mod gate;
+mod job;
 mod listing;
 mod stats;
 mod steps;
 mod write_behind;
 
-use std::collections::BTreeSet;
-use std::time::Duration;
-
-use dredge_core::picker::{DEFAULT_MAX_WAIT, Report, ResumePoint};
-use dredge_core::{Mode, Result};
+use dredge_core::Result;
 
 use crate::{ColumnFamily, Limits, RunControl};
+use context::RunContext;
 
-#[derive(Clone, Debug)]
-pub struct Job {
-    pub mode: Mode,
-    /// How many steps may run at once, on disjoint key ranges.
-    pub threads: usize,
-    /// How long the run may wait between two steps for anything but the rate.
-    pub max_wait: Duration,
-    /// Where a stopped run ended. The database must hold that run's work, and be in the same mode.
-    pub resume: Option<ResumePoint>,
-    /// Stops before replaced files that a checkpoint still links to would exceed the disk budget.
-    /// It is for a caller that can then replace the checkpoint, and go on.
-    pub stops_for_hard_links: bool,
-}
-
-impl Job {
-    pub fn new(mode: Mode) -> Self {
-        Self {
-            mode,
-            threads: 1,
-            max_wait: DEFAULT_MAX_WAIT,
-            resume: None,
-            stops_for_hard_links: false,
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct RunOutcome {
-    /// False if [`RunControl::stop`] or [`Job::stops_for_hard_links`] ended the run first.
-    pub finished: bool,
-    pub position: ResumePoint,
-    /// The numbers of the files that this run's steps replaced. None of them is live any more.
-    pub inputs: BTreeSet<u64>,
-}
-
-impl RunOutcome {
-    pub fn report(&self) -> &Report {
-        &self.position.report
-    }
-}
+pub use job::{Job, RunOutcome};
 
 /// Blocks until the work is done, stopped or has failed. No step outlives the call.
 pub fn run(
@@ -68,22 +28,4 @@ pub fn run(
     control: &RunControl,
 ) -> Result<RunOutcome> {
     driver::run(&RunContext { family, job, limits, control })
-}
-
-struct RunContext<'a> {
-    family: &'a dyn ColumnFamily,
-    job: &'a Job,
-    limits: &'a Limits,
-    control: &'a RunControl,
-}
-
-impl RunContext<'_> {
-    fn threads(&self) -> usize {
-        self.job.threads.max(1)
-    }
-
-    fn properties<const N: usize>(&self, names: [&str; N]) -> Result<[Option<u64>; N]> {
-        let values = self.family.properties(&names)?;
-        Ok(std::array::from_fn(|index| values.get(index).copied().flatten()))
-    }
 }

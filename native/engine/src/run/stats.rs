@@ -11,7 +11,7 @@ use dredge_core::picker::{Report, RunPhase, Step, Wait};
 use dredge_core::units::millis;
 use dredge_core::{Error, ErrorCode, Result};
 
-use super::steps::StepOutput;
+use super::steps::{StepInputs, StepOutput};
 use crate::RunControl;
 use crate::cache::TablePropertiesCache;
 
@@ -29,26 +29,6 @@ pub(super) struct RunStats<'a> {
     phase: RunPhase,
     phase_start: Instant,
     planning: Duration,
-}
-
-/// A step's input files, as they were just before it.
-#[derive(Default)]
-pub(super) struct StepInputs {
-    files: Vec<(PathBuf, u64)>,
-    linked_bytes: u64,
-    /// The part that was not written by this run.
-    original_bytes: u64,
-}
-
-impl StepInputs {
-    /// Freeing a large file takes the kernel milliseconds. While it is open here, that falls to
-    /// whoever closes it, and RocksDB's call returns sooner.
-    pub fn open_large(&self) -> Vec<fs::File> {
-        const LARGE_BYTES: u64 = 1 << 20;
-        const MAX_OPEN: usize = 32;
-        let large = self.files.iter().filter(|(_, bytes)| *bytes >= LARGE_BYTES);
-        large.filter_map(|(path, _)| fs::File::open(path).ok()).take(MAX_OPEN).collect()
-    }
 }
 
 impl<'a> RunStats<'a> {

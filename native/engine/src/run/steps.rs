@@ -11,7 +11,6 @@ use dredge_core::picker::{Step, StepKind};
 use dredge_core::{Error, ErrorCode, Result};
 
 use super::RunContext;
-use super::stats::StepInputs;
 use super::write_behind::WriteBehind;
 use crate::file_number;
 
@@ -28,6 +27,26 @@ pub(super) struct RunningStep {
     id: u64,
     pub step: Step,
     pub inputs: StepInputs,
+}
+
+/// A step's input files, as they were just before it.
+#[derive(Default)]
+pub(super) struct StepInputs {
+    pub files: Vec<(PathBuf, u64)>,
+    pub linked_bytes: u64,
+    /// The part that was not written by this run.
+    pub original_bytes: u64,
+}
+
+impl StepInputs {
+    /// Freeing a large file takes the kernel milliseconds. While it is open here, that falls to
+    /// whoever closes it, and RocksDB's call returns sooner.
+    fn open_large(&self) -> Vec<fs::File> {
+        const LARGE_BYTES: u64 = 1 << 20;
+        const MAX_OPEN: usize = 32;
+        let large = self.files.iter().filter(|(_, bytes)| *bytes >= LARGE_BYTES);
+        large.filter_map(|(path, _)| fs::File::open(path).ok()).take(MAX_OPEN).collect()
+    }
 }
 
 pub(super) struct EndedStep {

@@ -2,122 +2,28 @@
 
 mod preparation;
 mod progress;
+mod request;
 mod run;
 pub(crate) mod stage;
+mod summary;
 mod tidy;
 mod verify;
 mod working;
 
 use std::path::{Path, PathBuf};
 
-use dredge_core::picker::{Estimate, LsmAnalysis, Note, Report};
-use dredge_core::{Mode, Result, shown};
-use dredge_engine::{Limits, RunControl};
+use dredge_core::picker::{LsmAnalysis, Note};
+use dredge_core::{Result, shown};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use crate::folder::disk::Ownership;
 use crate::folder::{Database, Locks};
-use crate::{OptionChange, Overrides, Space, Warning};
+use crate::{Space, Warning};
 use stage::StagingFolder;
 
 pub(crate) use preparation::Preparation;
-
-#[derive(Clone, Debug)]
-pub struct CompactRequest {
-    pub mode: Mode,
-    /// All if empty.
-    pub column_families: Vec<String>,
-    pub changes: Vec<OptionChange>,
-    pub threads: usize,
-    pub verify: bool,
-    pub resume: bool,
-    pub wal_dir: Option<PathBuf>,
-    pub overrides: Overrides,
-    /// Also removes old LOG and OPTIONS files.
-    pub tidy: bool,
-}
-
-impl CompactRequest {
-    pub fn new(mode: Mode, threads: usize) -> Self {
-        Self {
-            mode,
-            column_families: Vec::new(),
-            changes: Vec::new(),
-            threads,
-            verify: false,
-            resume: true,
-            wal_dir: None,
-            overrides: Overrides::default(),
-            tidy: false,
-        }
-    }
-}
-
-/// Where a compacted copy goes.
-pub struct OutputFolder<'a> {
-    pub folder: &'a Path,
-    /// Real paths of databases that get a copy of their own, even if they lie inside this one.
-    pub others: &'a [PathBuf],
-}
-
-/// What limits, stops and watches the work.
-#[derive(Clone, Copy)]
-pub struct Supervision<'a> {
-    pub limits: &'a Limits,
-    /// A new one for each database.
-    pub control: &'a RunControl,
-    pub observer: &'a dyn Observer,
-}
-
-pub trait Observer: Sync {
-    /// The control's progress does not yet count `later_bytes`, the work that comes after this.
-    fn begins(&self, activity: &str, later_bytes: u64);
-
-    /// For what should not wait for the summary, which has it too.
-    fn warns(&self, warning: &Warning);
-}
-
-#[derive(Debug, Serialize)]
-pub struct Summary {
-    /// False if the run was stopped. The same request goes on with it.
-    pub finished: bool,
-    /// The figures then cover the earlier runs too.
-    pub resumed: bool,
-    /// Of SST files, blob files and WALs.
-    pub bytes_before: u64,
-    pub bytes_after: u64,
-    pub total: Report,
-    pub column_families: Vec<FamilyReport>,
-    pub verified_rows: Option<u64>,
-    /// What that comparison could not cover.
-    pub not_verified: Vec<String>,
-    pub notes: Vec<Warning>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FamilyReport {
-    pub name: String,
-    pub report: Report,
-}
-
-#[derive(Debug, Serialize)]
-pub struct DryRun {
-    pub mode: Mode,
-    pub live_bytes: u64,
-    /// Not a part of the estimates.
-    pub wal_bytes: u64,
-    pub total: Estimate,
-    pub column_families: Vec<FamilyEstimate>,
-    pub notes: Vec<Warning>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct FamilyEstimate {
-    pub name: String,
-    pub live_bytes: u64,
-    pub estimate: Estimate,
-}
+pub use request::{CompactRequest, Observer, OutputFolder, Supervision};
+pub use summary::{DryRun, FamilyEstimate, FamilyReport, Summary};
 
 pub fn compact(
     path: &Path,

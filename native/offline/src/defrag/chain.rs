@@ -7,6 +7,7 @@ use dredge_core::{Error, Result, quoted, shown};
 
 use super::DefragRequest;
 use super::lineage::{CheckpointId, Lineage};
+use super::request::SCRATCH;
 use crate::compact::Preparation;
 use crate::errors::unsupported;
 use crate::folder::{Database, Locks, WORK_FOLDER};
@@ -136,7 +137,7 @@ fn link(path: &Path, output: &Path) -> Result<Link> {
         "holds the output. Name an --output outside it"
     } else if input.starts_with(&target) {
         "lies where its own output would go. Name another --output"
-    } else if name.ends_with(WORK_FOLDER) || input.starts_with(output.join(super::SCRATCH)) {
+    } else if name.ends_with(WORK_FOLDER) || input.starts_with(output.join(SCRATCH)) {
         "has a name that Dredge keeps for its temporary folders. Rename it"
     } else {
         return Ok(Link { name, input, output: target, lineage: None });

@@ -5,100 +5,26 @@ mod chain;
 mod delta;
 mod difference;
 mod lineage;
+mod request;
+mod summary;
 
 use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use dredge_core::{ErrorCode, Mode, Result};
-use serde::Serialize;
+use dredge_core::{ErrorCode, Result};
 use walkdir::WalkDir;
 
+use crate::Supervision;
 use crate::errors::Doing;
 use crate::folder::{claim, disk};
-use crate::{CompactRequest, Overrides, Supervision};
 use build::Builder;
 use chain::Link;
+use request::SCRATCH;
 
-/// In the output folder. It holds all that is temporary.
-const SCRATCH: &str = ".defrag.dredge";
-
-#[derive(Clone, Debug)]
-pub struct DefragRequest {
-    /// Oldest first.
-    pub checkpoints: Vec<PathBuf>,
-    pub output: PathBuf,
-    /// Empty for all keys.
-    pub prefix: Vec<u8>,
-    /// The most checkpoints to write in this run.
-    pub limit: usize,
-    pub threads: usize,
-    pub overrides: Overrides,
-}
-
-impl DefragRequest {
-    /// The compaction that makes a base.
-    fn for_base(&self) -> CompactRequest {
-        let overrides = Overrides { is_checkpoint: true, ..self.overrides.clone() };
-        CompactRequest {
-            resume: false,
-            overrides,
-            ..CompactRequest::new(Mode::Reclaim, self.threads)
-        }
-    }
-}
-
-#[derive(Debug, Serialize)]
-pub struct DefragSummary {
-    /// True if the run was stopped before it reached the limit or the end.
-    pub stopped: bool,
-    /// Those that have an output now.
-    pub checkpoints: Vec<Defragmented>,
-    pub remaining: usize,
-    /// Of all their files, each counted once however many links it has.
-    pub bytes_before: u64,
-    pub bytes_after: u64,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Defragmented {
-    pub name: String,
-    pub rows: u64,
-    #[serde(flatten)]
-    pub work: DefragWork,
-}
-
-#[derive(Debug, Serialize)]
-#[serde(tag = "work", rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum DefragWork {
-    /// An earlier run wrote it.
-    None,
-    Base {
-        because: BaseReason,
-        bytes: u64,
-    },
-    Difference {
-        puts: u64,
-        deletes: u64,
-        bytes: u64,
-        /// Rows that were not compared, since both checkpoints have them in the same files.
-        rows_skipped: u64,
-    },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum BaseReason {
-    First,
-    LargeDifference,
-    ManyDifferences,
-    OptionsChanged,
-    /// Its predecessor's output has writes in a WAL.
-    PredecessorChanged,
-    /// A difference is made of rows, and only the owner can merge operands into rows.
-    MergeOperands,
-}
+pub use request::DefragRequest;
+pub use summary::{BaseReason, DefragSummary, DefragWork, Defragmented};
 
 /// Refuses a bad chain before it writes anything.
 pub fn defrag(request: &DefragRequest, supervision: Supervision) -> Result<DefragSummary> {

@@ -10,6 +10,9 @@ use dredge_format::{FileName, log};
 
 use crate::errors::{Doing, damaged};
 
+/// Inside the database while a run is unfinished. RocksDB ignores it.
+pub(crate) const WORK_FOLDER: &str = ".dredge";
+
 pub(crate) fn names_in(folder: &Path) -> Result<Vec<FileName>> {
     let mut names = Vec::new();
     for entry in fs::read_dir(folder).doing("list", folder)? {

@@ -21,15 +21,12 @@ use crate::errors::damaged;
 use crate::options::OptionsFile;
 use disk::Ownership;
 
-pub(crate) use files::{current_manifest, names_in, read_manifest, trim_manifest};
+pub(crate) use files::{WORK_FOLDER, current_manifest, names_in, read_manifest, trim_manifest};
 pub use find::{Search, databases_under};
 pub(crate) use lock::{Locks, claim};
 pub use space::Space;
 pub(crate) use space::{Part, parts};
 pub(crate) use wal::{Scan, Wal};
-
-/// Inside the database while a run is unfinished. RocksDB ignores it.
-pub(crate) const WORK_FOLDER: &str = ".dredge";
 
 pub(crate) struct Database {
     /// With all links resolved.

@@ -10,7 +10,7 @@ use dredge_format::manifest::Family;
 use librocksdb_sys as sys;
 use rocksdb::{AsColumnFamilyRef, AsRawPtr};
 
-use super::rows::{Reading, ScanRange};
+use super::scan::{Reading, ScanRange};
 use super::{ScratchDb, ffi};
 use crate::errors::{stopped, unsupported};
 

@@ -8,6 +8,7 @@ mod cursor;
 mod ffi;
 mod publisher;
 pub(crate) mod rows;
+mod scan;
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;

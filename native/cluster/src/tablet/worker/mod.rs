@@ -1,5 +1,6 @@
 //! A thread that holds one bucket and obeys the executor's orders.
 
+mod context;
 mod snapshotter;
 mod thread;
 
@@ -11,16 +12,9 @@ use dredge_control::rules::executor::{Order, WorkerReply};
 use dredge_engine::{Limits, RunControl};
 
 use crate::fluss::Threads;
-use crate::storage::Uploads;
 use thread::WorkerThread;
 
-/// What all workers of a server may read.
-pub struct WorkerContext {
-    /// Whether the server has its place in ZooKeeper right now.
-    pub is_connected: Box<dyn Fn() -> bool + Send + Sync>,
-    pub task_threads: u32,
-    pub uploads: Uploads,
-}
+pub use context::WorkerContext;
 
 /// The executor's end of a worker. Dropping it makes the worker stop and clean up.
 pub struct Worker {

@@ -19,6 +19,7 @@ use crate::fluss::{
     FileSystem, Fluss, Gate, LocalSnapshot, PeerReply, PeerRequest, Probe, Rows, Stamps, Tablet,
     Task,
 };
+use crate::storage::Uploads;
 
 /// Its steps replace file 7, and its latest snapshot is at offset 100.
 struct FakeFluss {

@@ -1,10 +1,11 @@
 //! What clients are told of one bucket of an operation.
 
+use std::fmt;
+
 use dredge_core::Error;
 use dredge_core::time::Millis;
 use serde::{Deserialize, Serialize};
 
-use super::CompactionStatus;
 use crate::api::ServerId;
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -15,7 +16,7 @@ pub struct BucketInfo {
     pub table_id: i64,
     pub partition_id: Option<i64>,
     pub bucket: u32,
-    pub bucket_status: CompactionStatus,
+    pub bucket_status: BucketStatus,
     pub server_id: Option<ServerId>,
     pub phase: Option<Phase>,
     pub waiting_reason: Option<String>,
@@ -32,6 +33,22 @@ pub struct BucketInfo {
     pub phase_time: Option<Millis>,
     pub covered_log_offset: Option<i64>,
     pub no_snapshot_reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum BucketStatus {
+    Pending,
+    Running,
+    Succeeded,
+    Failed,
+    Cancelled,
+}
+
+impl fmt::Display for BucketStatus {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

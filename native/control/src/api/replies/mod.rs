@@ -9,7 +9,7 @@ mod table;
 use dredge_core::Result;
 use serde::Serialize;
 
-pub use bucket::{BucketInfo, Figures, Phase};
+pub use bucket::{BucketInfo, BucketStatus, Figures, Phase};
 pub use operation::{CompactionInfo, CompactionStatus, Mark, Stop};
 pub use report::{BucketReport, HeldFiles, Remains, ReportPage, Totals};
 pub use server::{Greeting, Readiness, ServerInfo};

@@ -4,6 +4,7 @@
 //! [`Coordinator::observe`], and reads again the nodes that a commit named. All that the
 //! coordinator remembers can be rebuilt from ZooKeeper and remote storage.
 
+mod action;
 mod backlog;
 mod journal;
 mod orphans;
@@ -15,44 +16,11 @@ use dredge_core::time::Millis;
 use dredge_core::{Error, Result};
 
 use super::admission::stop;
-use crate::api::{OperationId, Revision, ServerId, Stop};
-use crate::records::{
-    Incarnation, LeaderNode, Node, Plan, ResultFile, Slot, Stored, Target, Txn, ZkState,
-};
+use crate::api::{Revision, Stop};
+use crate::records::{Incarnation, LeaderNode, Node, Slot, Stored, Txn, ZkState};
 use run::OperationRun;
 
-/// Caps a transaction, far below ZooKeeper's limit of 1 MB.
-const MAX_SLOTS_PER_TXN: usize = 100;
-
-#[derive(Debug, PartialEq)]
-pub enum CoordinatorAction {
-    Commit(Txn),
-    /// Read every node again, to see all that earlier coordinators wrote.
-    Reread,
-    ReadPlan(OperationId),
-    ReadResults(OperationId, String),
-    WriteResults(OperationId, String, ResultFile),
-    Locate(Vec<Target>),
-    /// Has Fluss committed the snapshot with this id?
-    FindSnapshot(Target, i64),
-}
-
-#[derive(Debug)]
-pub enum Observation {
-    Plan(Result<Plan>),
-    Results(Result<ResultFile>),
-    Written(Result<()>),
-    /// For each bucket: its index, its place, and the revision that its leader must have.
-    Located(Result<Vec<(u32, Location, Revision)>>),
-    Snapshot(Result<bool>),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Location {
-    Leader(ServerId),
-    NoLeader,
-    Dropped,
-}
+pub use action::{CoordinatorAction, Location, Observation};
 
 pub struct Coordinator {
     incarnation: Incarnation,

@@ -8,13 +8,15 @@ use dredge_core::time::Millis;
 use super::backlog::{Backlog, Taken, accepts_work};
 use super::journal::Journal;
 use super::orphans::OrphanedSlots;
-use super::{MAX_SLOTS_PER_TXN, strikes};
+use super::strikes;
 use crate::api::ServerId;
 use crate::records::{
     ActiveOperation, Assignment, BucketResult, End, Node, Operation, Outcome, ResultFile, Slot,
     SlotId, Txn, ZkState,
 };
 
+/// Caps a transaction, far below ZooKeeper's limit of 1 MB.
+const MAX_SLOTS_PER_TXN: usize = 100;
 const MAX_RESULTS_PER_FILE: usize = 1000;
 
 pub(super) struct Round {

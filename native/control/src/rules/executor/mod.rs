@@ -4,6 +4,7 @@
 //! reads again the nodes that a commit named. Each job has a worker thread, which obeys
 //! [`Order`]s one at a time and answers each with a [`WorkerReply`].
 
+mod action;
 mod claim;
 mod job;
 mod meter;
@@ -11,73 +12,18 @@ mod work;
 
 use std::collections::{BTreeMap, VecDeque};
 
-use dredge_core::Error;
-use dredge_core::picker::{ResumePoint, Wait, Witnesses};
 use dredge_core::time::Millis;
 
 use super::metrics::Metric;
-use crate::api::{OperationId, Options, Request, ServerId};
+use crate::api::{OperationId, Options, ServerId};
 use crate::records::{
-    Assignment, BucketProgress, Node, Outcome, ServerRegistration, Slot, SlotId, Snapshot, Txn,
-    ZkState,
+    Assignment, BucketProgress, Node, Outcome, ServerRegistration, Slot, SlotId, Txn, ZkState,
 };
 use claim::JobContext;
 use job::BucketJob;
 use meter::Meter;
 
-pub type JobId = u64;
-
-#[derive(Debug, PartialEq)]
-pub enum ExecutorAction {
-    Commit(Txn),
-    /// Start a worker. It takes hold of the bucket, changes nothing, and replies `Opened`.
-    Open(JobId, Assignment, Options),
-    Order(JobId, Order),
-    /// Cut the running order short. A commit cannot be cut short.
-    Interrupt(JobId),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Order {
-    /// Run steps, from the start or from a position.
-    Compact(Request, Option<Box<ResumePoint>>),
-    /// Do nothing until interrupted, and fail if the bucket gets another leader epoch meanwhile.
-    Pause,
-    /// Take a snapshot, verify it and upload it. If this or the commit fails as `SnapshotFailed`,
-    /// the worker lets go of that snapshot, and the message is a clause that can follow "because".
-    Snapshot,
-    /// Afterwards Fluss takes its own snapshots again.
-    Commit,
-    /// Discard a snapshot that was not offered for commit, let go of the bucket, and exit.
-    Close,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum WorkerReply {
-    /// The bucket holds every change below this offset of its changelog.
-    Opened {
-        log_offset: i64,
-        /// Whether it has the witnesses of the work that the assignment resumes.
-        holds_saved_work: bool,
-    },
-    /// `work_ms` leaves out the time spent waiting.
-    Compacted {
-        position: Box<ResumePoint>,
-        witnesses: Witnesses,
-        is_finished: bool,
-        work_ms: u64,
-    },
-    Uploaded(Snapshot),
-    /// The snapshot cannot begin yet. It is ordered again, for as long as `max-wait` allows.
-    Postponed(Wait),
-    /// None is to be taken, for this reason.
-    NoSnapshot(String),
-    Committed,
-    Closed,
-    /// A snapshot or a pause was cut short by an `Interrupt`.
-    Interrupted,
-    Failed(Error),
-}
+pub use action::{ExecutorAction, JobId, Order, WorkerReply};
 
 pub struct Executor {
     server: ServerId,

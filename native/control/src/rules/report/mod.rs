@@ -6,24 +6,12 @@ mod text;
 use dredge_core::{Mode, Result};
 
 use crate::api::{
-    BucketInfo, BucketReport, CompactionInfo, CompactionStatus, Remains, ReportPage, Totals,
+    BucketInfo, BucketReport, BucketStatus, CompactionInfo, Remains, ReportPage, Totals,
 };
 use crate::records::Operation;
+use text::NOT_COVERED;
 
 pub use remains::RemoteFile;
-
-const NOT_COVERED: [&str; 6] = [
-    "The changelog keeps deleted rows until its own retention time (table.log.ttl) has passed, on \
-     every replica and in remote storage.",
-    "RocksDB's MANIFEST, locally and in snapshots, keeps the first and last key of earlier files \
-     until it is written anew.",
-    "Dredge's own records keep up to three keys of each bucket that was paused or stopped, until \
-     the operation expires.",
-    "Lake copies of the table are not touched.",
-    "Object versions, trash folders and backups of remote storage can keep files that Fluss has \
-     deleted.",
-    "Changes at or above a bucket's covered log offset came after its work began.",
-];
 
 impl BucketReport {
     pub fn new(status: BucketInfo, remains: Option<Result<Remains>>) -> Self {
@@ -89,7 +77,7 @@ fn warnings(operation: &Operation, totals: &Totals) -> Vec<String> {
 impl Totals {
     /// The sums so far come from the client, and can be anything.
     fn add(&mut self, bucket: &BucketReport) {
-        let has_succeeded = bucket.status.bucket_status == CompactionStatus::Succeeded;
+        let has_succeeded = bucket.status.bucket_status == BucketStatus::Succeeded;
         let figures = bucket.status.figures.filter(|_| has_succeeded).unwrap_or_default();
         let remains = bucket.remains.clone().unwrap_or_default();
         for (sum, more) in [

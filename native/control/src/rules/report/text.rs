@@ -5,8 +5,20 @@ use dredge_core::time::format_time;
 use dredge_core::units::format_size;
 use itertools::Itertools;
 
-use super::NOT_COVERED;
-use crate::api::{BucketReport, CompactionInfo, CompactionStatus, Scope, Totals};
+use crate::api::{BucketReport, BucketStatus, CompactionInfo, Scope, Totals};
+
+pub(super) const NOT_COVERED: [&str; 6] = [
+    "The changelog keeps deleted rows until its own retention time (table.log.ttl) has passed, on \
+     every replica and in remote storage.",
+    "RocksDB's MANIFEST, locally and in snapshots, keeps the first and last key of earlier files \
+     until it is written anew.",
+    "Dredge's own records keep up to three keys of each bucket that was paused or stopped, until \
+     the operation expires.",
+    "Lake copies of the table are not touched.",
+    "Object versions, trash folders and backups of remote storage can keep files that Fluss has \
+     deleted.",
+    "Changes at or above a bucket's covered log offset came after its work began.",
+];
 
 pub(super) fn head(operation: &CompactionInfo, scope: &Scope) -> Vec<String> {
     vec![
@@ -30,8 +42,7 @@ pub(super) fn bucket(BucketReport { status, remains, remote_error }: &BucketRepo
             .as_ref()
             .map(|error| row("error", error.message.replace(char::is_control, " "))),
     );
-    let (Some(figures), CompactionStatus::Succeeded) = (status.figures, status.bucket_status)
-    else {
+    let (Some(figures), BucketStatus::Succeeded) = (status.figures, status.bucket_status) else {
         return lines;
     };
     lines.extend(changes(

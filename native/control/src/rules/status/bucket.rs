@@ -6,7 +6,7 @@ use std::ops::Range;
 use dredge_core::{Error, ErrorCode};
 
 use super::{end_of, left_over};
-use crate::api::{BucketInfo, CompactionStatus, ServerId};
+use crate::api::{BucketInfo, BucketStatus, ServerId};
 use crate::records::{
     BucketResult, Operation, Outcome, Plan, Reservation, Slot, Target, ZkState, efficiency,
 };
@@ -62,7 +62,7 @@ impl BucketInfo {
             table_id: target.group.table_id,
             partition_id: target.group.partition_id,
             bucket: target.bucket,
-            bucket_status: CompactionStatus::Pending,
+            bucket_status: BucketStatus::Pending,
             server_id: None,
             phase: None,
             waiting_reason: None,
@@ -84,7 +84,7 @@ impl BucketInfo {
     pub(super) fn running(target: &Target, server: ServerId, reservation: &Reservation) -> Self {
         let progress = &reservation.progress;
         Self {
-            bucket_status: CompactionStatus::Running,
+            bucket_status: BucketStatus::Running,
             server_id: Some(server),
             phase: Some(progress.phase),
             phase_time: Some(progress.phase_time),
@@ -99,9 +99,9 @@ impl BucketInfo {
 
     fn ended(target: &Target, result: &BucketResult) -> Self {
         let (bucket_status, error) = match &result.outcome {
-            Outcome::Succeeded => (CompactionStatus::Succeeded, None),
-            Outcome::Failed(error) => (CompactionStatus::Failed, Some(error.clone())),
-            Outcome::Cancelled => (CompactionStatus::Cancelled, None),
+            Outcome::Succeeded => (BucketStatus::Succeeded, None),
+            Outcome::Failed(error) => (BucketStatus::Failed, Some(error.clone())),
+            Outcome::Cancelled => (BucketStatus::Cancelled, None),
         };
         Self {
             bucket_status,
