@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Fails if a crate depends on one that is not below it, even through others, in tests or in a build script.
+# Also fails if the files of a crate import each other in a circle.
 # shellcheck source=scripts/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
@@ -14,6 +15,7 @@ declare -A may_reach=(
     ['dredge-jni']="$rocksdb dredge-control dredge-cluster jni"
     ['dredge-offline']="$rocksdb librocksdb-sys"
     ['dredge']="$rocksdb dredge-control dredge-offline librocksdb-sys fluss-rs"
+    ['dredge-sources']='dredge-core dredge-control'
 )
 # Besides Dredge's own crates: a JVM must never get a second RocksDB, and only the library speaks JNI.
 guarded='dredge(-.*)?|librocksdb-sys|jni|fluss-rs'
@@ -38,4 +40,5 @@ for crate in $members; do
         fi
     done
 done
+cargo test --quiet --locked --package dredge-sources --test circles >&2 || status=1
 exit "$status"
