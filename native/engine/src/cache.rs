@@ -12,7 +12,7 @@ use dredge_core::{Error, ErrorCode, Result, shown};
 use dredge_format::{blob, sst};
 
 use crate::errors::{damaged, dropped, unreadable};
-use crate::{ColumnFamily, LiveFile, RunControl, file_number};
+use crate::{ColumnFamily, Compactor, LiveFile, RunControl, file_number};
 
 pub(crate) struct TablePropertiesCache<'a> {
     family: &'a dyn ColumnFamily,
@@ -158,9 +158,9 @@ impl<'a> TablePropertiesCache<'a> {
     }
 
     /// False if the file has gone, so that the listing is out of date.
-    pub fn verify(&mut self, number: u64) -> Result<bool> {
+    pub fn verify(&mut self, number: u64, compactor: &dyn Compactor) -> Result<bool> {
         let Some(known) = self.known.get_mut(&number) else { return Ok(false) };
-        match self.family.verify(&known.path) {
+        match compactor.verify(&known.path) {
             Ok(()) => known.verified = true,
             Err(error) if error.code != ErrorCode::StepFailed => return Err(error),
             Err(error) if known.path.exists() => {

@@ -5,7 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use dredge_core::picker::{DEFAULT_DISK_BUDGET, Note, Report};
 use dredge_core::units::{parse_duration, parse_rate, parse_size};
 use dredge_core::{Error, Mode, Result, quoted};
-use dredge_engine::{ColumnFamily, FamilyLocation, Job, Limits, RunControl, options_file};
+use dredge_engine::{
+    ColumnFamily, FamilyLocation, Job, Limits, NoHost, RunContext, RunControl, options_file,
+};
 use dredge_format::options;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -99,9 +101,11 @@ impl Compaction {
     }
 
     fn run(&self, host: &JavaHost) -> Result<Value> {
-        let bucket = JavaColumnFamily::new(host, &self.job, None)?;
-        let outcome = dredge_engine::run(&bucket, &self.job, &self.limits, &self.control)?;
-        let FamilyLocation { folder, column_family } = bucket.identity()?;
+        let Self { job, limits, control, .. } = self;
+        let family = &JavaColumnFamily::new(host, job.threads)?;
+        let context = RunContext { family, compactor: family, host: &NoHost, job, limits, control };
+        let outcome = dredge_engine::run(&context)?;
+        let FamilyLocation { folder, column_family } = family.identity()?;
         let Done { report, names } = &mut *self.done.lock().unwrap_or_else(PoisonError::into_inner);
         report.add(outcome.report());
         names.push(column_family.0);

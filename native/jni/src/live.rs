@@ -1,4 +1,4 @@
-//! A column family that is open in the JVM, as a [`ColumnFamily`]. `RocksDatabase.java` is the other end.
+//! A column family that is open in the JVM. `RocksDatabase.java` is the other end.
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -7,18 +7,14 @@ use std::path::{Path, PathBuf};
 use dredge_core::Result;
 use dredge_core::lsm::Key;
 use dredge_core::picker::Step;
-use dredge_engine::{ColumnFamily, FamilyLocation, Flush, Job, LiveFile};
+use dredge_engine::{ColumnFamily, Compactor, FamilyLocation, Flush, LiveFile};
 use serde::Serialize;
 use simd_cesu8::mutf8;
 
 use crate::host::{JavaHost, SharedHost};
 
-/// Gets the extra disk that the next step needs, and answers as [`ColumnFamily::guard`] does.
-pub type Guard<'a> = dyn Fn(&SharedHost, u64) -> Result<Option<String>> + Sync + 'a;
-
-pub struct JavaColumnFamily<'a> {
+pub struct JavaColumnFamily {
     host: SharedHost,
-    guard: Option<&'a Guard<'a>>,
 }
 
 #[derive(Serialize)]
@@ -33,14 +29,18 @@ enum RocksCall<'a> {
     Compact { files: Vec<String>, output_level: usize, file_bytes: u64, subcompactions: usize },
 }
 
-impl<'a> JavaColumnFamily<'a> {
-    /// Borrows from Java a thread for each of the job's steps, and one for all other questions.
-    pub fn new(host: &JavaHost, job: &Job, guard: Option<&'a Guard<'a>>) -> Result<Self> {
-        Ok(Self { host: host.share(job.threads.max(1) + 1)?, guard })
+impl JavaColumnFamily {
+    /// Borrows from Java a thread for each step that runs at once, and one for all other calls.
+    pub fn new(host: &JavaHost, steps_at_once: usize) -> Result<Self> {
+        Ok(Self { host: host.share(steps_at_once + 1)? })
+    }
+
+    pub fn host(&self) -> &SharedHost {
+        &self.host
     }
 }
 
-impl ColumnFamily for JavaColumnFamily<'_> {
+impl ColumnFamily for JavaColumnFamily {
     fn identity(&self) -> Result<FamilyLocation> {
         let identity: FamilyLocation = self.host.ask(&RocksCall::Identity)?;
         Ok(FamilyLocation { folder: on_disk(&identity.folder), ..identity })
@@ -59,7 +59,9 @@ impl ColumnFamily for JavaColumnFamily<'_> {
     fn bytes_between(&self, from: &Key, to: &Key) -> Result<u64> {
         self.host.ask(&RocksCall::BytesBetween { from, to })
     }
+}
 
+impl Compactor for JavaColumnFamily {
     fn flush(&self, how: Flush) -> Result<()> {
         self.host.ask(&RocksCall::Flush { how })
     }
@@ -79,10 +81,6 @@ impl ColumnFamily for JavaColumnFamily<'_> {
 
     fn lower_priority(&self) {
         self.host.lower_priority();
-    }
-
-    fn guard(&self, disk_bytes: u64) -> Result<Option<String>> {
-        self.guard.map_or(Ok(None), |guard| guard(&self.host, disk_bytes))
     }
 }
 

@@ -1,12 +1,11 @@
 //! A column family of a closed database, as the engine can list it.
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use dredge_core::Result;
 use dredge_core::lsm::{Key, LsmSettings};
-use dredge_core::picker::Step;
-use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::{ColumnFamily, FamilyLocation, Flush, LiveFile};
+use dredge_engine::{ColumnFamily, FamilyLocation, LiveFile};
 use dredge_format::FileName;
 use dredge_format::manifest::{Family, FileMetadata};
 use itertools::Itertools;
@@ -57,22 +56,6 @@ impl ColumnFamily for ClosedFamily<'_> {
         };
         names.iter().map(value).collect()
     }
-
-    fn flush(&self, _: Flush) -> Result<()> {
-        Err(not_open())
-    }
-
-    fn verify(&self, _file: &Path) -> Result<()> {
-        Err(not_open())
-    }
-
-    fn compact(&self, _step: &Step, _subcompactions: usize) -> Result<Vec<PathBuf>> {
-        Err(not_open())
-    }
-}
-
-fn not_open() -> Error {
-    Error::new(ErrorCode::Internal, "The database is only being looked at.")
 }
 
 /// In RocksDB's own order.

@@ -4,20 +4,24 @@ use std::path::{Path, PathBuf};
 
 use dredge_core::Result;
 use dredge_core::picker::Step;
-use dredge_engine::{ColumnFamily, FamilyLocation, Flush, Job, LiveFile};
+use dredge_engine::{ColumnFamily, Compactor, FamilyLocation, Flush, LiveFile};
 
-use crate::host::JavaHost;
-use crate::real_live::{self, Guard};
+use crate::host::{JavaHost, SharedHost};
+use crate::real_live;
 
-pub struct JavaColumnFamily<'a>(real_live::JavaColumnFamily<'a>);
+pub struct JavaColumnFamily(real_live::JavaColumnFamily);
 
-impl<'a> JavaColumnFamily<'a> {
-    pub fn new(host: &JavaHost, job: &Job, guard: Option<&'a Guard<'a>>) -> Result<Self> {
-        real_live::JavaColumnFamily::new(host, job, guard).map(Self)
+impl JavaColumnFamily {
+    pub fn new(host: &JavaHost, steps_at_once: usize) -> Result<Self> {
+        real_live::JavaColumnFamily::new(host, steps_at_once).map(Self)
+    }
+
+    pub fn host(&self) -> &SharedHost {
+        self.0.host()
     }
 }
 
-impl ColumnFamily for JavaColumnFamily<'_> {
+impl ColumnFamily for JavaColumnFamily {
     fn identity(&self) -> Result<FamilyLocation> {
         self.0.identity()
     }
@@ -31,6 +35,12 @@ impl ColumnFamily for JavaColumnFamily<'_> {
         self.0.properties(names)
     }
 
+    fn free_disk_bytes(&self, folder: &Path) -> Result<u64> {
+        if is_on("short-disk") { Ok(1024) } else { self.0.free_disk_bytes(folder) }
+    }
+}
+
+impl Compactor for JavaColumnFamily {
     fn flush(&self, how: Flush) -> Result<()> {
         self.0.flush(how)
     }
@@ -42,14 +52,6 @@ impl ColumnFamily for JavaColumnFamily<'_> {
     fn compact(&self, step: &Step, subcompactions: usize) -> Result<Vec<PathBuf>> {
         panic_if_on("panic-in-step");
         self.0.compact(step, subcompactions)
-    }
-
-    fn guard(&self, disk_bytes: u64) -> Result<Option<String>> {
-        self.0.guard(disk_bytes)
-    }
-
-    fn free_disk_bytes(&self, folder: &Path) -> Result<u64> {
-        if is_on("short-disk") { Ok(1024) } else { self.0.free_disk_bytes(folder) }
     }
 }
 

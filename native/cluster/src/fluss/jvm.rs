@@ -8,9 +8,8 @@ use dredge_control::rules::guards::Guards;
 use dredge_control::rules::report::RemoteFile;
 use dredge_control::rules::snapshot::SnapshotState;
 use dredge_core::Result;
-use dredge_core::lsm::{Key, Lsm};
-use dredge_core::picker::Wait;
-use dredge_engine::{Job, Limits, RunControl, RunOutcome};
+use dredge_core::lsm::Key;
+use dredge_engine::{ColumnFamily, Compactor};
 use serde::{Deserialize, Serialize};
 
 pub type Task = Box<dyn FnOnce(&dyn Fluss) + Send>;
@@ -61,8 +60,10 @@ pub struct Stamps {
     pub latest_old: Option<i64>,
 }
 
-/// Decides from Fluss's guards, and from the disk that a step needs, why the step must wait.
-pub type Gate<'a> = dyn Fn(Guards, u64) -> Option<String> + Sync + 'a;
+/// The RocksDB of a bucket that this server leads.
+pub trait LiveFamily: ColumnFamily + Compactor {
+    fn guards(&self) -> Result<Guards>;
+}
 
 /// A lent thread's way to Fluss. It holds at most one bucket, from `open` to `close`.
 ///
@@ -73,17 +74,8 @@ pub trait Fluss: FileSystem + Rows {
     /// Fails if this server does not lead the bucket.
     fn open(&self, bucket: BucketId) -> Result<Tablet>;
     fn check_leader(&self) -> Result<()>;
-    /// The files as they will be after a flush. It changes nothing.
-    fn read_lsm(&self) -> Result<Lsm>;
-    fn compact(
-        &self,
-        job: &Job,
-        limits: &Limits,
-        active: &RunControl,
-        gate: &Gate,
-    ) -> Result<RunOutcome>;
-    /// Why a flush, and so a snapshot, must wait.
-    fn wait_before_flush(&self, limits: &Limits) -> Result<Option<Wait>>;
+    /// Of the open bucket. It runs one step at a time.
+    fn family(&self) -> Result<Box<dyn LiveFamily>>;
     /// Takes the bucket's snapshot timer from Fluss. `None` while one of Fluss's own is under way.
     fn hold_snapshots(&self) -> Result<Option<SnapshotState>>;
     /// With the timer held: lets Fluss take its next snapshot even if nothing is written.

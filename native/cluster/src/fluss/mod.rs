@@ -10,8 +10,8 @@ mod pool;
 pub(crate) use analyzer::survey;
 pub(crate) use catalog::Catalog;
 pub use jvm::{
-    Caller, FileSystem, Fluss, Gate, LocalSnapshot, Peer, PeerReply, PeerRequest, Probe, Right,
-    RowTtl, Rows, Stamps, Tablet, Task, Threads,
+    Caller, FileSystem, Fluss, LiveFamily, LocalSnapshot, Peer, PeerReply, PeerRequest, Probe,
+    Right, RowTtl, Rows, Stamps, Tablet, Task, Threads,
 };
 pub(crate) use metadata::shared_files;
 pub(crate) use peers::Peers;

@@ -7,6 +7,7 @@ use dredge_core::picker::LsmAnalysis;
 use dredge_core::{Error, ErrorCode, Result};
 
 use super::expiry;
+use super::family::read_lsm;
 use crate::clock::now;
 use crate::fluss::{Fluss, Tablet};
 
@@ -17,7 +18,7 @@ pub fn analyze_buckets(
     disk_budget: u64,
     deadline: Instant,
 ) -> Vec<Result<BucketAnalysis>> {
-    let read_lsm = |bucket: &BucketId| {
+    let analyze = |bucket: &BucketId| {
         let tablet = fluss.open(*bucket)?;
         let analysis = analyze_open_bucket(fluss, &tablet, disk_budget);
         fluss.close().and(analysis)
@@ -32,7 +33,7 @@ pub fn analyze_buckets(
         .iter()
         .enumerate()
         .take_while(|(count, _)| *count == 0 || Instant::now() < deadline);
-    in_time.map(|(_, bucket)| read_lsm(bucket).map_err(explain)).collect()
+    in_time.map(|(_, bucket)| analyze(bucket).map_err(explain)).collect()
 }
 
 fn analyze_open_bucket(
@@ -40,7 +41,7 @@ fn analyze_open_bucket(
     tablet: &Tablet,
     disk_budget: u64,
 ) -> Result<BucketAnalysis> {
-    let lsm = fluss.read_lsm()?;
+    let lsm = read_lsm(fluss)?;
     let mut survey = LsmAnalysis::of(&lsm, tablet.rows, disk_budget)?;
     let expired = expiry::estimate(fluss, &lsm, tablet.row_ttl, now())?
         .map(|expiry| Expired { bytes: survey.note_expired(expiry.share), latest: expiry.latest });

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod expiry;
+mod family;
 mod self_test;
 mod snapshots;
 mod worker;
@@ -101,7 +102,7 @@ impl ExecutorDriver {
 
     pub async fn run(mut self) {
         loop {
-            let outcome = self.read_lsm().await;
+            let outcome = self.catch_up().await;
             self.check(outcome);
             let actions = self.rules.next(self.cache.as_ref().map(ZkCache::zk), now());
             self.post();
@@ -120,7 +121,7 @@ impl ExecutorDriver {
     }
 
     /// Brings the rules up to date with the workers and with ZooKeeper.
-    async fn read_lsm(&mut self) -> Result<()> {
+    async fn catch_up(&mut self) -> Result<()> {
         for (id, worker) in &self.workers {
             self.rules.take_progress(*id, worker.progress());
         }

@@ -3,11 +3,10 @@
 use std::time::Duration;
 
 use dredge_control::rules::servers::describe_layout;
-use dredge_core::picker::DEFAULT_DISK_BUDGET;
 use dredge_core::{Error, ErrorCode, Mode, Result};
-use dredge_engine::{ColumnFamily, Job, Limits, RunControl};
+use dredge_engine::{Job, Limits, NoHost, RunContext, RunControl};
 
-use crate::fluss::{RowTtl, Rows};
+use crate::fluss::{LiveFamily, RowTtl, Rows};
 use crate::tablet::expiry;
 
 /// Only a lack of disk makes the scratch database wait.
@@ -15,10 +14,15 @@ const MAX_WAIT: Duration = Duration::from_secs(5);
 
 /// Fluss has opened the scratch database as it opens a bucket's, and it holds rows and tombstones.
 /// Gives the layout that its files, and so the buckets' files, are written in.
-pub fn self_test(scratch: &dyn ColumnFamily, rows: &dyn Rows) -> Result<String> {
-    let job = Job { max_wait: MAX_WAIT, ..Job::new(Mode::Reclaim) };
-    let limits = Limits::new(None, DEFAULT_DISK_BUDGET);
-    let outcome = dredge_engine::run(scratch, &job, &limits, &RunControl::default())?;
+pub fn self_test(scratch: &dyn LiveFamily, rows: &dyn Rows) -> Result<String> {
+    let outcome = dredge_engine::run(&RunContext {
+        family: scratch,
+        compactor: scratch,
+        host: &NoHost,
+        job: &Job { max_wait: MAX_WAIT, ..Job::new(Mode::Reclaim) },
+        limits: &Limits::default(),
+        control: &RunControl::default(),
+    })?;
     let report = outcome.report();
     if report.steps == 0 || report.after.tombstones > 0 || report.after.files == 0 {
         return Err(failed(&format!(

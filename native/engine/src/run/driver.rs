@@ -43,7 +43,8 @@ enum Attempt {
     Done,
 }
 
-pub(super) fn run<'a>(context: &'a RunContext<'a>) -> Result<RunOutcome> {
+/// Blocks until the work is done, stopped or has failed. No step outlives the call.
+pub fn run<'a>(context: &'a RunContext<'a>) -> Result<RunOutcome> {
     let RunContext { job, control, .. } = context;
     let fresh = || ResumePoint {
         report: Report { mode: job.mode, ..Report::default() },
@@ -113,7 +114,7 @@ impl Driver<'_, '_> {
                     Attempt::Done => return Ok(true),
                     Attempt::Stop if self.steps.is_idle() => return Ok(false),
                     Attempt::Wait(wait) if self.steps.is_idle() => {
-                        self.note_position()?;
+                        self.save_resume_point()?;
                         self.stats.enter(RunPhase::Waiting, Some(wait.clone()));
                         self.gate.sleep(&wait)?;
                         continue;
@@ -121,10 +122,10 @@ impl Driver<'_, '_> {
                     Attempt::Stop | Attempt::Wait(_) => {}
                 }
             }
-            self.note_position()?;
+            self.save_resume_point()?;
             if let Some(number) = self.upcoming.pop().filter(|_| !stopped) {
                 // A failure shows again, and is reported, if a step really takes this file.
-                drop(self.cache.verify(number));
+                drop(self.cache.verify(number, self.context.compactor));
             } else if let Some((running, ended)) = self.steps.next_ended(POLL) {
                 self.complete(running, ended)?;
             }
@@ -154,7 +155,7 @@ impl Driver<'_, '_> {
         }
         // A rate only spaces the steps. Each would still take a whole core from the host.
         if self.context.limits.rate().is_some() {
-            self.context.family.lower_priority();
+            self.context.compactor.lower_priority();
         }
         // Verifying takes time, in which the files may change: plan again afterwards.
         if self.verify(&step)? {
@@ -222,12 +223,13 @@ impl Driver<'_, '_> {
 
     /// True if there was anything to verify.
     fn verify(&mut self, step: &Step) -> Result<bool> {
+        let RunContext { compactor, control, .. } = self.context;
         let unverified = self.unverified(step);
         if !unverified.is_empty() {
             self.stats.enter(RunPhase::Compacting, None);
         }
         for number in &unverified {
-            if self.context.control.is_stopped() || !self.cache.verify(*number)? {
+            if control.is_stopped() || !self.cache.verify(*number, *compactor)? {
                 self.listing.discard();
                 break;
             }
@@ -288,12 +290,12 @@ impl Driver<'_, '_> {
     }
 
     /// Saving can take the host a while, so it waits until the next steps have started.
-    fn note_position(&mut self) -> Result<()> {
+    fn save_resume_point(&mut self) -> Result<()> {
         if !std::mem::take(&mut self.has_moved) {
             return Ok(());
         }
         self.stats.enter(RunPhase::Compacting, None);
-        self.context.family.note_position(&|| ResumePoint {
+        self.context.host.save(&|| ResumePoint {
             sweep: Some(self.picker.sweep().clone()),
             bytes_done: self.stats.bytes_done,
             report: self.stats.report.clone(),

@@ -33,7 +33,7 @@ pub(super) fn flush(
             stats.enter(RunPhase::Inspecting, None);
             gate.occupy(0, bytes);
             let flushed = match settings.has_atomic_flush {
-                true => context.family.flush(Flush::AllFamilies),
+                true => context.compactor.flush(Flush::AllFamilies),
                 false => start_and_watch(context, gate, stats),
             };
             gate.occupy(0, 0);
@@ -48,7 +48,7 @@ pub(super) fn flush(
 /// RocksDB's own wait would never end while its program has paused background work.
 fn start_and_watch(context: &RunContext, gate: &mut StepGate, stats: &mut RunStats) -> Result<()> {
     let errors = Queue::of(context)?.errors;
-    context.family.flush(Flush::Start)?;
+    context.compactor.flush(Flush::Start)?;
     let (start, version) = (Instant::now(), Queue::of(context)?.version);
     while !context.control.is_stopped() {
         let queue = Queue::of(context)?;
@@ -57,7 +57,7 @@ fn start_and_watch(context: &RunContext, gate: &mut StepGate, stats: &mut RunSta
         }
         // Newer memtables can keep the queue from ever being empty, and only RocksDB has the error.
         if queue.version != version && !queue.is_stalled || queue.errors > errors {
-            return context.family.flush(Flush::Wait);
+            return context.compactor.flush(Flush::Wait);
         }
         if queue.is_stalled && start.elapsed() > START_TIME {
             stats.enter(RunPhase::Waiting, Some(stalled()));

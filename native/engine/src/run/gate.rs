@@ -58,7 +58,8 @@ impl<'a> StepGate<'a> {
     }
 
     pub fn host(&self, disk_bytes: u64) -> Result<Option<Wait>> {
-        Ok(self.context.family.guard(disk_bytes)?.and_then(|reason| wait(WaitKind::Host, reason)))
+        let reason = self.context.host.reason_to_wait(disk_bytes)?;
+        Ok(reason.and_then(|reason| wait(WaitKind::Host, reason)))
     }
 
     /// The most extra disk that steps may take. A full disk would stop the database, so half of

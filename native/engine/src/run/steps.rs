@@ -138,7 +138,7 @@ fn compact(context: &RunContext, step: &Step) -> Result<Option<StepOutput>> {
     // Nothing else can run beside a drain, so it may use all the threads itself.
     let subcompactions = if step.kind == StepKind::Drain { context.threads() } else { 1 };
     let l0_before: u64 = l0_files()?;
-    let paths = match context.family.compact(step, subcompactions) {
+    let paths = match context.compactor.compact(step, subcompactions) {
         Ok(paths) => paths,
         Err(error) if error.code != ErrorCode::StepFailed => return Err(error),
         Err(error) if CONFLICTS.iter().any(|words| error.message.contains(words)) => {

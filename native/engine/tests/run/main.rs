@@ -9,9 +9,20 @@ use std::time::Duration;
 
 use dredge_core::picker::{Note, Wait, WaitKind};
 use dredge_core::{ErrorCode, Mode, Result};
-use dredge_engine::{ColumnFamily, Job, Limits, RunControl, RunOutcome, run};
+use dredge_engine::{ColumnFamily, Job, Limits, RunContext, RunControl, RunOutcome};
 
 use mock::{Fault, MB, Mock};
+
+fn run(mock: &Mock, job: &Job, limits: &Limits, control: &RunControl) -> Result<RunOutcome> {
+    dredge_engine::run(&RunContext {
+        family: mock,
+        compactor: mock,
+        host: mock,
+        job,
+        limits,
+        control,
+    })
+}
 
 fn job() -> Job {
     Job { max_wait: Duration::from_secs(20), ..Job::new(Mode::Reclaim) }

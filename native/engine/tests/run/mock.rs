@@ -8,7 +8,7 @@ use std::sync::{Mutex, MutexGuard};
 use dredge_core::lsm::Key;
 use dredge_core::picker::Step;
 use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::{ColumnFamily, FamilyLocation, Flush, LiveFile, file_number};
+use dredge_engine::{ColumnFamily, Compactor, FamilyLocation, Flush, Host, LiveFile, file_number};
 use tempfile::TempDir;
 
 pub const MB: u64 = 1 << 20;
@@ -109,6 +109,12 @@ impl ColumnFamily for Mock {
         Ok(names.iter().map(value).collect())
     }
 
+    fn free_disk_bytes(&self, _: &Path) -> Result<u64> {
+        Ok(self.state().free_disk.unwrap_or(u64::MAX))
+    }
+}
+
+impl Compactor for Mock {
     fn flush(&self, _: Flush) -> Result<()> {
         let mut state = self.state();
         assert!(
@@ -142,12 +148,10 @@ impl ColumnFamily for Mock {
         let seqno = u64::from(state.has_snapshot);
         Ok((first..=last).map(|key| self.write(&mut state, key, seqno)).collect())
     }
+}
 
-    fn guard(&self, _: u64) -> Result<Option<String>> {
+impl Host for Mock {
+    fn reason_to_wait(&self, _: u64) -> Result<Option<String>> {
         Ok(self.state().guard.clone())
-    }
-
-    fn free_disk_bytes(&self, _: &Path) -> Result<u64> {
-        Ok(self.state().free_disk.unwrap_or(u64::MAX))
     }
 }

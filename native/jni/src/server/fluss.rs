@@ -5,21 +5,20 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use dredge_cluster::fluss::{
-    Caller, FileSystem, Fluss, Gate, LocalSnapshot, PeerReply, PeerRequest, Probe, Right, Rows,
-    Stamps, Tablet,
+    Caller, FileSystem, Fluss, LiveFamily, LocalSnapshot, PeerReply, PeerRequest, Probe, Right,
+    Rows, Stamps, Tablet,
 };
 use dredge_control::api::{BucketId, Scope};
+use dredge_control::rules::guards::Guards;
 use dredge_control::rules::report::RemoteFile;
 use dredge_control::rules::snapshot::SnapshotState;
-use dredge_core::lsm::{Key, Lsm};
-use dredge_core::picker::Wait;
+use dredge_core::Result;
+use dredge_core::lsm::Key;
 use dredge_core::units::millis;
-use dredge_core::{Mode, Result};
-use dredge_engine::{Job, Limits, RunControl, RunOutcome};
 use serde::Serialize;
 
 use crate::codec::internal;
-use crate::host::{JavaHost, SharedHost};
+use crate::host::JavaHost;
 use crate::live::JavaColumnFamily;
 
 #[derive(Serialize)]
@@ -49,10 +48,9 @@ enum FlussCall<'a> {
 
 pub struct JavaFluss<'a>(pub &'a JavaHost<'a>);
 
-impl JavaFluss<'_> {
-    /// Fluss deletes a closed bucket's files, which the engine would take for damage.
-    fn unless_closed<T>(&self, outcome: Result<T>) -> Result<T> {
-        outcome.map_err(|error| self.check_leader().err().unwrap_or(error))
+impl LiveFamily for JavaColumnFamily {
+    fn guards(&self) -> Result<Guards> {
+        self.host().ask(&FlussCall::Guards)
     }
 }
 
@@ -102,26 +100,8 @@ impl Fluss for JavaFluss<'_> {
         self.0.ask(&FlussCall::CheckLeader)
     }
 
-    fn read_lsm(&self) -> Result<Lsm> {
-        let bucket = JavaColumnFamily::new(self.0, &Job::new(Mode::default()), None)?;
-        self.unless_closed(dredge_engine::read_lsm_with_memtables(&bucket))
-    }
-
-    fn compact(
-        &self,
-        job: &Job,
-        limits: &Limits,
-        control: &RunControl,
-        gate: &Gate,
-    ) -> Result<RunOutcome> {
-        let guard = |host: &SharedHost, bytes| Ok(gate(host.ask(&FlussCall::Guards)?, bytes));
-        let bucket = JavaColumnFamily::new(self.0, job, Some(&guard))?;
-        self.unless_closed(dredge_engine::run(&bucket, job, limits, control))
-    }
-
-    fn wait_before_flush(&self, limits: &Limits) -> Result<Option<Wait>> {
-        let bucket = JavaColumnFamily::new(self.0, &Job::new(Mode::default()), None)?;
-        self.unless_closed(dredge_engine::wait_before_flush(&bucket, limits))
+    fn family(&self) -> Result<Box<dyn LiveFamily>> {
+        Ok(Box::new(JavaColumnFamily::new(self.0, 1)?))
     }
 
     fn hold_snapshots(&self) -> Result<Option<SnapshotState>> {

@@ -7,8 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dredge_cluster::{Server, ServerConfig, self_test};
-use dredge_core::{Mode, Result};
-use dredge_engine::Job;
+use dredge_core::Result;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tracing::dispatcher::{Dispatch, with_default};
@@ -72,7 +71,7 @@ pub enum ServerRequest {
 pub fn answer(request: ServerRequest, host: &JavaHost) -> Result<Value> {
     match request {
         ServerRequest::SelfTest => {
-            let scratch = JavaColumnFamily::new(host, &Job::new(Mode::default()), None)?;
+            let scratch = JavaColumnFamily::new(host, 1)?;
             Ok(json!(self_test(&scratch, &JavaFluss(host))?))
         }
         ServerRequest::Open(config) => {

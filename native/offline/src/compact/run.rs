@@ -6,7 +6,7 @@ use std::time::Duration;
 use dredge_core::lsm::Lsm;
 use dredge_core::picker::{Note, Picker, Report, Sweep};
 use dredge_core::{ErrorCode, Mode, Result, quoted};
-use dredge_engine::Job;
+use dredge_engine::{Job, RunContext};
 
 use super::progress::ProgressFile;
 use super::tidy::{remove_orphans, remove_replayed_wals, tidy};
@@ -179,7 +179,14 @@ impl FolderRun<'_> {
             resume: column_family.state.progress().position.clone(),
             stops_for_hard_links: false,
         };
-        let outcome = dredge_engine::run(column_family, &job, limits, control)?;
+        let outcome = dredge_engine::run(&RunContext {
+            family: column_family,
+            compactor: column_family,
+            host: column_family,
+            job: &job,
+            limits,
+            control,
+        })?;
         let (finished, position) = (outcome.finished, outcome.position);
         column_family.state.save(self.database(), |progress| match finished {
             true => {

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use dredge_core::Result;
 use dredge_core::lsm::{Key, LsmSettings};
 use dredge_core::picker::{ResumePoint, Step};
-use dredge_engine::{ColumnFamily, FamilyLocation, Flush, LiveFile};
+use dredge_engine::{ColumnFamily, Compactor, FamilyLocation, Flush, Host, LiveFile};
 use dredge_format::manifest::Family;
 use rocksdb::Range;
 
@@ -107,7 +107,9 @@ impl ColumnFamily for ScratchFamily<'_> {
         let (handle, range) = (self.scratch_db.handle(self.family)?, Range::new(&from.0, &to.0));
         Ok(self.scratch_db.db.get_approximate_sizes_cf(handle, &[range]).iter().sum())
     }
+}
 
+impl Compactor for ScratchFamily<'_> {
     /// Opening the workshop has flushed what the WALs held.
     fn flush(&self, _: Flush) -> Result<()> {
         Ok(())
@@ -125,8 +127,10 @@ impl ColumnFamily for ScratchFamily<'_> {
         self.state.steps.fetch_add(1, Ordering::SeqCst);
         Ok(outputs.iter().map(|name| name.within(&self.database.folder)).collect())
     }
+}
 
-    fn note_position(&self, position: &dyn Fn() -> ResumePoint) -> Result<()> {
+impl Host for ScratchFamily<'_> {
+    fn save(&self, position: &dyn Fn() -> ResumePoint) -> Result<()> {
         self.state.save(self.database, |progress| progress.position = Some(position()))
     }
 }

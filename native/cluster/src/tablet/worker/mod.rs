@@ -1,6 +1,7 @@
 //! A thread that holds one bucket and obeys the executor's orders.
 
 mod context;
+mod host;
 mod snapshotter;
 mod thread;
 

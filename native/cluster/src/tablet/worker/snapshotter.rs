@@ -9,12 +9,13 @@ use dredge_control::records::{Assignment, Snapshot, SnapshotRecord};
 use dredge_control::rules::executor::WorkerReply;
 use dredge_control::rules::snapshot::SnapshotState;
 use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::{Limits, RunControl, file_number};
+use dredge_engine::{Limits, RunControl, file_number, wait_before_flush};
 use tracing::{info, warn};
 
 use super::WorkerContext;
 use crate::fluss::{Fluss, LocalSnapshot, shared_files};
 use crate::storage::UploadFolder;
+use crate::tablet::family::with_family;
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -44,7 +45,7 @@ impl Snapshotter {
             info!("Operation {operation} takes no snapshot of {target}, because {reason}.");
             return self.end(fluss).map(|()| WorkerReply::NoSnapshot(reason.to_owned()));
         }
-        if let Some(wait) = fluss.wait_before_flush(&self.limits)? {
+        if let Some(wait) = with_family(fluss, |family| wait_before_flush(family, &self.limits))? {
             return self.end(fluss).map(|()| WorkerReply::Postponed(wait));
         }
 

@@ -1,6 +1,6 @@
 //! What a worker refuses to commit, against a Fluss that can be made to misbehave.
 
-use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -10,27 +10,90 @@ use dredge_control::rules::guards::Guards;
 use dredge_control::rules::report::RemoteFile;
 use dredge_control::rules::snapshot::SnapshotState;
 use dredge_core::Result;
-use dredge_core::lsm::{Key, Lsm};
-use dredge_core::picker::{ResumePoint, Wait};
-use dredge_engine::{Job, RunOutcome};
+use dredge_core::lsm::{Key, LsmSettings};
+use dredge_core::picker::Step;
+use dredge_engine::{ColumnFamily, Compactor, FamilyLocation, Flush, LiveFile};
+use tempfile::TempDir;
 
 use super::*;
 use crate::fluss::{
-    FileSystem, Fluss, Gate, LocalSnapshot, PeerReply, PeerRequest, Probe, Rows, Stamps, Tablet,
-    Task,
+    FileSystem, Fluss, LiveFamily, LocalSnapshot, PeerReply, PeerRequest, Probe, Rows, Stamps,
+    Tablet, Task,
 };
 use crate::storage::Uploads;
 
-/// Its steps replace file 7, and its latest snapshot is at offset 100.
+const MB: u64 = 1 << 20;
+
+/// Holds file 7, of a megabyte, until a step has dropped all its rows.
+#[derive(Clone)]
+struct FakeFamily {
+    folder: Arc<TempDir>,
+    calls: Arc<Mutex<Vec<String>>>,
+}
+
+impl ColumnFamily for FakeFamily {
+    fn identity(&self) -> Result<FamilyLocation> {
+        Ok(FamilyLocation { folder: self.folder.path().into(), column_family: Key::default() })
+    }
+    fn settings(&self) -> Result<LsmSettings> {
+        Ok(LsmSettings::default())
+    }
+    fn live_files(&self) -> Result<Vec<LiveFile>> {
+        let path = self.folder.path().join("000007.sst");
+        std::fs::write(&path, include_bytes!("../../../../format/tests/samples/rocksdb-8.sst"))
+            .unwrap();
+        let file = LiveFile {
+            path,
+            level: 6,
+            bytes: MB,
+            first: Key(vec![1]),
+            last: Key(vec![2]),
+            smallest_seqno: 1,
+            largest_seqno: 1,
+            being_compacted: false,
+        };
+        Ok(Vec::from_iter(self.calls.lock().unwrap().is_empty().then_some(file)))
+    }
+    fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {
+        Ok(vec![None; names.len()])
+    }
+}
+
+impl Compactor for FakeFamily {
+    fn flush(&self, _: Flush) -> Result<()> {
+        Ok(())
+    }
+    fn verify(&self, _: &Path) -> Result<()> {
+        Ok(())
+    }
+    fn compact(&self, _: &Step, _: usize) -> Result<Vec<PathBuf>> {
+        self.calls.lock().unwrap().push("step".to_owned());
+        Ok(Vec::new())
+    }
+}
+
+impl LiveFamily for FakeFamily {
+    /// Two threads with such a step would cross the limit, and one would not.
+    fn guards(&self) -> Result<Guards> {
+        Ok(Guards {
+            disk_total_bytes: 40 * MB,
+            disk_free_bytes: 8 * MB,
+            disk_write_limit: Some(0.85),
+            ..Guards::default()
+        })
+    }
+}
+
+/// Its latest snapshot is at offset 100.
 struct FakeFluss {
     snapshot_file: &'static str,
     log_offset: i64,
-    calls: Mutex<Vec<String>>,
+    family: FakeFamily,
 }
 
 impl FakeFluss {
     fn note(&self, call: impl Into<String>) -> Result<()> {
-        self.calls.lock().unwrap().push(call.into());
+        self.family.calls.lock().unwrap().push(call.into());
         Ok(())
     }
 }
@@ -77,28 +140,13 @@ impl Fluss for FakeFluss {
         Ok(())
     }
     fn check_leader(&self) -> Result<()> {
-        unreachable!()
+        Ok(())
     }
-    fn read_lsm(&self) -> Result<Lsm> {
-        unreachable!()
+    fn family(&self) -> Result<Box<dyn LiveFamily>> {
+        Ok(Box::new(self.family.clone()))
     }
     fn ask(&self, _: &[PeerRequest], _: Duration) -> Result<Vec<PeerReply>> {
         unreachable!()
-    }
-    fn compact(&self, _: &Job, _: &Limits, _: &RunControl, gate: &Gate) -> Result<RunOutcome> {
-        // Two threads with such a step would cross the limit, and one would not.
-        let (disk_total_bytes, disk_free_bytes, disk_write_limit) = (1000, 200, Some(0.85));
-        let guards =
-            Guards { disk_total_bytes, disk_free_bytes, disk_write_limit, ..Guards::default() };
-        self.note(gate(guards, 30).unwrap_or("step".to_owned()))?;
-        Ok(RunOutcome {
-            finished: true,
-            position: ResumePoint::default(),
-            inputs: BTreeSet::from([7]),
-        })
-    }
-    fn wait_before_flush(&self, _: &Limits) -> Result<Option<Wait>> {
-        Ok(None)
     }
     fn hold_snapshots(&self) -> Result<Option<SnapshotState>> {
         Ok(Some(at_offset(100)))
@@ -136,14 +184,15 @@ fn at_offset(log_offset: i64) -> SnapshotState {
     SnapshotState { is_enabled: true, log_offset, committed_log_offset, id_ranges: Vec::new() }
 }
 
-/// Compacts and snapshots, then drops the worker. Gives the snapshot's reply and Fluss's calls.
+/// Compacts and snapshots, then drops the worker. Gives both replies and Fluss's calls.
 fn run(
     snapshot_file: &'static str,
     log_offset: i64,
     threads: u32,
     is_connected: bool,
-) -> (WorkerReply, Vec<String>) {
-    let fluss = Arc::new(FakeFluss { snapshot_file, log_offset, calls: Mutex::default() });
+) -> ([WorkerReply; 2], Vec<String>) {
+    let family = FakeFamily { folder: tempfile::tempdir().unwrap().into(), calls: Arc::default() };
+    let fluss = Arc::new(FakeFluss { snapshot_file, log_offset, family });
     let (database, table) = ("d".to_owned(), "t".to_owned());
     let group = Group {
         database,
@@ -167,7 +216,7 @@ fn run(
         uploads: Uploads::new("remote"),
     };
     let (sender, replies) = channel();
-    let limits = Arc::new(Limits::new(None, 1000));
+    let limits = Arc::new(Limits::default());
     let mut worker = Worker::start(&fluss, assignment, limits, Arc::new(shared), move |reply| {
         sender.send(reply).unwrap();
     });
@@ -177,11 +226,11 @@ fn run(
         None,
     ));
     worker.order(Order::Snapshot);
-    let reply = replies.iter().nth(2).unwrap();
+    let [_opened, compacted, reply] = [(); 3].map(|()| replies.recv().unwrap());
     drop(worker);
     assert_eq!(replies.recv(), Ok(WorkerReply::Closed));
-    let calls = fluss.calls.lock().unwrap().clone();
-    (reply, calls)
+    let calls = fluss.family.calls.lock().unwrap().clone();
+    ([compacted, reply], calls)
 }
 
 fn is_refused(reply: &WorkerReply, words: &str) -> bool {
@@ -190,32 +239,34 @@ fn is_refused(reply: &WorkerReply, words: &str) -> bool {
 
 #[test]
 fn a_snapshot_of_the_new_files_is_uploaded() {
-    let (reply, calls) = run("000008.sst", 100, 1, true);
+    let ([_, reply], calls) = run("000008.sst", 100, 1, true);
     assert_eq!(reply, WorkerReply::Uploaded(Snapshot { id: 5, log_offset: 100 }));
     assert_eq!(calls, ["step", "begin", "snapshot.json", "upload", "offered", "close", "remove"]);
 }
 
 #[test]
 fn a_snapshot_with_a_replaced_file_is_discarded() {
-    let (reply, calls) = run("000007.sst", 100, 1, true);
+    let ([_, reply], calls) = run("000007.sst", 100, 1, true);
     assert!(is_refused(&reply, "replaced file 000007.sst"), "{reply:?}");
     assert_eq!(calls, ["step", "begin", "end", "close"]);
 }
 
 #[test]
 fn a_snapshot_behind_the_latest_one_is_discarded() {
-    let (reply, calls) = run("000008.sst", 99, 1, true);
+    let ([_, reply], calls) = run("000008.sst", 99, 1, true);
     assert!(is_refused(&reply, "less of the log"), "{reply:?}");
     assert_eq!(calls, ["step", "begin", "snapshot.json", "upload", "end", "remove", "close"]);
 }
 
 #[test]
 fn a_step_leaves_room_below_flusss_disk_limit_for_the_other_threads() {
-    assert!(run("000008.sst", 100, 2, true).1[0].contains("fill the disk to 85%"));
+    let ([reply, _], _) = run("000008.sst", 100, 2, true);
+    assert!(is_refused(&reply, "fill the disk to 85%"), "{reply:?}");
 }
 
 #[test]
 fn without_zookeeper_no_step_or_snapshot_begins() {
-    let (_, calls) = run("000008.sst", 100, 1, false);
-    assert_eq!(calls, ["the server is not connected to ZooKeeper", "close"]);
+    let ([reply, _], calls) = run("000008.sst", 100, 1, false);
+    assert!(is_refused(&reply, "the server is not connected to ZooKeeper"), "{reply:?}");
+    assert_eq!(calls, ["close"]);
 }

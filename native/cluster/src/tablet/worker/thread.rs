@@ -10,12 +10,14 @@ use dredge_control::rules::executor::{Order, WorkerReply};
 use dredge_core::picker::{ResumePoint, Witnesses};
 use dredge_core::units::format_size;
 use dredge_core::{Error, ErrorCode, Result};
-use dredge_engine::{Job, Limits, RunControl};
+use dredge_engine::{Job, Limits, RunContext, RunControl};
 use tracing::{info, warn};
 
 use super::WorkerContext;
+use super::host::ServerHost;
 use super::snapshotter::Snapshotter;
 use crate::fluss::Fluss;
+use crate::tablet::family::{read_lsm, with_family};
 
 const PAUSE_POLL: Duration = Duration::from_millis(100);
 
@@ -112,7 +114,7 @@ impl WorkerThread {
         fluss.wake(target.id())?;
         let log_offset = fluss.open(target.id())?.log_offset;
         let holds_saved_work = match resume {
-            Some(saved) => saved.witnesses.are_in(&fluss.read_lsm()?),
+            Some(saved) => saved.witnesses.are_in(&read_lsm(fluss)?),
             None => false,
         };
         if resume.is_some() && !holds_saved_work {
@@ -135,13 +137,16 @@ impl WorkerThread {
             |ResumePoint { report, .. }: &ResumePoint| report.inspecting_ms + report.compacting_ms;
         let earlier_work_ms = resume.as_ref().map_or(0, work_ms);
         let job = Job { max_wait, resume, stops_for_hard_links: true, ..Job::new(request.mode) };
-        let (shared, budget) = (&*self.shared, request.options.disk_budget);
-        let outcome = fluss.compact(&job, &self.limits, &self.control, &|guards, step_bytes| {
-            if !(shared.is_connected)() {
-                return Some("the server is not connected to ZooKeeper".to_owned());
-            }
-            // The server's other threads may be starting steps like this one.
-            guards.reason_to_wait(step_bytes.saturating_mul(shared.task_threads.into()).min(budget))
+        let outcome = with_family(fluss, |family| {
+            let disk_budget = request.options.disk_budget;
+            dredge_engine::run(&RunContext {
+                family,
+                compactor: family,
+                host: &ServerHost { family, shared: &self.shared, disk_budget },
+                job: &job,
+                limits: &self.limits,
+                control: &self.control,
+            })
         })?;
 
         let report = outcome.report();
@@ -155,7 +160,7 @@ impl WorkerThread {
         );
         self.snapshotter.replaced.extend(outcome.inputs);
         let witnesses = match self.snapshotter.replaced.last().filter(|_| !outcome.finished) {
-            Some(newest_input) => Witnesses::of(&fluss.read_lsm()?, *newest_input),
+            Some(newest_input) => Witnesses::of(&read_lsm(fluss)?, *newest_input),
             None => Witnesses::default(),
         };
         Ok(WorkerReply::Compacted {
