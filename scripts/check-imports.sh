@@ -15,7 +15,8 @@ declare -A may_reach=(
     ['dredge-jni']="$rocksdb dredge-control dredge-cluster jni"
     ['dredge-offline']="$rocksdb librocksdb-sys"
     ['dredge']="$rocksdb dredge-control dredge-offline librocksdb-sys fluss-rs"
-    ['dredge-sources']='dredge-core dredge-control'
+    ['dredge-contract']='dredge-core dredge-control'
+    ['dredge-imports']=''
 )
 # Besides Dredge's own crates: a JVM must never get a second RocksDB, and only the library speaks JNI.
 guarded='dredge(-.*)?|librocksdb-sys|jni|fluss-rs'
@@ -40,5 +41,5 @@ for crate in $members; do
         fi
     done
 done
-cargo test --quiet --locked --package dredge-sources --test circles >&2 || status=1
+cargo test --quiet --locked --package dredge-imports >&2 || status=1
 exit "$status"

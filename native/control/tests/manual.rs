@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use dredge_control::api::{OPTION_NAMES, Options};
+use dredge_control::api::{OPTIONS, Options};
 use dredge_control::settings::{NAMES, ServerSettings, Setting};
 use dredge_core::ErrorCode;
 use itertools::Itertools;
@@ -38,7 +38,10 @@ fn options_and_their_defaults() {
     let page = include_str!("../../../docs/sql.md");
     let documented =
         rows(page.split("### ").find(|section| section.starts_with("Options")).unwrap());
-    assert_eq!(documented.keys().collect_vec(), OPTION_NAMES.iter().sorted().collect_vec());
+    assert_eq!(
+        documented.keys().collect_vec(),
+        OPTIONS.iter().map(|spec| &spec.name).sorted().collect_vec()
+    );
     let defaults = documented
         .iter()
         .filter_map(|(name, cell)| Some(format!("{name}={}", value(cell)?)))

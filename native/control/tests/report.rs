@@ -5,10 +5,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use dredge_control::api::{
-    BucketInfo, BucketReport, CompactionInfo, Figures, HeldFiles, OperationId, Remains, ReportPage,
-    Totals,
+    BucketInfo, BucketReport, CompactionInfo, HeldFiles, OperationId, Remains, ReportPage, Totals,
 };
-use dredge_control::records::{BucketResult, End, Group, Operation, Outcome, Plan, ZkState};
+use dredge_control::records::{
+    BucketResult, End, Figures, Group, Operation, Outcome, Plan, ZkState,
+};
 use dredge_control::rules::report::RemoteFile;
 use dredge_core::envelope::decode;
 use dredge_core::{Error, ErrorCode, Result};

@@ -7,15 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Error, quoted};
 
+/// What a compaction rewrites.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Mode {
-    /// Merge everything into one level.
+    /// Merges all files into one level, and leaves alone the bottom files that need no merge.
     Optimize,
-    /// Also rewrite every bottom file that may hold dead rows.
+    /// As OPTIMIZE, and also rewrites every bottom file that may hold deleted or old rows.
     #[default]
     Reclaim,
-    /// Rewrite the files whose layout differs from the options in effect.
+    /// Rewrites the files whose layout differs from the options in effect.
     Migrate,
 }
 
@@ -37,10 +38,6 @@ impl FromStr for Mode {
 
 impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Optimize => "OPTIMIZE",
-            Self::Reclaim => "RECLAIM",
-            Self::Migrate => "MIGRATE",
-        })
+        self.serialize(f)
     }
 }

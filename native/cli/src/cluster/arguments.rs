@@ -4,9 +4,11 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use dredge_control::api::{Arguments, format_option};
+use dredge_control::api::Arguments;
 use dredge_core::units::parse_duration;
-use dredge_core::{Error, Result, quoted};
+use dredge_core::{Error, Result};
+
+use super::option_flags::OptionFlags;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -54,7 +56,12 @@ pub enum ClusterCommand {
     Servers,
     /// Rank tables by what a compaction would gain, and change nothing
     #[command(after_help = "Example:\n  dredge cluster inspect --database shop")]
-    Inspect(Selection),
+    Inspect {
+        #[command(flatten)]
+        selection: Selection,
+        #[command(flatten)]
+        flags: OptionFlags<true>,
+    },
     /// Start an operation, and wait for its end
     #[command(after_help = COMPACT_EXAMPLES)]
     Compact(Box<Compact>),
@@ -111,36 +118,14 @@ pub struct Selection {
     /// optimize, reclaim or migrate [compact's default: reclaim; inspect's: as advised]
     #[arg(long)]
     mode: Option<String>,
-    /// Extra disk that the work may take on each server [default: 1gb]
-    #[arg(long, value_name = "SIZE", allow_hyphen_values = true)]
-    disk_budget: Option<String>,
 }
 
 #[derive(Args)]
 pub struct Compact {
     #[command(flatten)]
     selection: Selection,
-    /// Bytes read and written per second on each server [default: unlimited]
-    #[arg(long, value_name = "SIZE", allow_hyphen_values = true)]
-    rate: Option<String>,
-    /// Save the work so far and end after this time [default: 24h]
-    #[arg(long, value_name = "DURATION", allow_hyphen_values = true)]
-    timeout: Option<String>,
-    /// The same at a time with its zone, such as '06:00 Europe/Berlin'
-    #[arg(long, value_name = "TIME")]
-    stop_at: Option<String>,
-    /// Fail a bucket that has waited this long for disk, writers or a leader [default: 30min]
-    #[arg(long, value_name = "DURATION", allow_hyphen_values = true)]
-    max_wait: Option<String>,
-    /// Take the buckets that this ended operation did not finish
-    #[arg(long = "continue", value_name = "ID")]
-    continues: Option<String>,
-    /// A name of your own. Giving it again starts nothing new
-    #[arg(long, value_name = "NAME")]
-    request_id: Option<String>,
-    /// Also make Fluss drop the older snapshots, and so the old remote files
-    #[arg(long)]
-    release_snapshots: bool,
+    #[command(flatten)]
+    flags: OptionFlags<false>,
     /// Options as in SQL, such as 'rate=50mb,timeout=4h'
     #[arg(long)]
     options: Option<String>,
@@ -156,17 +141,16 @@ pub struct Compact {
 }
 
 impl Selection {
-    /// `options` are further `name=value` pairs.
-    pub fn arguments(&self, mut options: Vec<String>) -> Result<Arguments> {
-        options.extend(option("disk-budget", &self.disk_budget)?);
-        Ok(Arguments {
+    /// `options` are `name=value` pairs.
+    pub fn arguments(&self, options: &[String]) -> Arguments {
+        Arguments {
             token: String::new(),
             mode: self.mode.clone(),
             database: if self.all { Some("*".to_owned()) } else { self.database.clone() },
             table: self.table.clone(),
             partition: self.partition.clone(),
             options: Some(options.join(",")),
-        })
+        }
     }
 
     fn is_empty(&self) -> bool {
@@ -187,39 +171,13 @@ impl Selection {
 impl Compact {
     pub fn arguments(&self) -> Result<Arguments> {
         let mut options = Vec::from_iter(self.options.clone());
-        for (name, value) in [
-            ("rate", &self.rate),
-            ("timeout", &self.timeout),
-            ("stop-at", &self.stop_at),
-            ("max-wait", &self.max_wait),
-            ("continue", &self.continues),
-            ("release-snapshots", &self.release_snapshots.then(|| "true".to_owned())),
-        ] {
-            options.extend(option(name, value)?);
-        }
-        if let Some(name) = &self.request_id {
-            options.push(format_option("request-id", name)?);
-        }
-        let arguments = self.selection.arguments(options)?;
+        options.extend(self.flags.pairs()?);
+        let arguments = self.selection.arguments(&options);
         if self.selection.is_empty() && arguments.continues()?.is_none() {
             self.selection.require_scope()?;
         }
         Ok(arguments)
     }
-}
-
-/// For sizes, durations, times and ids, none of which holds a separator.
-fn option(name: &str, value: &Option<String>) -> Result<Option<String>> {
-    let Some(value) = value else { return Ok(None) };
-    if value.contains([',', ';']) {
-        let is_number = !["continue", "stop-at"].contains(&name);
-        return Err(Error::invalid(format!(
-            "--{name} is {}, but cannot hold ',' or ';'. {}",
-            quoted(value),
-            if is_number { "Write decimal numbers with a point." } else { "Give one value." }
-        )));
-    }
-    Ok(Some(format!("{name}={value}")))
 }
 
 pub fn wait_limit(text: Option<&str>) -> Result<Duration> {

@@ -2,9 +2,11 @@
 
 mod arguments;
 mod connection;
-mod fields;
 mod login;
+mod option_flags;
 mod pages;
+#[rustfmt::skip]
+mod rows;
 mod views;
 mod watch;
 
@@ -16,7 +18,7 @@ use crate::exit::Exit;
 use crate::terminal::Terminal;
 use arguments::{ClusterCommand, Compact, wait_limit};
 use connection::ClusterClient;
-use fields::Fields;
+use rows::ServerInfoRow;
 
 pub use arguments::Cluster;
 
@@ -28,9 +30,9 @@ pub fn run(cluster: Cluster, terminal: &Terminal) -> Result<Exit> {
     let session = Session { connection, terminal };
     match cluster.action {
         ClusterCommand::Servers => session.servers(),
-        ClusterCommand::Inspect(selection) => {
+        ClusterCommand::Inspect { selection, flags } => {
             selection.require_scope()?;
-            session.inspect(selection.arguments(Vec::new())?)
+            session.inspect(selection.arguments(&flags.pairs()?))
         }
         ClusterCommand::Compact(compact) => session.compact(*compact),
         ClusterCommand::List => {
@@ -59,8 +61,8 @@ struct Session<'a> {
 }
 
 impl Session<'_> {
-    fn show(&self, reply: &Value, for_people: fn(Fields) -> String) -> Result<Exit> {
-        self.terminal.show(reply, || for_people(Fields(reply))).map(|()| Exit::Done)
+    fn show(&self, reply: &Value, for_people: fn(&Value) -> String) -> Result<Exit> {
+        self.terminal.show(reply, || for_people(reply)).map(|()| Exit::Done)
     }
 
     fn operation(&self, command: &Command) -> Result<Exit> {
@@ -70,9 +72,9 @@ impl Session<'_> {
     fn servers(&self) -> Result<Exit> {
         let reply = self.connection.call(&Command::Servers)?;
         self.show(&reply, views::servers)?;
-        let servers = || Fields(&reply).list("servers");
-        let are_ready = servers().all(|server| server.text("server_status") == "READY")
-            && servers().any(|server| server.number("server_id").is_some());
+        let servers = || views::items(&reply, "servers").map(ServerInfoRow);
+        let are_ready = servers().all(|server| server.server_status() == Some("READY"))
+            && servers().any(|server| server.server_id().is_some());
         Ok(if are_ready { Exit::Done } else { Exit::Failed })
     }
 
@@ -111,7 +113,7 @@ impl Session<'_> {
                 totals: serde_json::from_value(before["totals"].clone()).ok(),
             })
         })?;
-        let text = Fields(&report).text("text").trim_end().to_owned();
+        let text = report["text"].as_str().unwrap_or("").trim_end().to_owned();
         if let Some(fields) = report.as_object_mut() {
             fields.retain(|name, _| name != "text" && name != "next_offset");
         }

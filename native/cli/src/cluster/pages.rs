@@ -3,17 +3,17 @@
 use dredge_core::Result;
 use serde_json::{Value, json};
 
-use super::fields::Fields;
-
 /// The last page, with the `buckets` and the `text` of all. `fetch` gets the page before too.
 pub fn all(fetch: impl Fn(u32, &Value) -> Result<Value>) -> Result<Value> {
-    let (mut page, mut buckets, mut text) = (Value::Null, Vec::new(), String::new());
+    let mut page = Value::Null;
+    let mut buckets = Vec::new();
+    let mut text = String::new();
     let mut offset = Some(0);
     while let Some(next) = offset {
         page = fetch(next, &page)?;
-        buckets.extend(Fields(&page).list("buckets").map(|bucket| bucket.0.clone()));
-        text += Fields(&page).text("text");
-        offset = Fields(&page).number("next_offset").and_then(|offset| offset.try_into().ok());
+        buckets.extend(page["buckets"].as_array().into_iter().flatten().cloned());
+        text += page["text"].as_str().unwrap_or("");
+        offset = page["next_offset"].as_u64().and_then(|offset| offset.try_into().ok());
     }
     if let Some(fields) = page.as_object_mut() {
         fields.extend([("buckets".to_owned(), json!(buckets)), ("text".to_owned(), json!(text))]);

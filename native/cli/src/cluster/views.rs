@@ -1,50 +1,40 @@
 //! Replies as text for people.
 
-use dredge_core::units::{format_elapsed, format_size};
+use std::collections::BTreeMap;
 
-use super::fields::Fields;
+use dredge_core::time::format_time;
+use dredge_core::units::{format_elapsed, format_size};
+use serde_json::Value;
+
+use super::rows::{BucketInfoRow, CompactionInfoRow, Object, ServerInfoRow, TableInspectionRow};
 use crate::table::TextTable;
 use crate::terminal::escaped;
 
-pub fn servers(reply: Fields) -> String {
-    let mut table = TextTable::new(&[
-        "SERVER",
-        "ADDRESS",
-        "STATUS",
-        "VERSION",
-        ">REVISION",
-        "LAYOUT",
-        "REASON",
-    ]);
-    let mut layouts = std::collections::BTreeMap::new();
-    for server in reply.list("servers") {
-        let name = server
-            .number("server_id")
-            .map_or("coordinator".to_owned(), |id| format!("tablet-{id}"));
-        let cells = [
-            "address",
-            "server_status",
-            "dredge_version",
-            "protocol_revision",
-            "layout_fingerprint",
-        ]
-        .map(|name| server.cell(name));
-        table.row([name].into_iter().chain(cells).chain([server.text("reason").to_owned()]));
-        layouts.insert(server.text("layout_fingerprint"), server.text("layout"));
+pub fn servers(reply: &Value) -> String {
+    let headings = ["SERVER", "ADDRESS", "STATUS", "VERSION", ">REVISION", "LAYOUT", "REASON"];
+    let mut table = TextTable::new(&headings);
+    let mut layouts = BTreeMap::new();
+    for server in items(reply, "servers").map(ServerInfoRow) {
+        table.row([
+            server.server_id().map_or("coordinator".to_owned(), |id| format!("tablet-{id}")),
+            cell(server.address()),
+            cell(server.server_status()),
+            cell(server.dredge_version()),
+            cell(server.protocol_revision()),
+            cell(server.layout_fingerprint()),
+            server.reason().unwrap_or("").to_owned(),
+        ]);
+        layouts.extend(server.layout_fingerprint().zip(server.layout()));
     }
-    layouts.remove("");
-    let differ =
-        (layouts.len() > 1).then(|| "The layouts differ, so MIGRATE is refused.".to_owned());
-    with_notes(
-        &table,
-        layouts
-            .iter()
-            .map(|(fingerprint, layout)| format!("Layout {fingerprint}: {layout}"))
-            .chain(differ),
-    )
+    let note = |(fingerprint, layout)| format!("Layout {fingerprint}: {layout}");
+    let mut notes: Vec<String> = layouts.into_iter().map(note).collect();
+    if notes.len() > 1 {
+        notes.push("The layouts differ, so MIGRATE is refused.".to_owned());
+    }
+    with_notes(&table, &notes)
 }
 
-pub fn tables(reply: Fields) -> String {
+pub fn tables(reply: &Value) -> String {
     let mut table = TextTable::new(&[
         "TABLE",
         ">SIZE",
@@ -60,251 +50,241 @@ pub fn tables(reply: Fields) -> String {
         ">PEAK DISK",
     ]);
     let mut notes = Vec::new();
-    for row in reply.list("tables") {
-        let percent = |name: &str| {
-            let share = row.0[name].as_f64();
-            share.map_or("unknown".to_owned(), |share| format!("{:.0}%", share * 100.0))
-        };
-        let facts = [
-            scope(row),
-            row.size("bytes"),
-            percent("tombstone_share"),
-            percent("expired_share"),
-            row.cell("tiny_files"),
-            row.size("stale_bytes"),
-            row.cell("advice"),
-            row.cell("compaction_type"),
-        ];
-        let estimates = ["bytes_rewritten", "bytes_freed", "bytes_uploaded", "peak_disk"]
-            .map(|name| row.size(&format!("estimated_{name}")));
-        table.row(facts.into_iter().chain(estimates));
-        if row.number("unseen_buckets") > Some(0) {
-            notes.push(format!(
-                "{}: {} of {} buckets were not seen.",
-                scope(row),
-                row.cell("unseen_buckets"),
-                row.cell("buckets")
-            ));
-            notes.extend(
-                row.list("unseen").filter_map(|bucket| Some(format!("  {}", bucket.0.as_str()?))),
-            );
+    for row in items(reply, "tables").map(TableInspectionRow) {
+        let name = scope(row.database_name(), row.table_name(), None);
+        if let Some(unseen @ 1..) = row.unseen_buckets() {
+            let all = cell(row.buckets());
+            notes.push(format!("{name}: {unseen} of {all} buckets were not seen."));
+            notes.extend(row.unseen().iter().map(|bucket| format!("  {bucket}")));
         }
+        table.row([
+            name,
+            size(row.bytes()),
+            percent(row.tombstone_share()),
+            percent(row.expired_share()),
+            cell(row.tiny_files()),
+            size(row.stale_bytes()),
+            cell(row.advice()),
+            cell(row.compaction_type()),
+            size(row.estimated_bytes_rewritten()),
+            size(row.estimated_bytes_freed()),
+            size(row.estimated_bytes_uploaded()),
+            size(row.estimated_peak_disk()),
+        ]);
     }
-    with_notes(&table, notes)
+    with_notes(&table, &notes)
 }
 
-pub fn operations(reply: Fields) -> String {
-    let mut table =
-        TextTable::new(&["ID", "MODE", "STATUS", "SCOPE", ">SUCCEEDED", "SUBMITTED", "BY"]);
-    for operation in reply.list("operations") {
+pub fn operations(reply: &Value) -> String {
+    let headings = ["ID", "MODE", "STATUS", "SCOPE", ">SUCCEEDED", "SUBMITTED", "BY"];
+    let mut table = TextTable::new(&headings);
+    for operation in items(reply, "operations").map(CompactionInfoRow) {
         table.row([
-            operation.cell("operation_id"),
-            operation.cell("compaction_type"),
+            cell(operation.operation_id()),
+            cell(operation.compaction_type()),
             status(operation),
-            scope(operation),
-            format!("{}/{}", operation.cell("succeeded"), operation.cell("total")),
-            operation.time("create_time"),
+            scope_of_operation(operation),
+            format!("{}/{}", cell(operation.succeeded()), cell(operation.total())),
+            time(operation.create_time()),
             submitter(operation),
         ]);
     }
     table.to_string()
 }
 
-pub fn buckets(reply: Fields) -> String {
-    let mut table = TextTable::new(&[
-        "TABLE",
-        ">BUCKET",
-        "STATUS",
-        ">SERVER",
-        ">BEFORE",
-        ">AFTER",
-        ">SNAPSHOT",
-        "NOTE",
-    ]);
-    for bucket in reply.list("buckets") {
-        let note = match (bucket.object("error"), bucket.text("no_snapshot_reason")) {
+pub fn buckets(reply: &Value) -> String {
+    let headings =
+        ["TABLE", ">BUCKET", "STATUS", ">SERVER", ">BEFORE", ">AFTER", ">SNAPSHOT", "NOTE"];
+    let mut table = TextTable::new(&headings);
+    for bucket in items(reply, "buckets").map(BucketInfoRow) {
+        let note = match (bucket.error(), bucket.no_snapshot_reason()) {
             (Some(failure), _) => error(failure),
-            (None, "") => phase(bucket, None),
-            (None, reason) => format!("No snapshot, because {reason}."),
+            (None, Some(reason)) => format!("No snapshot, because {reason}."),
+            (None, None) => phase(bucket, None),
         };
         table.row([
-            scope(bucket),
-            bucket.cell("bucket"),
-            bucket.cell("bucket_status"),
-            bucket.cell("server_id"),
-            bucket.size("bytes_before"),
-            bucket.size("bytes_after"),
-            bucket.cell("snapshot_id"),
+            scope_of_bucket(bucket),
+            cell(bucket.bucket()),
+            cell(bucket.bucket_status()),
+            cell(bucket.server_id()),
+            size(bucket.bytes_before()),
+            size(bucket.bytes_after()),
+            cell(bucket.snapshot_id()),
             note,
         ]);
     }
     table.to_string()
 }
 
-pub fn operation(operation: Fields) -> String {
-    let id = operation.text("operation_id");
-    let has_ended = operation.number("end_time").is_some();
-    let has_successes = operation.number("succeeded") > Some(0);
-    let is_migration = !operation.text("target_layout").is_empty();
-    let rows = [
-        ("status", Some(status(operation))),
-        ("buckets", Some(bucket_counts(operation))),
-        ("progress", (!has_ended).then(|| pace(operation))),
-        (
-            "size",
-            has_successes.then(|| {
-                format!(
-                    "{} -> {} in the succeeded buckets",
-                    operation.size("bytes_before"),
-                    operation.size("bytes_after")
-                )
-            }),
-        ),
-        (
-            "moved",
-            Some(format!(
-                "read {}, wrote {}",
-                operation.size("bytes_read"),
-                operation.size("bytes_written")
-            )),
-        ),
-        ("layout", is_migration.then(|| operation.cell("target_layout"))),
-        (
-            "stale",
-            is_migration
-                .then(|| format!("{} files in the ended buckets", operation.cell("stale_files"))),
-        ),
-        ("options", Some(operation.cell("options"))),
-        (
-            "submitted",
-            Some(format!("{} by {}", operation.time("create_time"), submitter(operation))),
-        ),
-        if has_ended {
-            ("ended", Some(operation.time("end_time")))
-        } else {
-            ("deadline", Some(operation.time("deadline")))
-        },
-        (
-            "snapshots",
-            operation.number("without_snapshot").filter(|count| *count > 0).map(|count| {
-                format!("none for {count} of the buckets: dredge cluster buckets {id} says why")
-            }),
-        ),
-        ("error", operation.object("first_error").map(error)),
-        ("go on", how_to_go_on(operation)),
-    ];
-    let rows = rows
-        .into_iter()
-        .filter_map(|(name, value)| Some((name, value?)))
-        .chain(running(operation).map(|line| ("running", line)));
-    let head =
-        format!("Operation {id}: {} of {}", operation.text("compaction_type"), scope(operation));
-    let lines = [head].into_iter().chain(rows.map(|(name, value)| format!("  {name:<10} {value}")));
-    lines.map(|line| escaped(&line)).collect::<Vec<_>>().join("\n")
+pub fn operation(reply: &Value) -> String {
+    let operation = CompactionInfoRow(reply);
+    let id = cell(operation.operation_id());
+    let mode = cell(operation.compaction_type());
+    let mut text = escaped(&format!("Operation {id}: {mode} of {}", scope_of_operation(operation)));
+    let mut add =
+        |name: &str, value: String| text += &format!("\n  {name:<10} {}", escaped(&value));
+
+    add("status", status(operation));
+    add("buckets", bucket_counts(operation));
+    if operation.end_time().is_none() {
+        add("progress", pace(operation));
+    }
+    if operation.succeeded() > Some(0) {
+        let [before, after] = [operation.bytes_before(), operation.bytes_after()].map(size);
+        add("size", format!("{before} -> {after} in the succeeded buckets"));
+    }
+    let [read, written] = [operation.bytes_read(), operation.bytes_written()].map(size);
+    add("moved", format!("read {read}, wrote {written}"));
+    if let Some(layout) = operation.target_layout().filter(|layout| !layout.is_empty()) {
+        add("layout", layout.to_owned());
+        add("stale", format!("{} files in the ended buckets", cell(operation.stale_files())));
+    }
+    add("options", cell(operation.options()));
+    add("submitted", format!("{} by {}", time(operation.create_time()), submitter(operation)));
+    match operation.end_time() {
+        Some(end) => add("ended", format_time(end)),
+        None => add("deadline", time(operation.deadline())),
+    }
+    if let Some(count @ 1..) = operation.without_snapshot() {
+        let why = format!("dredge cluster buckets {id} says why");
+        add("snapshots", format!("none for {count} of the buckets: {why}"));
+    }
+    if let Some(failure) = operation.first_error() {
+        add("error", error(failure));
+    }
+    if operation.end_time().is_some() && operation.succeeded() < operation.total() {
+        add("go on", how_to_go_on(operation));
+    }
+    running(operation).for_each(|line| add("running", line));
+    text
 }
 
-fn bucket_counts(operation: Fields) -> String {
-    let counts: Vec<String> = ["succeeded", "failed", "cancelled", "running", "pending"]
-        .into_iter()
-        .filter(|name| operation.number(name) > Some(0))
-        .map(|name| format!("{} {name}", operation.cell(name)))
-        .collect();
-    let total = operation.cell("total");
+fn bucket_counts(operation: CompactionInfoRow) -> String {
+    let counts = [
+        (operation.succeeded(), "succeeded"),
+        (operation.failed(), "failed"),
+        (operation.cancelled(), "cancelled"),
+        (operation.running(), "running"),
+        (operation.pending(), "pending"),
+    ];
+    let counts = counts.into_iter().filter(|(count, _)| *count > Some(0));
+    let counts: Vec<String> =
+        counts.map(|(count, name)| format!("{} {name}", cell(count))).collect();
+    let total = cell(operation.total());
     if counts.is_empty() { total } else { format!("{total}: {}", counts.join(", ")) }
 }
 
-fn how_to_go_on(operation: Fields) -> Option<String> {
-    operation.number("end_time")?;
-    let id = operation.text("operation_id");
-    let advice = match operation.object("first_error").map(|error| error.text("code")) {
-        // A continuation may need the same record.
-        Some("DAMAGED_RECORD") => "start a new operation on the same scope".to_owned(),
-        _ => format!("dredge cluster compact --continue {id}   (repeat the options that you need)"),
-    };
-    (operation.number("succeeded") < operation.number("total")).then_some(advice)
+fn how_to_go_on(operation: CompactionInfoRow) -> String {
+    // A continuation may need the same record.
+    if operation.first_error().is_some_and(|error| part(error, "code") == "DAMAGED_RECORD") {
+        return "start a new operation on the same scope".to_owned();
+    }
+    let id = cell(operation.operation_id());
+    format!("dredge cluster compact --continue {id}   (repeat the options that you need)")
 }
 
-pub fn status(operation: Fields) -> String {
-    match (operation.text("compaction_status"), operation.text("end_reason")) {
-        (status @ ("PENDING" | "RUNNING"), _) if operation.flag("pause_requested") => {
+pub fn status(operation: CompactionInfoRow) -> String {
+    match (operation.compaction_status().unwrap_or(""), operation.end_reason()) {
+        (status @ ("PENDING" | "RUNNING"), _) if operation.pause_requested() => {
             format!("{status} (pausing)")
         }
-        (status, "") => status.to_owned(),
-        (status, reason) => format!("{status} ({reason})"),
+        (status, None) => status.to_owned(),
+        (status, Some(reason)) => format!("{status} ({reason})"),
     }
 }
 
 /// As in `1.2 GB done, about 3.0 GB left, 48.0 MB/s, ETA 2 min 5 s`.
-pub fn pace(operation: Fields) -> String {
-    let mut parts = vec![format!("{} done", operation.size("bytes_done"))];
-    parts.extend(
-        operation
-            .number("bytes_remaining")
-            .filter(|left| *left > 0)
-            .map(|left| format!("about {} left", format_size(left))),
-    );
-    parts.extend(
-        operation.number("bytes_per_second").map(|rate| format!("{}/s", format_size(rate))),
-    );
-    if let Some((end, now)) =
-        operation.number("estimated_end_time").zip(operation.number("observed_time"))
-    {
-        let is_late = operation.number("deadline").is_some_and(|deadline| deadline < end);
-        parts.push(format!(
-            "ETA {}{}",
-            format_elapsed(end.saturating_sub(now)),
-            if is_late { " (after the deadline)" } else { "" }
-        ));
+pub fn pace(operation: CompactionInfoRow) -> String {
+    let mut text = format!("{} done", size(operation.bytes_done()));
+    if let Some(left @ 1..) = operation.bytes_remaining() {
+        text += &format!(", about {} left", format_size(left));
     }
-    parts.join(", ")
+    if let Some(rate) = operation.bytes_per_second() {
+        text += &format!(", {}/s", format_size(rate));
+    }
+    if let Some((end, now)) = operation.estimated_end_time().zip(operation.observed_time()) {
+        text += &format!(", ETA {}", format_elapsed(end.saturating_sub(now)));
+        if operation.deadline().is_some_and(|deadline| deadline < end) {
+            text += " (after the deadline)";
+        }
+    }
+    text
 }
 
 /// A line for each running bucket.
-pub fn running(operation: Fields) -> impl Iterator<Item = String> {
-    operation.list("current_executions").map(move |bucket| {
-        let phase = phase(bucket, operation.number("observed_time"));
-        format!(
-            "{} bucket {} on server {}: {phase}",
-            scope(bucket),
-            bucket.cell("bucket"),
-            bucket.cell("server_id")
-        )
+pub fn running(operation: CompactionInfoRow) -> impl Iterator<Item = String> {
+    operation.current_executions().into_iter().map(move |bucket| {
+        let [number, server] = [bucket.bucket(), bucket.server_id()].map(cell);
+        let phase = phase(bucket, operation.observed_time());
+        format!("{} bucket {number} on server {server}: {phase}", scope_of_bucket(bucket))
     })
 }
 
-fn phase(bucket: Fields, now: Option<u64>) -> String {
-    let mut text = bucket.text("phase").to_owned();
-    if let Some((done, total @ 1..)) = bucket.number("bytes_done").zip(bucket.number("bytes_total"))
-    {
+fn phase(bucket: BucketInfoRow, now: Option<u64>) -> String {
+    let mut text = bucket.phase().unwrap_or("").to_owned();
+    if let Some((done, total @ 1..)) = bucket.bytes_done().zip(bucket.bytes_total()) {
         text += &format!(" {:.0}%", (100.0 * done as f64 / total as f64).floor());
     }
-    if let Some((now, since)) = now.zip(bucket.number("phase_time")) {
+    if let Some((now, since)) = now.zip(bucket.phase_time()) {
         text += &format!(" for {}", format_elapsed(now.saturating_sub(since)));
     }
-    match bucket.text("waiting_reason") {
-        "" => text,
-        reason => format!("{text} ({reason})"),
+    if let Some(reason) = bucket.waiting_reason() {
+        text += &format!(" ({reason})");
+    }
+    text
+}
+
+fn scope_of_operation(operation: CompactionInfoRow) -> String {
+    scope(operation.database_name(), operation.table_name(), operation.partition_name())
+}
+
+fn scope_of_bucket(bucket: BucketInfoRow) -> String {
+    scope(bucket.database_name(), bucket.table_name(), bucket.partition_name())
+}
+
+fn scope(database: Option<&str>, table: Option<&str>, partition: Option<&str>) -> String {
+    match (database.unwrap_or(""), table, partition) {
+        ("*", ..) => "the cluster".to_owned(),
+        (database, None, _) => database.to_owned(),
+        (database, Some(table), None) => format!("{database}.{table}"),
+        (database, Some(table), Some(partition)) => format!("{database}.{table}/{partition}"),
     }
 }
 
-fn scope(named: Fields) -> String {
-    match ["database_name", "table_name", "partition_name"].map(|name| named.text(name)) {
-        ["*", ..] => "the cluster".to_owned(),
-        [database, "", _] => database.to_owned(),
-        [database, table, ""] => format!("{database}.{table}"),
-        [database, table, partition] => format!("{database}.{table}/{partition}"),
-    }
+fn submitter(operation: CompactionInfoRow) -> String {
+    if operation.automatic() { "(automatic)".to_owned() } else { cell(operation.submitter()) }
 }
 
-fn submitter(operation: Fields) -> String {
-    if operation.flag("automatic") { "(automatic)".to_owned() } else { operation.cell("submitter") }
+fn error(error: &Object) -> String {
+    format!("{}: {}", part(error, "code"), part(error, "message"))
 }
 
-fn error(error: Fields) -> String {
-    format!("{}: {}", error.text("code"), error.text("message"))
+fn part<'a>(error: &'a Object, name: &str) -> &'a str {
+    error.get(name).and_then(Value::as_str).unwrap_or("")
 }
 
-fn with_notes(table: &TextTable, notes: impl IntoIterator<Item = String>) -> String {
-    let notes: String = notes.into_iter().map(|note| format!("\n{}", escaped(&note))).collect();
+fn with_notes(table: &TextTable, notes: &[String]) -> String {
+    let notes: String = notes.iter().map(|note| format!("\n{}", escaped(note))).collect();
     if notes.is_empty() { table.to_string() } else { format!("{table}\n{notes}") }
+}
+
+/// The rows of a reply that is a list.
+pub fn items<'a>(reply: &'a Value, name: &str) -> impl Iterator<Item = &'a Value> + use<'a> {
+    reply[name].as_array().into_iter().flatten()
+}
+
+pub fn cell(value: Option<impl ToString>) -> String {
+    value.map_or("-".to_owned(), |value| value.to_string())
+}
+
+fn size(bytes: Option<u64>) -> String {
+    cell(bytes.map(format_size))
+}
+
+fn time(millis: Option<u64>) -> String {
+    cell(millis.map(format_time))
+}
+
+fn percent(share: Option<f64>) -> String {
+    share.map_or("unknown".to_owned(), |share| format!("{:.0}%", share * 100.0))
 }

@@ -7,7 +7,7 @@ use dredge_core::Result;
 use indicatif::ProgressBar;
 
 use super::connection::is_transient;
-use super::fields::Fields;
+use super::rows::CompactionInfoRow;
 use super::{Session, views};
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
@@ -29,9 +29,9 @@ impl Session<'_> {
 
     pub(super) fn pause(&self, id: String, limit: Duration) -> Result<Exit> {
         self.follow(&Command::Pause { id: Some(id) }, limit, |operation| {
-            match operation.text("compaction_status") {
-                "PAUSED" => Some(Exit::Done),
-                _ if operation.flag("pause_requested") => None,
+            match operation.compaction_status() {
+                Some("PAUSED") => Some(Exit::Done),
+                _ if operation.pause_requested() => None,
                 _ => outcome(operation).or(Some(Exit::Unfinished)),
             }
         })
@@ -42,23 +42,25 @@ impl Session<'_> {
         &self,
         command: &Command,
         limit: Duration,
-        verdict: impl Fn(Fields) -> Option<Exit>,
+        verdict: impl Fn(CompactionInfoRow) -> Option<Exit>,
     ) -> Result<Exit> {
         // From here on, Ctrl-C waits for the id of what it may have started.
-        let (interrupt, start) = (Interrupt::watch()?, Instant::now());
+        let interrupt = Interrupt::watch()?;
+        let start = Instant::now();
         let mut status = self.connection.call(command)?;
-        let id = Fields(&status).text("operation_id").to_owned();
+        let id = CompactionInfoRow(&status).operation_id().unwrap_or("").to_owned();
         let bar = self.terminal.bar("[{bar:30}] {percent:>3}%  {msg}");
-        let (mut pause, mut line_due) = (FIRST_POLL, start);
+        let mut pause = FIRST_POLL;
+        let mut line_due = start;
         let mut trouble = None;
         let exit = loop {
-            match verdict(Fields(&status)) {
+            match verdict(CompactionInfoRow(&status)) {
                 Some(exit) => break exit,
                 None if interrupt.is_set() => break Exit::Interrupted,
                 None if start.elapsed() >= limit => break Exit::Unfinished,
                 None => {}
             }
-            let lines = progress(Fields(&status), trouble.as_deref(), &bar);
+            let lines = progress(CompactionInfoRow(&status), trouble.as_deref(), &bar);
             if bar.is_hidden() && Instant::now() >= line_due {
                 self.terminal.note(&format!("Operation {id}: {lines}"));
                 line_due = Instant::now() + LINE_EVERY;
@@ -67,7 +69,10 @@ impl Session<'_> {
             std::thread::sleep(pause);
             pause = (pause * 3 / 2).min(LONGEST_POLL);
             match self.connection.try_once(&Command::Get { id: Some(id.clone()) }, POLL_LIMIT) {
-                Ok(newer) => (status, trouble) = (newer, None),
+                Ok(newer) => {
+                    status = newer;
+                    trouble = None;
+                }
                 // The operation outlives a restart of the coordinator, and so does the wait.
                 Err(error) if is_transient(&error) => trouble = Some(error.message),
                 Err(error) => {
@@ -78,7 +83,7 @@ impl Session<'_> {
         };
         bar.finish_and_clear();
         self.show(&status, views::operation)?;
-        if verdict(Fields(&status)).is_none() {
+        if verdict(CompactionInfoRow(&status)).is_none() {
             self.terminal.note(&format!(
                 "The operation goes on.\n  To follow it: dredge cluster watch {id}\n  \
                  To stop it:   dredge cluster cancel {id}"
@@ -88,25 +93,25 @@ impl Session<'_> {
     }
 }
 
-fn outcome(operation: Fields) -> Option<Exit> {
-    operation.number("end_time").map(|_| match operation.text("compaction_status") {
-        "SUCCEEDED" => Exit::Done,
-        "CANCELLED" => Exit::Unfinished,
+fn outcome(operation: CompactionInfoRow) -> Option<Exit> {
+    operation.end_time().map(|_| match operation.compaction_status() {
+        Some("SUCCEEDED") => Exit::Done,
+        Some("CANCELLED") => Exit::Unfinished,
         _ => Exit::Failed,
     })
 }
 
-fn progress(operation: Fields, trouble: Option<&str>, bar: &ProgressBar) -> String {
-    let [done, left] =
-        ["bytes_done", "bytes_remaining"].map(|name| operation.number(name).unwrap_or(0));
+fn progress(operation: CompactionInfoRow, trouble: Option<&str>, bar: &ProgressBar) -> String {
+    let done = operation.bytes_done().unwrap_or(0);
+    let left = operation.bytes_remaining().unwrap_or(0);
     bar.set_length(done.saturating_add(left).max(1));
     bar.set_position(done);
-    let ended: u64 =
-        ["succeeded", "failed", "cancelled"].iter().filter_map(|name| operation.number(name)).sum();
+    let ended = [operation.succeeded(), operation.failed(), operation.cancelled()];
+    let ended: u64 = ended.into_iter().flatten().sum();
     let head = format!(
         "{}, {ended}/{} buckets, {}",
         views::status(operation),
-        operation.cell("total"),
+        views::cell(operation.total()),
         views::pace(operation)
     );
     let buckets = views::running(operation).take(MAX_BUCKET_LINES).map(|line| format!("  {line}"));

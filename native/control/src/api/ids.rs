@@ -55,6 +55,9 @@ impl fmt::Display for OperationId {
 
 /// Fluss's own name for a bucket: its table's id, its partition's id, and its number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct BucketId(pub i64, pub Option<i64>, pub u32);
+pub struct BucketId(pub i64, pub Option<i64>, pub BucketNumber);
+
+/// Within its table or partition.
+pub type BucketNumber = u32;
 
 pub type ServerId = u32;

@@ -1,35 +1,24 @@
-//! The `options` argument: `rate=50mb, timeout=4h`.
+//! The options of an operation. [`OPTIONS`] also gives the command its flags, and the manual its
+//! tables: after a change, run `./dev generate`.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
 use dredge_core::picker::{DEFAULT_DISK_BUDGET, DEFAULT_MAX_WAIT};
 use dredge_core::time::Moment;
-use dredge_core::units::{format_duration, format_exact_size};
+use dredge_core::units::{format_duration, format_exact_size, parse_rate_limit, parse_size};
 use dredge_core::{Error, Result, quoted, units};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::OperationId;
-use super::quotes::{QUOTES, unquote};
+use super::pairs::pairs;
 
-pub const OPTION_NAMES: [&str; 8] = [
-    "rate",
-    "disk-budget",
-    "timeout",
-    "stop-at",
-    "max-wait",
-    "continue",
-    "request-id",
-    "release-snapshots",
-];
 const LAYOUT_WORDS: [&str; 8] =
     ["compress", "bloom", "filter", "index", "format", "block", "layout", "rocksdb"];
 
-const SEPARATORS: [char; 2] = [',', ';'];
-
-const MINUTE_MS: u64 = 60_000;
-const DAY_MS: u64 = 24 * 60 * MINUTE_MS;
+const MAX_TYPOS: usize = 2;
+const DAY_MS: u64 = 24 * 60 * 60 * 1000;
 pub(crate) const MAX_DURATION_MS: u64 = 30 * DAY_MS;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +36,118 @@ pub struct Options {
     pub releases_snapshots: bool,
 }
 
+pub struct OptionSpec {
+    pub name: &'static str,
+    pub kind: OptionKind,
+    pub default: Option<&'static str>,
+    /// For `--help`, without a full stop.
+    pub help: &'static str,
+    /// What the manual adds to that.
+    pub details: &'static str,
+    /// Whether it changes what `inspect` shows.
+    pub is_for_inspect: bool,
+    read: fn(&mut Options, name: &str, value: &str) -> Result<()>,
+    /// `None` to leave it out.
+    write: fn(&Options) -> Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum OptionKind {
+    Size,
+    Duration,
+    Time,
+    Id,
+    Name,
+    Flag,
+}
+
+/// In the order of the `options` column.
+pub const OPTIONS: &[OptionSpec] = &[
+    OptionSpec {
+        name: "rate",
+        kind: OptionKind::Size,
+        default: Some("unlimited"),
+        help: "Bytes read and written per second, on each server",
+        details: "A step is paid for by a wait after it, so an operation of few steps runs faster.",
+        is_for_inspect: false,
+        read: |options, name, value| parse_rate_limit(name, value).map(|rate| options.rate = rate),
+        write: |options| options.rate.map(format_exact_size),
+    },
+    OptionSpec {
+        name: "disk-budget",
+        kind: OptionKind::Size,
+        default: Some("1gb"),
+        help: "Extra local disk that the work may take, on each server",
+        details: "",
+        is_for_inspect: true,
+        read: |options, name, value| parse_size(name, value).map(|size| options.disk_budget = size),
+        write: |options| Some(format_exact_size(options.disk_budget)),
+    },
+    OptionSpec {
+        name: "timeout",
+        kind: OptionKind::Duration,
+        default: Some("24h"),
+        help: "Save the work so far, and end as cancelled, after this time",
+        details: "At most `30d`, which is the default with `stop-at`.",
+        is_for_inspect: false,
+        read: |options, name, value| duration_ms(name, value).map(|ms| options.timeout_ms = ms),
+        write: |options| Some(format_duration(Duration::from_millis(options.timeout_ms))),
+    },
+    OptionSpec {
+        name: "max-wait",
+        kind: OptionKind::Duration,
+        default: Some("30min"),
+        help: "Fail a bucket that has waited this long for disk, writers, a leader or its snapshot",
+        details: "",
+        is_for_inspect: false,
+        read: |options, name, value| duration_ms(name, value).map(|ms| options.max_wait_ms = ms),
+        write: |options| Some(format_duration(Duration::from_millis(options.max_wait_ms))),
+    },
+    OptionSpec {
+        name: "stop-at",
+        kind: OptionKind::Time,
+        default: None,
+        help: "As timeout, at a time with its zone, such as '06:00 Europe/Berlin'",
+        details: "That means the next such time. `2030-01-31T06:00+01:00` also names the day.",
+        is_for_inspect: false,
+        read: |options, name, text| Moment::parse(name, text).map(|at| options.stop_at = Some(at)),
+        write: |options| options.stop_at.as_ref().map(Moment::to_string),
+    },
+    OptionSpec {
+        name: "continue",
+        kind: OptionKind::Id,
+        default: None,
+        help: "Take the buckets that this ended operation did not finish",
+        details: "Its mode and its scope apply, and each bucket goes on from where it was saved. \
+                  Dropped buckets are left out, and with none left the operation succeeds.",
+        is_for_inspect: false,
+        read: |options, _, value| OperationId::parse(value).map(|id| options.continues = Some(id)),
+        write: |options| options.continues.as_ref().map(OperationId::to_string),
+    },
+    OptionSpec {
+        name: "request-id",
+        kind: OptionKind::Name,
+        default: None,
+        help: "A name of your own. Giving it again starts nothing new",
+        details: "The answer is the first operation, even after its end. A different request with \
+                  that name is refused.",
+        is_for_inspect: false,
+        // It names a submission, and is no part of the request.
+        read: |_, _, _| Ok(()),
+        write: |_| None,
+    },
+    OptionSpec {
+        name: "release-snapshots",
+        kind: OptionKind::Flag,
+        default: Some("false"),
+        help: "Also make Fluss drop each bucket's older snapshots, and so the old remote files",
+        details: "",
+        is_for_inspect: false,
+        read: |options, name, value| flag(name, value).map(|on| options.releases_snapshots = on),
+        write: |options| options.releases_snapshots.then(|| "true".to_owned()),
+    },
+];
+
 impl Default for Options {
     fn default() -> Self {
         let max_wait_ms = units::millis(DEFAULT_MAX_WAIT);
@@ -63,37 +164,26 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Also returns the `request-id`, which names a submission and is no part of the request.
+    /// Also gives the `request-id`.
     pub fn parse(text: &str) -> Result<(Self, Option<&str>)> {
         let mut options = Self::default();
-        let mut request_id = None;
         let pairs = pairs(text)?;
-        for (name, &value) in &pairs {
-            match name.as_str() {
-                "rate" => options.rate = units::parse_rate_limit(name, value)?,
-                "disk-budget" => options.disk_budget = units::parse_size(name, value)?,
-                "timeout" => options.timeout_ms = duration_ms(name, value)?,
-                "stop-at" => options.stop_at = Some(Moment::parse(name, value)?),
-                "max-wait" => options.max_wait_ms = duration_ms(name, value)?,
-                "continue" => options.continues = Some(OperationId::parse(value)?),
-                "request-id" => request_id = Some(value),
-                "release-snapshots" => options.releases_snapshots = flag(name, value)?,
-                _ => return Err(unknown(name)),
-            }
+        for (name, value) in &pairs {
+            (find(name)?.read)(&mut options, name, value)?;
         }
         // The default must not cut short a time that was asked for.
         if options.stop_at.is_some() && !pairs.contains_key("timeout") {
             options.timeout_ms = MAX_DURATION_MS;
         }
-        Ok((options, request_id))
+        Ok((options, pairs.get("request-id").copied()))
     }
 
     /// The new rate in the text of `set_compaction`.
     pub fn parse_change(text: &str) -> Result<Option<u64>> {
         let pairs = pairs(text)?;
-        match (pairs.keys().find(|name| *name != "rate"), pairs.get("rate")) {
-            (Some(name), _) if !OPTION_NAMES.contains(&name.as_str()) => Err(unknown(name)),
-            (None, Some(value)) => units::parse_rate_limit("rate", value),
+        let other = pairs.keys().find(|name| *name != "rate");
+        match (other.map(|name| find(name)).transpose()?, pairs.get("rate")) {
+            (None, Some(value)) => parse_rate_limit("rate", value),
             _ => Err(Error::invalid(
                 "Only the rate can change while an operation runs: give 'rate=10mb' or \
                  'rate=unlimited'. For other options, pause it, cancel it, and start another with \
@@ -103,68 +193,16 @@ impl Options {
     }
 }
 
-/// By name, in its one spelling.
-fn pairs(text: &str) -> Result<BTreeMap<String, &str>> {
-    let mut pairs = BTreeMap::new();
-    let mut rest = text;
-    while !rest.is_empty() {
-        let pair;
-        (pair, rest) = take_pair(rest);
-        if pair.trim().is_empty() {
-            continue;
-        }
-        let Some((name, value)) = pair.split_once('=') else {
-            return Err(not_a_pair(pair.trim()));
-        };
-        let name = unquote(name).to_ascii_lowercase().replace('_', "-");
-        if pairs.insert(name.clone(), unquote(value)).is_some() {
-            let name = quoted(&name);
-            return Err(Error::invalid(format!(
-                "options: {name} is repeated. Give each option once."
-            )));
-        }
+/// Text that [`Options::parse`] reads back as the same options.
+impl fmt::Display for Options {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let pair = |spec: &OptionSpec| Some(format!("{}={}", spec.name, (spec.write)(self)?));
+        f.write_str(&OPTIONS.iter().filter_map(pair).join(","))
     }
-    Ok(pairs)
 }
 
-/// Splits at the first separator that is not inside a quoted value.
-fn take_pair(text: &str) -> (&str, &str) {
-    let (plain, rest) = text.split_once(SEPARATORS).unwrap_or((text, ""));
-    let quoted_pair = || {
-        let value = text[plain.find('=')? + 1..].trim_start();
-        let quote = value.chars().next().filter(|first| QUOTES.contains(first))?;
-        let (_, after) = value[1..].split_once(quote)?;
-        let rest = match after.trim_start() {
-            "" => "",
-            more => more.strip_prefix(SEPARATORS)?,
-        };
-        Some((&text[..text.len() - after.len()], rest))
-    };
-    quoted_pair().unwrap_or((plain, rest))
-}
-
-fn not_a_pair(text: &str) -> Error {
-    let may_be_decimals = text.starts_with(|c: char| c.is_ascii_digit());
-    Error::invalid(format!(
-        "options: {} is not a name=value pair. Write them as in 'rate=50mb,timeout=4h'{}, and put \
-         a value that holds ',' or ';' in quotes.",
-        quoted(text),
-        if may_be_decimals { ", with a point in decimal numbers" } else { "" }
-    ))
-}
-
-/// The text of one option, such that [`Options::parse`] reads its value back.
-pub fn format_option(name: &str, value: &str) -> Result<String> {
-    if !value.contains(SEPARATORS) {
-        return Ok(format!("{name}={value}"));
-    }
-    match QUOTES.into_iter().find(|quote| !value.contains(*quote)) {
-        Some(quote) => Ok(format!("{name}={quote}{value}{quote}")),
-        None => Err(Error::invalid(format!(
-            "{name} is {}, which holds a separator and all three kinds of quotes. Leave one out.",
-            quoted(value)
-        ))),
-    }
+fn find(name: &str) -> Result<&'static OptionSpec> {
+    OPTIONS.iter().find(|spec| spec.name == name).ok_or_else(|| unknown(name))
 }
 
 fn flag(name: &str, value: &str) -> Result<bool> {
@@ -192,36 +230,8 @@ fn unknown(name: &str) -> Error {
              Change kv.rocksdb.* in server.yaml, restart the servers, then run MIGRATE."
         ));
     }
-    let hint = OPTION_NAMES
-        .iter()
-        .find(|known| strsim::damerau_levenshtein(name, known) <= 2)
-        .map(|known| format!(" Did you mean '{known}'?"))
-        .unwrap_or_default();
-    Error::invalid(format!(
-        "Unknown option {typed}.{hint} The options are {}.",
-        OPTION_NAMES.join(", ")
-    ))
-}
-
-/// Text that [`Options::parse`] reads back as the same options.
-impl fmt::Display for Options {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(rate) = self.rate {
-            write!(f, "rate={},", format_exact_size(rate))?;
-        }
-        write!(
-            f,
-            "disk-budget={},timeout={},max-wait={}",
-            format_exact_size(self.disk_budget),
-            format_duration(Duration::from_millis(self.timeout_ms)),
-            format_duration(Duration::from_millis(self.max_wait_ms))
-        )?;
-        if let Some(moment) = &self.stop_at {
-            write!(f, ",stop-at={moment}")?;
-        }
-        if let Some(id) = &self.continues {
-            write!(f, ",continue={id}")?;
-        }
-        f.write_str(if self.releases_snapshots { ",release-snapshots=true" } else { "" })
-    }
+    let names = || OPTIONS.iter().map(|spec| spec.name);
+    let near = names().find(|known| strsim::damerau_levenshtein(name, known) <= MAX_TYPOS);
+    let hint = near.map(|known| format!(" Did you mean '{known}'?")).unwrap_or_default();
+    Error::invalid(format!("Unknown option {typed}.{hint} The options are {}.", names().join(", ")))
 }

@@ -11,10 +11,16 @@ pub struct Arguments {
     /// Made by the client, and the same in each of its retries.
     #[serde(default)]
     pub token: String,
+    /// `'reclaim'` (the default), `'optimize'` or `'migrate'`, in any letter case.
     pub mode: Option<String>,
+    /// A database, or `'*'` for the whole cluster.
     pub database: Option<String>,
+    /// `'shop.orders'`, or `'orders'` together with `database`. `'*'` is the same as leaving it
+    /// out.
     pub table: Option<String>,
+    /// Some of the table's partitions, or `'*'` for all. See [Scopes](#scopes).
     pub partition: Option<String>,
+    /// `'rate=50mb,timeout=4h'`. See [Options](#options).
     pub options: Option<String>,
 }
 

@@ -17,7 +17,7 @@ pub use operation::{
 };
 pub use plan::Plan;
 pub(crate) use results::efficiency;
-pub use results::{BucketResult, Effort, Outcome, ResultFile, Tally};
+pub use results::{BucketResult, Effort, Figures, Outcome, ResultFile, Tally};
 pub use saved::{Saved, Snapshot};
 pub use slot::{Assignment, BucketProgress, Reservation, Slot};
 pub use snapshot::SnapshotRecord;

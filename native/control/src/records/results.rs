@@ -6,7 +6,7 @@ use dredge_core::{Error, ErrorCode};
 use serde::{Deserialize, Serialize};
 
 use super::{Saved, Snapshot, Target};
-use crate::api::{Figures, ServerId};
+use crate::api::ServerId;
 use crate::unknown::{UnknownFields, keep_unknown_fields};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -93,6 +93,24 @@ impl Effort {
         self.bytes_read += other.bytes_read;
         self.bytes_written += other.bytes_written;
     }
+}
+
+/// What the steps did to one bucket, in earlier operations too. Sizes count live SST files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Figures {
+    pub bytes_before: u64,
+    pub bytes_after: u64,
+    pub bytes_read: u64,
+    pub bytes_written: u64,
+    pub files_before: u64,
+    pub files_after: u64,
+    pub files_rewritten: u64,
+    pub tombstones_before: u64,
+    pub tombstones_after: u64,
+    #[serde(default)]
+    pub stale_files_before: u64,
+    #[serde(default)]
+    pub stale_files_after: u64,
 }
 
 impl Figures {

@@ -6,42 +6,107 @@ use dredge_core::Error;
 use dredge_core::time::Millis;
 use serde::{Deserialize, Serialize};
 
-use crate::api::ServerId;
+use crate::api::{BucketNumber, ServerId};
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// One bucket of an operation. A value is absent until the bucket has got far enough to have it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct BucketInfo {
+    /// The bucket's database.
     pub database_name: String,
+    /// The bucket's table.
     pub table_name: String,
+    /// The bucket's partition.
     pub partition_name: Option<String>,
+    /// Fluss's id of the table.
     pub table_id: i64,
+    /// Fluss's id of the partition.
     pub partition_id: Option<i64>,
-    pub bucket: u32,
+    /// The bucket's number.
+    pub bucket: BucketNumber,
+    /// PENDING, RUNNING, SUCCEEDED, FAILED or CANCELLED.
+    #[doc(alias = "status")]
     pub bucket_status: BucketStatus,
+    /// The TabletServer that took the bucket.
     pub server_id: Option<ServerId>,
+    /// While running: WAITING, INSPECTING, COMPACTING, SNAPSHOTTING, COMMITTING, PUBLISHING or
+    /// CLEANING_UP.
     pub phase: Option<Phase>,
+    /// Why the phase is WAITING: the rate, a short disk, writers under pressure, ZooKeeper, a
+    /// snapshot that failed, or a pause.
     pub waiting_reason: Option<String>,
+    /// When the work on the bucket started.
     pub start_time: Option<Millis>,
+    /// When the work on the bucket ended.
     pub end_time: Option<Millis>,
+    /// While running: the input that is done.
     pub bytes_done: Option<u64>,
+    /// While running: all input.
     pub bytes_total: Option<u64>,
-    #[serde(flatten)]
-    pub figures: Option<Figures>,
+    /// Live SST bytes before the compaction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_before: Option<u64>,
+    /// Live SST bytes after the compaction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_after: Option<u64>,
+    /// What the compaction read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_read: Option<u64>,
+    /// What the compaction wrote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes_written: Option<u64>,
+    /// Live SST files before the compaction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files_before: Option<u64>,
+    /// Live SST files after the compaction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files_after: Option<u64>,
+    /// The SST files that the compaction replaced.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub files_rewritten: Option<u64>,
+    /// Deletion markers before the compaction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tombstones_before: Option<u64>,
+    /// Deletion markers after the compaction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tombstones_after: Option<u64>,
+    /// The committed Fluss snapshot that holds the result.
     pub snapshot_id: Option<i64>,
+    /// The changelog offset up to which that snapshot holds the rows.
     pub log_offset: Option<i64>,
+    /// The share of the time, 0 to 1, spent on the bucket's own work and not on coordination.
     pub efficiency: Option<f64>,
+    /// The code and message, if the bucket failed.
     pub error: Option<Error>,
+    /// When the phase began.
     pub phase_time: Option<Millis>,
+    /// For a RECLAIM, the changelog's offset before the first step. No row that was deleted or
+    /// overwritten below it is left in the files.
     pub covered_log_offset: Option<i64>,
+    /// Files in another layout than the server's, before the compaction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stale_files_before: Option<u64>,
+    /// Files in another layout than the server's, after the compaction.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stale_files_after: Option<u64>,
+    /// Why the work is in no snapshot, [where none was to be
+    /// taken](promises.md#where-no-snapshot-is-taken). It can follow "because".
     pub no_snapshot_reason: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// The state of one bucket within an operation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum BucketStatus {
+    /// No server has taken the bucket yet.
+    #[default]
     Pending,
+    /// A server has taken the bucket.
     Running,
+    /// The bucket is compacted. A committed snapshot holds the result, unless none was to be taken.
     Succeeded,
+    /// The bucket's error says why.
     Failed,
+    /// The operation stopped before the bucket had ended.
     Cancelled,
 }
 
@@ -62,22 +127,4 @@ pub enum Phase {
     Committing,
     Publishing,
     CleaningUp,
-}
-
-/// What the steps did to one bucket, in earlier operations too. Sizes count live SST files.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Figures {
-    pub bytes_before: u64,
-    pub bytes_after: u64,
-    pub bytes_read: u64,
-    pub bytes_written: u64,
-    pub files_before: u64,
-    pub files_after: u64,
-    pub files_rewritten: u64,
-    pub tombstones_before: u64,
-    pub tombstones_after: u64,
-    #[serde(default)]
-    pub stale_files_before: u64,
-    #[serde(default)]
-    pub stale_files_after: u64,
 }

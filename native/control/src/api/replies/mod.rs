@@ -1,4 +1,9 @@
 //! What servers answer.
+//!
+//! The fields of `CompactionInfo`, `BucketInfo`, `ServerInfo` and `TableInspection` are the public
+//! columns, in their order. Their comments become the manual and the Javadoc, and a `doc(alias)`
+//! names a Java getter. An older server does not send a new column. So it must be an `Option`, a
+//! `bool` or a `Vec`, or have `serde(default)`. Add it at the end, and run `./dev generate`.
 
 mod bucket;
 mod operation;
@@ -9,7 +14,7 @@ mod table;
 use dredge_core::Result;
 use serde::Serialize;
 
-pub use bucket::{BucketInfo, BucketStatus, Figures, Phase};
+pub use bucket::{BucketInfo, BucketStatus, Phase};
 pub use operation::{CompactionInfo, CompactionStatus, Mark, Stop};
 pub use report::{BucketReport, HeldFiles, Remains, ReportPage, Totals};
 pub use server::{Greeting, Readiness, ServerInfo};

@@ -4,28 +4,48 @@ use dredge_core::Mode;
 use dredge_core::picker::LsmAnalysis;
 use serde::{Deserialize, Serialize};
 
-/// Field names are the public column names.
+/// What a table holds and what a compaction would do to it. Unseen buckets are in no figure.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TableInspection {
+    /// The table's database.
     pub database_name: String,
+    /// The table's name.
     pub table_name: String,
+    /// How many of its buckets are in the scope, unseen ones too.
     pub buckets: u32,
+    /// The leaders' live SST bytes, with a guess for what is not flushed yet.
     pub bytes: u64,
+    /// The leaders' live SST files.
     pub files: u64,
+    /// Deletion markers.
     pub tombstones: u64,
+    /// Their share of all entries, 0 to 1.
+    #[serde(default)]
     pub tombstone_share: f64,
+    /// Files under an eighth of their level's size that lie beside another such file.
     pub tiny_files: u64,
+    /// The bytes in files whose layout differs from the servers' settings.
     pub stale_bytes: u64,
+    /// The [mode that is worth running](guide.md#which-tables-are-worth-it), if any. UNKNOWN if
+    /// only an unknown `expired_share` could call for one.
     pub advice: Option<Advice>,
-    /// The mode that the estimates are for.
+    /// The mode that the estimates are for: the given one, or else the advice.
+    #[doc(alias = "mode")]
     pub compaction_type: Option<Mode>,
+    /// What the steps would read. It becomes the operation's `bytes_read`.
     pub estimated_bytes_rewritten: u64,
+    /// What would be freed on the leaders' disks.
     pub estimated_bytes_freed: u64,
+    /// What would go to remote storage.
     pub estimated_bytes_uploaded: u64,
+    /// The extra disk of the largest step. If it is above `disk-budget`, raise that.
     pub estimated_peak_disk: u64,
+    /// How many buckets could not be seen.
     pub unseen_buckets: u32,
+    /// The first 20 of those, each with the reason.
     pub unseen: Vec<String>,
-    /// Of the bytes. `None` if it is not known.
+    /// The share of the bytes, 0 to 1, in [rows that the table's TTL has
+    /// expired](guide.md#reclaim-expired-rows). Absent if it is unknown.
     pub expired_share: Option<f64>,
 }
 

@@ -6,8 +6,7 @@ use dredge_core::time::Millis;
 use dredge_core::{Error, ErrorCode};
 
 use super::CoordinatorAction;
-use crate::api::Figures;
-use crate::records::{ActiveOperation, BucketResult, Outcome, Slot, SlotId, ZkState};
+use crate::records::{ActiveOperation, BucketResult, Figures, Outcome, Slot, SlotId, ZkState};
 
 /// How long after the deadline running work may take to stop and save itself.
 pub(super) const GRACE_MS: u64 = 10 * 60 * 1000;

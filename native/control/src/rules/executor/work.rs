@@ -3,8 +3,7 @@
 use dredge_core::picker::{ResumePoint, Witnesses};
 use dredge_core::{Error, Mode};
 
-use crate::api::Figures;
-use crate::records::{BucketResult, Outcome, Saved, Snapshot, Target};
+use crate::records::{BucketResult, Figures, Outcome, Saved, Snapshot, Target};
 
 pub(super) struct BucketWork {
     /// The result if the job ended now. It has a server once the bucket is dispatched.

@@ -77,16 +77,17 @@ fn warnings(operation: &Operation, totals: &Totals) -> Vec<String> {
 impl Totals {
     /// The sums so far come from the client, and can be anything.
     fn add(&mut self, bucket: &BucketReport) {
-        let has_succeeded = bucket.status.bucket_status == BucketStatus::Succeeded;
-        let figures = bucket.status.figures.filter(|_| has_succeeded).unwrap_or_default();
+        let status = &bucket.status;
+        let has_succeeded = status.bucket_status == BucketStatus::Succeeded;
+        let counted = |figure: Option<u64>| figure.filter(|_| has_succeeded).unwrap_or(0);
         let remains = bucket.remains.clone().unwrap_or_default();
         for (sum, more) in [
             (&mut self.buckets, 1),
             (&mut self.succeeded, has_succeeded.into()),
-            (&mut self.tombstones_before, figures.tombstones_before),
-            (&mut self.tombstones_after, figures.tombstones_after),
-            (&mut self.bytes_before, figures.bytes_before),
-            (&mut self.bytes_after, figures.bytes_after),
+            (&mut self.tombstones_before, counted(status.tombstones_before)),
+            (&mut self.tombstones_after, counted(status.tombstones_after)),
+            (&mut self.bytes_before, counted(status.bytes_before)),
+            (&mut self.bytes_after, counted(status.bytes_after)),
             (&mut self.old_remote_files, remains.old_remote_files),
             (&mut self.old_remote_bytes, remains.old_remote_bytes),
             (&mut self.unreferenced_remote_files, remains.unreferenced_remote_files),

@@ -36,38 +36,28 @@ pub(super) fn bucket(BucketReport { status, remains, remote_error }: &BucketRepo
     let table = name(&status.database_name, &status.table_name, &status.partition_name);
     let mut lines =
         vec![String::new(), format!("{table}, bucket {}: {}", status.bucket, status.bucket_status)];
-    lines.extend(
-        status
-            .error
-            .as_ref()
-            .map(|error| row("error", error.message.replace(char::is_control, " "))),
-    );
-    let (Some(figures), BucketStatus::Succeeded) = (status.figures, status.bucket_status) else {
+    if let Some(error) = &status.error {
+        lines.push(row("error", error.message.replace(char::is_control, " ")));
+    }
+    if status.bucket_status != BucketStatus::Succeeded {
         return lines;
-    };
-    lines.extend(changes(
-        [figures.tombstones_before, figures.tombstones_after],
-        [figures.bytes_before, figures.bytes_after],
-    ));
-    lines.extend(
-        status
-            .covered_log_offset
-            .map(|offset| row("covers", format!("the changelog below offset {offset}"))),
-    );
-    lines.extend(
-        status
-            .snapshot_id
-            .zip(status.end_time)
-            .map(|(id, time)| row("snapshot", format!("{id}, committed by {}", format_time(time)))),
-    );
-    lines.extend(
-        status.no_snapshot_reason.as_ref().map(|why| row("snapshot", format!("none: {why}"))),
-    );
-    lines.extend(
-        remote_error
-            .as_ref()
-            .map(|error| row("old remote files", format!("not checked: {}", quoted(error)))),
-    );
+    }
+    let tombstones = status.tombstones_before.zip(status.tombstones_after);
+    if let Some((tombstones, bytes)) = tombstones.zip(status.bytes_before.zip(status.bytes_after)) {
+        lines.extend(changes(tombstones.into(), bytes.into()));
+    }
+    if let Some(offset) = status.covered_log_offset {
+        lines.push(row("covers", format!("the changelog below offset {offset}")));
+    }
+    if let Some((id, time)) = status.snapshot_id.zip(status.end_time) {
+        lines.push(row("snapshot", format!("{id}, committed by {}", format_time(time))));
+    }
+    if let Some(reason) = &status.no_snapshot_reason {
+        lines.push(row("snapshot", format!("none: {reason}")));
+    }
+    if let Some(error) = remote_error {
+        lines.push(row("old remote files", format!("not checked: {}", quoted(error))));
+    }
     if let Some(remains) = remains {
         let old = files(remains.old_remote_files, remains.old_remote_bytes);
         let holders = remains.held_by.iter().map(|held| held.snapshot_id).join(", ");

@@ -62,22 +62,7 @@ impl BucketInfo {
             table_id: target.group.table_id,
             partition_id: target.group.partition_id,
             bucket: target.bucket,
-            bucket_status: BucketStatus::Pending,
-            server_id: None,
-            phase: None,
-            waiting_reason: None,
-            start_time: None,
-            end_time: None,
-            bytes_done: None,
-            bytes_total: None,
-            figures: None,
-            snapshot_id: None,
-            log_offset: None,
-            efficiency: None,
-            error: None,
-            phase_time: None,
-            covered_log_offset: None,
-            no_snapshot_reason: None,
+            ..Self::default()
         }
     }
 
@@ -103,12 +88,23 @@ impl BucketInfo {
             Outcome::Failed(error) => (BucketStatus::Failed, Some(error.clone())),
             Outcome::Cancelled => (BucketStatus::Cancelled, None),
         };
+        let figures = result.figures;
         Self {
             bucket_status,
             server_id: result.server,
             start_time: result.start_time,
             end_time: Some(result.end_time),
-            figures: result.figures,
+            bytes_before: figures.map(|figures| figures.bytes_before),
+            bytes_after: figures.map(|figures| figures.bytes_after),
+            bytes_read: figures.map(|figures| figures.bytes_read),
+            bytes_written: figures.map(|figures| figures.bytes_written),
+            files_before: figures.map(|figures| figures.files_before),
+            files_after: figures.map(|figures| figures.files_after),
+            files_rewritten: figures.map(|figures| figures.files_rewritten),
+            tombstones_before: figures.map(|figures| figures.tombstones_before),
+            tombstones_after: figures.map(|figures| figures.tombstones_after),
+            stale_files_before: figures.map(|figures| figures.stale_files_before),
+            stale_files_after: figures.map(|figures| figures.stale_files_after),
             snapshot_id: result.snapshot.map(|snapshot| snapshot.id),
             log_offset: result.snapshot.map(|snapshot| snapshot.log_offset),
             efficiency: efficiency(result.work_ms, result.overhead_ms),

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,6 +16,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.FutureTask;
+import java.util.function.BiFunction;
 import org.apache.fluss.client.Connection;
 
 /**
@@ -53,36 +53,34 @@ public final class CompactionAdmin {
      * the active operation's gets that id; any other is refused while one is active.
      */
     public CompletableFuture<String> compact(CompactionRequest request) {
-        Map<String, Object> arguments = request.arguments();
-        // Retries repeat the token, so that a lost reply cannot start a second operation.
-        arguments.put("token", UUID.randomUUID().toString());
-        return async(() -> wire.call("compact", arguments).requiredText("operation_id"));
+        Map<String, Object> command = request.compact(UUID.randomUUID().toString());
+        return async(() -> wire.call(command).requiredText("operation_id"));
     }
 
     public CompletableFuture<CompactionInfo> getCompaction(String id) {
-        return operation("get", idArgument(id));
+        return operation(Commands.get(requireNonNull(id, "id")));
     }
 
     /** The operations that the cluster still keeps, newest first. */
     public CompletableFuture<List<CompactionInfo>> listCompactions() {
-        return async(() -> wire.call("list", Map.of()).list("operations", CompactionInfo::new));
+        return async(() -> wire.call(Commands.list()).list("operations", CompactionInfo::new));
     }
 
     /** Every bucket of an operation, whatever its state. */
     public CompletableFuture<List<BucketInfo>> listCompactionBuckets(String id) {
-        Map<String, Object> arguments = idArgument(id);
-        return async(() -> Fields.joined(pages("buckets", arguments), "buckets", BucketInfo::new));
+        requireNonNull(id, "id");
+        return async(() -> Fields.joined(pages((offset, totals) -> Commands.buckets(id, offset)), "buckets", BucketInfo::new));
     }
 
     /** Checks remote storage for the files that the operation replaced. */
     public CompletableFuture<OperationReport> reportCompaction(String id) {
-        Map<String, Object> arguments = idArgument(id);
-        return async(() -> new OperationReport(pages("report", arguments)));
+        requireNonNull(id, "id");
+        return async(() -> new OperationReport(pages((offset, totals) -> Commands.report(id, offset, totals))));
     }
 
     /** Every server that is up, the coordinator first. */
     public CompletableFuture<List<ServerInfo>> listCompactionServers() {
-        return async(() -> wire.call("servers", Map.of()).list("servers", ServerInfo::new));
+        return async(() -> wire.call(Commands.servers()).list("servers", ServerInfo::new));
     }
 
     /**
@@ -90,8 +88,8 @@ public final class CompactionAdmin {
      * table is estimated for the one that is advised. It changes nothing.
      */
     public CompletableFuture<List<TableInspection>> inspect(CompactionRequest request) {
-        Map<String, Object> arguments = request.arguments();
-        return async(() -> wire.call("inspect", arguments).list("tables", TableInspection::new));
+        Map<String, Object> command = request.inspect();
+        return async(() -> wire.call(command).list("tables", TableInspection::new));
     }
 
     /**
@@ -99,22 +97,16 @@ public final class CompactionAdmin {
      * few seconds, the answer is still RUNNING, and PAUSED follows.
      */
     public CompletableFuture<CompactionInfo> pauseCompaction(String id) {
-        return operation("pause", idArgument(id));
+        return operation(Commands.pause(requireNonNull(id, "id")));
     }
 
     public CompletableFuture<CompactionInfo> resumeCompaction(String id) {
-        return operation("resume", idArgument(id));
+        return operation(Commands.resume(requireNonNull(id, "id")));
     }
 
     /** Changes the rate of an active operation: {@code "rate=10mb"} or {@code "rate=unlimited"}. */
     public CompletableFuture<CompactionInfo> setCompaction(String id, String options) {
-        return operation(
-                "set",
-                Map.of(
-                        "id",
-                        requireNonNull(id, "id"),
-                        "options",
-                        requireNonNull(options, "options")));
+        return operation(Commands.set(requireNonNull(id, "id"), requireNonNull(options, "options")));
     }
 
     /**
@@ -122,12 +114,12 @@ public final class CompactionAdmin {
      * operation that has ended stays as it is.
      */
     public CompletableFuture<CompactionInfo> cancelCompaction(String id) {
-        return operation("cancel", idArgument(id));
+        return operation(Commands.cancel(requireNonNull(id, "id"), null));
     }
 
     /** Cancels, and gives up the work of any server that has not stopped a second later. */
     public CompletableFuture<CompactionInfo> abandonCompaction(String id) {
-        return operation("cancel", Map.of("id", requireNonNull(id, "id"), "abandon", true));
+        return operation(Commands.cancel(requireNonNull(id, "id"), true));
     }
 
     /**
@@ -140,13 +132,13 @@ public final class CompactionAdmin {
 
     /** As {@link #awaitCompaction(String)}, but fails with WAIT_TIMED_OUT after {@code timeout}. */
     public CompletableFuture<CompactionInfo> awaitCompaction(String id, Duration timeout) {
-        Map<String, Object> arguments = idArgument(id);
+        Map<String, Object> command = Commands.get(requireNonNull(id, "id"));
         Deadline deadline = new Deadline(timeout);
         return async(
                 () -> {
                     for (long pause = FIRST_POLL_MILLIS; ; ) {
                         Optional<CompactionInfo> ended =
-                                wire.callUntil(deadline, "get", arguments)
+                                wire.callUntil(deadline, command)
                                         .map(CompactionInfo::new)
                                         .filter(CompactionInfo::hasEnded);
                         if (ended.isPresent()) {
@@ -161,20 +153,19 @@ public final class CompactionAdmin {
                 });
     }
 
-    private CompletableFuture<CompactionInfo> operation(
-            String command, Map<String, Object> arguments) {
-        return async(() -> new CompactionInfo(wire.call(command, arguments)));
+    private CompletableFuture<CompactionInfo> operation(Map<String, Object> command) {
+        return async(() -> new CompactionInfo(wire.call(command)));
     }
 
-    private List<Fields> pages(String command, Map<String, Object> first)
+    /** Each command gets the page's offset, and the totals of the page before. */
+    private List<Fields> pages(BiFunction<Long, Object, Map<String, Object>> command)
             throws InterruptedException {
-        Map<String, Object> arguments = new HashMap<>(first);
         List<Fields> pages = new ArrayList<>();
+        Object totals = null;
         for (Optional<Long> offset = Optional.of(0L); offset.isPresent(); ) {
-            arguments.put("offset", offset.get());
-            Fields page = wire.call(command, arguments);
+            Fields page = wire.call(command.apply(offset.get(), totals));
             pages.add(page);
-            page.raw("totals").ifPresent(totals -> arguments.put("totals", totals));
+            totals = page.raw("totals").orElse(null);
             offset = page.number("next_offset");
         }
         return pages;
@@ -190,10 +181,6 @@ public final class CompactionAdmin {
                         + " ms. It has not been stopped: wait again, or cancel it.",
                 true,
                 null);
-    }
-
-    private static Map<String, Object> idArgument(String id) {
-        return Map.of("id", requireNonNull(id, "id"));
     }
 
     private static <T> CompletableFuture<T> async(Callable<T> call) {

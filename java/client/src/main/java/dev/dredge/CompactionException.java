@@ -19,14 +19,6 @@ public final class CompactionException extends RuntimeException {
         this.retryable = retryable;
     }
 
-    static CompactionException of(Fields error) {
-        return new CompactionException(
-                error.text("code").orElse("INTERNAL"),
-                error.text("message").orElse(""),
-                error.flag("retryable"),
-                null);
-    }
-
     /** A name such as {@code OPERATION_ACTIVE}. Newer servers may add codes. */
     public String getCode() {
         return code;

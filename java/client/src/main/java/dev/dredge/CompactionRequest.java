@@ -10,9 +10,9 @@ import org.apache.fluss.metadata.TablePath;
 
 /** What to compact, and how. Immutable. The server checks it when it is submitted. */
 public final class CompactionRequest {
-    private final Map<String, Object> arguments;
+    private final Map<String, String> arguments;
 
-    private CompactionRequest(Map<String, Object> arguments) {
+    private CompactionRequest(Map<String, String> arguments) {
         this.arguments = arguments;
     }
 
@@ -82,18 +82,29 @@ public final class CompactionRequest {
     }
 
     private CompactionRequest with(String name, String value) {
-        Map<String, Object> changed = new LinkedHashMap<>(arguments);
+        Map<String, String> changed = new LinkedHashMap<>(arguments);
         changed.compute(name, (key, old) -> value);
         return new CompactionRequest(changed);
     }
 
-    Map<String, Object> arguments() {
-        Map<String, Object> sent = new LinkedHashMap<>(arguments);
-        Object earlier = sent.remove("continue");
-        if (earlier != null) {
-            sent.put("options", "continue=" + earlier + "," + sent.getOrDefault("options", ""));
+    /** Retries repeat the token, so that a lost reply cannot start a second operation. */
+    Map<String, Object> compact(String token) {
+        return Commands.compact(token, get("mode"), get("database"), get("table"), get("partition"), options());
+    }
+
+    Map<String, Object> inspect() {
+        return Commands.inspect(null, get("mode"), get("database"), get("table"), get("partition"), options());
+    }
+
+    private String options() {
+        if (get("continue") == null) {
+            return get("options");
         }
-        return sent;
+        return "continue=" + get("continue") + "," + arguments.getOrDefault("options", "");
+    }
+
+    private String get(String name) {
+        return arguments.get(name);
     }
 
     @Override

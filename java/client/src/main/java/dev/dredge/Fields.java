@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
@@ -40,29 +41,34 @@ final class Fields {
         return field(name).map(Fields::new);
     }
 
+    Optional<CompactionException> error(String name) {
+        return object(name).map(error -> new CompactionException(
+                error.text("code").orElse("INTERNAL"),
+                error.text("message").orElse(""),
+                error.flag("retryable"),
+                null));
+    }
+
     boolean flag(String name) {
         return json.path(name).asBoolean();
     }
 
     String requiredText(String name) {
-        return text(name).orElseThrow(() -> missing(name));
+        return text(name).orElseThrow(missing(name));
     }
 
     long requiredNumber(String name) {
-        return number(name).orElseThrow(() -> missing(name));
+        return number(name).orElseThrow(missing(name));
     }
 
     Fields requiredObject(String name) {
-        return object(name).orElseThrow(() -> missing(name));
+        return object(name).orElseThrow(missing(name));
     }
 
     /** A newer server may send a value that this client lacks: that reads as {@code unknown}. */
-    <E extends Enum<E>> E constant(String name, E unknown) {
-        String value = requiredText(name);
-        return Arrays.stream(unknown.getDeclaringClass().getEnumConstants())
-                .filter(constant -> constant.name().equals(value))
-                .findFirst()
-                .orElse(unknown);
+    <E extends Enum<E>> Optional<E> constant(String name, E unknown) {
+        E[] known = unknown.getDeclaringClass().getEnumConstants();
+        return text(name).map(value -> Arrays.stream(known).filter(constant -> constant.name().equals(value)).findFirst().orElse(unknown));
     }
 
     <T> List<T> list(String name, Function<Fields, T> read) {
@@ -104,8 +110,8 @@ final class Fields {
         return Optional.ofNullable(json.get(name)).filter(value -> !value.isNull());
     }
 
-    private static CompactionException missing(String name) {
-        return unreadable("it lacks the field '" + name + "'", null);
+    static Supplier<CompactionException> missing(String name) {
+        return () -> unreadable("it lacks the field '" + name + "'", null);
     }
 
     static CompactionException unreadable(String reason, Throwable cause) {

@@ -53,18 +53,31 @@ final class Wire {
         this.timeout = timeout;
     }
 
+    /** The arguments are names and values in turn. A null value is left out. */
+    static Map<String, Object> command(String name, Object... arguments) {
+        Map<String, Object> command = new LinkedHashMap<>();
+        command.put("version", VERSION);
+        command.put("command", name);
+        for (int i = 0; i < arguments.length; i += 2) {
+            if (arguments[i + 1] != null) {
+                command.put((String) arguments[i], arguments[i + 1]);
+            }
+        }
+        return command;
+    }
+
     /** Gives the reply's result, or throws its error. */
-    Fields call(String command, Map<String, Object> arguments) throws InterruptedException {
-        return retry(new Deadline(timeout), encode(command, arguments));
+    Fields call(Map<String, Object> command) throws InterruptedException {
+        return retry(new Deadline(timeout), encode(command));
     }
 
     /**
      * As {@link #call}, with the caller's own timeout. Empty if no server could answer in time.
      */
-    Optional<Fields> callUntil(Deadline deadline, String command, Map<String, Object> arguments)
+    Optional<Fields> callUntil(Deadline deadline, Map<String, Object> command)
             throws InterruptedException {
         try {
-            return Optional.of(retry(deadline, encode(command, arguments)));
+            return Optional.of(retry(deadline, encode(command)));
         } catch (CompactionException failure) {
             if (isTransient(failure)) {
                 return Optional.empty();
@@ -145,13 +158,9 @@ final class Wire {
         return new CompactionException("INTERNAL", "Fluss's client failed: " + cause, false, cause);
     }
 
-    private static String encode(String command, Map<String, Object> arguments) {
-        Map<String, Object> request = new LinkedHashMap<>();
-        request.put("version", VERSION);
-        request.put("command", command);
-        request.putAll(arguments);
+    private static String encode(Map<String, Object> command) {
         try {
-            byte[] json = JSON.writeValueAsBytes(request);
+            byte[] json = JSON.writeValueAsBytes(command);
             return PREFIX + Base64.getUrlEncoder().withoutPadding().encodeToString(json);
         } catch (IOException impossible) {
             throw new UncheckedIOException(impossible);
@@ -165,9 +174,9 @@ final class Wire {
         } catch (IOException notJson) {
             throw Fields.unreadable("it is not JSON", notJson);
         }
-        Optional<Fields> error = reply.object("error");
+        Optional<CompactionException> error = reply.error("error");
         if (error.isPresent()) {
-            throw CompactionException.of(error.get());
+            throw error.get();
         }
         long version = reply.requiredNumber("version");
         if (version != VERSION) {

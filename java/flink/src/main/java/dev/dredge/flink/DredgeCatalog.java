@@ -60,7 +60,7 @@ final class DredgeCatalog implements InvocationHandler {
 
     private Procedure getProcedure(ObjectPath path) throws ProcedureNotExistException {
         Function<CompactionAdmin, Procedure> ours =
-                AdminProcedure.BY_NAME.get(path.getFullName().toLowerCase(Locale.ROOT));
+                Procedures.BY_NAME.get(path.getFullName().toLowerCase(Locale.ROOT));
         return ours == null
                 ? fluss.getProcedure(path)
                 : ours.apply(CompactionAdmin.of(connection()));
@@ -69,7 +69,7 @@ final class DredgeCatalog implements InvocationHandler {
     private List<String> listProcedures(String database) throws DatabaseNotExistException {
         // Fluss's own proposed compaction has four of our names, and ours are the ones that run.
         Set<String> names = new LinkedHashSet<>(fluss.listProcedures(database));
-        names.addAll(AdminProcedure.BY_NAME.keySet());
+        names.addAll(Procedures.BY_NAME.keySet());
         return new ArrayList<>(names);
     }
 

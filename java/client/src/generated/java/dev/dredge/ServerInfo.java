@@ -1,3 +1,4 @@
+// Generated from native/control/src/api by ./dev generate. Do not edit.
 package dev.dredge;
 
 import java.util.Optional;
@@ -12,26 +13,22 @@ public final class ServerInfo {
 
     /** COORDINATOR or TABLET_SERVER. */
     public String getServerType() {
-        return fields.requiredText("server_type");
+        return fields.text("server_type").orElseThrow(Fields.missing("server_type"));
     }
 
-    /** Empty for the coordinator. */
+    /** Absent for the coordinator. */
     public Optional<Integer> getServerId() {
         return fields.number("server_id").map(Long::intValue);
     }
 
     /** The host and port of its internal listener. */
     public String getAddress() {
-        return fields.requiredText("address");
+        return fields.text("address").orElseThrow(Fields.missing("address"));
     }
 
     /** READY, MISSING or DISABLED. */
     public String getStatus() {
-        return fields.requiredText("server_status");
-    }
-
-    public boolean isReady() {
-        return getStatus().equals("READY");
+        return fields.text("server_status").orElseThrow(Fields.missing("server_status"));
     }
 
     /** Why it is not ready. */
@@ -39,16 +36,17 @@ public final class ServerInfo {
         return fields.text("reason");
     }
 
+    /** Absent if Dredge is missing or could not start. */
     public Optional<String> getDredgeVersion() {
         return fields.text("dredge_version");
     }
 
-    /** Equal on TabletServers whose {@link #getLayout layout} is equal. */
+    /** Equal on TabletServers whose layout is equal. */
     public Optional<String> getLayoutFingerprint() {
         return fields.text("layout_fingerprint");
     }
 
-    /** The settings that decide how the server writes its files. */
+    /** How a TabletServer's RocksDB writes files: Bloom filter, compression and dynamic levels. The index, the format version and the compaction style follow, where they differ from Fluss 0.9.1's defaults. */
     public Optional<String> getLayout() {
         return fields.text("layout");
     }
@@ -56,6 +54,11 @@ public final class ServerInfo {
     /** What the server understands. A higher revision knows all that a lower one does. */
     public Optional<Integer> getProtocolRevision() {
         return fields.number("protocol_revision").map(Long::intValue);
+    }
+
+    /** Whether the status is READY. */
+    public boolean isReady() {
+        return getStatus().equals("READY");
     }
 
     @Override

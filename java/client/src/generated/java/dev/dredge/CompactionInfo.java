@@ -1,3 +1,4 @@
+// Generated from native/control/src/api by ./dev generate. Do not edit.
 package dev.dredge;
 
 import java.time.Instant;
@@ -12,63 +13,69 @@ public final class CompactionInfo {
         this.fields = fields;
     }
 
+    /** The id that the other calls take. */
     public String getOperationId() {
-        return fields.requiredText("operation_id");
+        return fields.text("operation_id").orElseThrow(Fields.missing("operation_id"));
     }
 
+    /** The mode. */
     public CompactionMode getMode() {
-        return fields.constant("compaction_type", CompactionMode.UNKNOWN);
+        return fields.constant("compaction_type", CompactionMode.UNKNOWN).orElseThrow(Fields.missing("compaction_type"));
     }
 
+    /** The status. */
     public CompactionStatus getStatus() {
-        return fields.constant("compaction_status", CompactionStatus.UNKNOWN);
+        return fields.constant("compaction_status", CompactionStatus.UNKNOWN).orElseThrow(Fields.missing("compaction_status"));
     }
 
-    /** Whether the status is final. This holds for a status that is newer than this client, too. */
-    public boolean hasEnded() {
-        return getEndTime().isPresent();
-    }
-
-    /** The scope's database, or "*" for the whole cluster. */
+    /** The scope's database, or <code>*</code> for the whole cluster. */
     public String getDatabaseName() {
-        return fields.requiredText("database_name");
+        return fields.text("database_name").orElseThrow(Fields.missing("database_name"));
     }
 
+    /** The scope's table. */
     public Optional<String> getTableName() {
         return fields.text("table_name");
     }
 
+    /** The scope's partitions. */
     public Optional<String> getPartitionName() {
         return fields.text("partition_name");
     }
 
+    /** When the operation was submitted. */
     public Instant getCreateTime() {
-        return Instant.ofEpochMilli(fields.requiredNumber("create_time"));
+        return fields.time("create_time").orElseThrow(Fields.missing("create_time"));
     }
 
-    /** The number of buckets: pending + running + succeeded + failed + cancelled. */
+    /** Its buckets: pending, running, succeeded, failed and cancelled ones together. */
     public long getTotal() {
-        return fields.requiredNumber("total");
+        return fields.number("total").orElseThrow(Fields.missing("total"));
     }
 
+    /** The buckets that have not started. */
     public long getPending() {
-        return fields.requiredNumber("pending");
+        return fields.number("pending").orElseThrow(Fields.missing("pending"));
     }
 
+    /** The buckets that a server has taken. */
     public long getRunning() {
-        return fields.requiredNumber("running");
+        return fields.number("running").orElseThrow(Fields.missing("running"));
     }
 
+    /** The buckets that have succeeded. */
     public long getSucceeded() {
-        return fields.requiredNumber("succeeded");
+        return fields.number("succeeded").orElseThrow(Fields.missing("succeeded"));
     }
 
+    /** The buckets that have failed. */
     public long getFailed() {
-        return fields.requiredNumber("failed");
+        return fields.number("failed").orElseThrow(Fields.missing("failed"));
     }
 
+    /** The buckets that were cancelled. */
     public long getCancelled() {
-        return fields.requiredNumber("cancelled");
+        return fields.number("cancelled").orElseThrow(Fields.missing("cancelled"));
     }
 
     /** When any bucket last moved forward. */
@@ -81,17 +88,17 @@ public final class CompactionInfo {
         return fields.time("observed_time");
     }
 
-    /** When the operation's durable record was last written. */
+    /** When the state that this answer shows was last saved. */
     public Optional<Instant> getPersistedTime() {
         return fields.time("persisted_time");
     }
 
-    /** Why the first failed bucket failed. */
+    /** The code and message of the first failure. */
     public Optional<CompactionException> getFirstError() {
-        return fields.object("first_error").map(CompactionException::of);
+        return fields.error("first_error");
     }
 
-    /** The buckets that are running now. */
+    /** The running buckets. SQL shows each as <code>shop.orders bucket 3 on server 1: COMPACTING 40% for 12 s</code>. */
     public List<BucketInfo> getCurrentExecutions() {
         return fields.list("current_executions", BucketInfo::new);
     }
@@ -106,14 +113,17 @@ public final class CompactionInfo {
         return fields.number("bytes_after");
     }
 
+    /** What the compaction has read so far, with the saved work that it continues. */
     public Optional<Long> getBytesRead() {
         return fields.number("bytes_read");
     }
 
+    /** What the compaction has written so far, with the saved work that it continues. */
     public Optional<Long> getBytesWritten() {
         return fields.number("bytes_written");
     }
 
+    /** When the operation ended. Absent until then. */
     public Optional<Instant> getEndTime() {
         return fields.time("end_time");
     }
@@ -133,9 +143,7 @@ public final class CompactionInfo {
         return fields.text("submitter");
     }
 
-    /**
-     * The share of the time, 0 to 1, spent on the buckets' own work rather than on coordination.
-     */
+    /** The share of the buckets' time, 0 to 1, spent on their own work and not on coordination. */
     public Optional<Double> getEfficiency() {
         return fields.fraction("efficiency");
     }
@@ -145,22 +153,22 @@ public final class CompactionInfo {
         return fields.number("bytes_done");
     }
 
-    /** An estimate, in which the pending buckets count as average ones. */
+    /** An estimate of the rest. Pending buckets count as average ones. */
     public Optional<Long> getBytesRemaining() {
         return fields.number("bytes_remaining");
     }
 
-    /** Bytes read and written, on average since the start or the last resume or change of rate. */
+    /** Bytes read and written, on average since the start, the last resume or the last change of rate. Absent while paused or stopping. */
     public Optional<Long> getBytesPerSecond() {
         return fields.number("bytes_per_second");
     }
 
-    /** Empty until there is a pace to go by, and while the operation is paused or stopping. */
+    /** The end at that pace. Absent until there is a pace, and while paused or stopping. */
     public Optional<Instant> getEstimatedEndTime() {
         return fields.time("estimated_end_time");
     }
 
-    /** When the servers will stop the operation, while it is active. */
+    /** While the operation is active, the earlier of <code>timeout</code> and <code>stop-at</code>. */
     public Optional<Instant> getDeadline() {
         return fields.time("deadline");
     }
@@ -175,21 +183,24 @@ public final class CompactionInfo {
         return fields.text("target_layout");
     }
 
-    /** How many files of the ended buckets had another layout than the servers' before. */
+    /** How many files of the ended buckets differed from the servers' layout. */
     public Optional<Long> getStaleFiles() {
         return fields.number("stale_files");
     }
 
-    /** Whether the background service started the operation. */
+    /** True if the background service started the operation. */
     public boolean isAutomatic() {
         return fields.flag("automatic");
     }
 
-    /**
-     * How many of the succeeded buckets have {@link BucketInfo#getNoSnapshotReason no snapshot}.
-     */
+    /** How many of the succeeded buckets have a <code>no_snapshot_reason</code>. */
     public long getWithoutSnapshot() {
         return fields.number("without_snapshot").orElse(0L);
+    }
+
+    /** Whether the status is final. This holds for a status that is newer than this client, too. */
+    public boolean hasEnded() {
+        return getEndTime().isPresent();
     }
 
     @Override
