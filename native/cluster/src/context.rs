@@ -10,7 +10,6 @@ use crate::metrics::SharedMetrics;
 use crate::permits::RequestPermits;
 use crate::storage::{Storage, Uploads};
 
-/// What all requests of one server share.
 #[derive(Clone)]
 pub struct ServerContext {
     pub storage: Storage,
@@ -22,12 +21,12 @@ pub struct ServerContext {
     pub bucket_pool: JvmThreadPool,
     pub permits: Arc<RequestPermits>,
     pub layout: String,
-    pub board: SharedMetrics,
+    pub metrics: SharedMetrics,
 }
 
 impl ServerContext {
     pub fn greeting(&self) -> Greeting {
-        let MetricsSnapshot { is_ready, obstacle, .. } = self.board.read();
+        let MetricsSnapshot { is_ready, obstacle, .. } = self.metrics.read();
         Greeting {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             layout: self.layout.clone(),

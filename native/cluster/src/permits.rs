@@ -37,7 +37,7 @@ impl RequestPermits {
                 (&self.storage, "remote storage")
             }
             Command::Inspect(_) | Command::Servers => (&self.servers, "other servers"),
-            Command::Survey { .. } | Command::RequestSnapshots { .. } => {
+            Command::Analyze { .. } | Command::RequestSnapshots { .. } => {
                 (&self.buckets, "its buckets")
             }
             Command::List

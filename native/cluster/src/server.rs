@@ -83,7 +83,7 @@ impl Server {
             bucket_pool: JvmThreadPool::new(threads.clone()),
             permits: Arc::default(),
             layout: config.layout,
-            board: SharedMetrics::default(),
+            metrics: SharedMetrics::default(),
         };
         let (zookeeper, session) = ZooKeeper::start(config.zookeeper)?;
         let runtime = (Builder::new_current_thread()
@@ -141,7 +141,7 @@ impl Server {
     }
 
     pub fn snapshot(&self) -> MetricsSnapshot {
-        self.context.board.read()
+        self.context.metrics.read()
     }
 
     /// The reply to a client's request, in JSON.

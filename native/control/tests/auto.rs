@@ -48,7 +48,7 @@ fn target(table: &str, bucket: u32) -> Target {
 
 fn analysis(bytes: u64, freed: u64) -> BucketAnalysis {
     let mut analysis = BucketAnalysis::default();
-    (analysis.survey.census.live_bytes, analysis.survey.reclaim.bytes_freed) = (bytes, freed);
+    (analysis.lsm.stats.live_bytes, analysis.lsm.reclaim.bytes_freed) = (bytes, freed);
     analysis
 }
 
@@ -100,7 +100,7 @@ fn only_a_large_enough_gain_is_worth_a_run() {
     assert!(!is_picked(BucketAnalysis { has_unflushed_rows: true, ..analysis(100 * MB, 50 * MB) }));
 
     let mut fragments = analysis(MB, 0);
-    (fragments.survey.census.files, fragments.survey.tiny_files) = (100, 40);
+    (fragments.lsm.stats.files, fragments.lsm.tiny_files) = (100, 40);
     assert!(is_picked(fragments));
 }
 

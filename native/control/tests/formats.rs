@@ -99,7 +99,7 @@ fn the_messages_of_revision_1_are_understood() {
         let encoded = URL_SAFE_NO_PAD.encode(request.to_string());
         match Command::parse(&format!("{mark}{encoded}")).unwrap() {
             Command::Hello => assert!(open_reply::<Greeting>(&reply).unwrap().is_ready),
-            Command::Survey { .. } => {
+            Command::Analyze { .. } => {
                 let analyses: Vec<dredge_core::Result<BucketAnalysis>> =
                     open_reply(&reply).unwrap();
                 assert!(matches!(analyses[..], [Ok(_), Err(_)]));

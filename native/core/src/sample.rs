@@ -36,16 +36,18 @@ struct KeyPrefix {
     offsets: Vec<u64>,
 }
 
-/// `bytes_before` gives, for each key, about how much data has a lower one.
+/// `bytes_before` gives, for each key, about how many bytes lie before it.
 /// `None` if the keys cannot be told apart by their first 64 bytes.
 pub fn places(
     mut bytes_before: impl FnMut(&[Key]) -> Result<Vec<u64>>,
 ) -> Result<Option<Vec<SampleRange>>> {
     let end = Key(vec![u8::MAX; MAX_KEY_BYTES]);
     let bytes = bytes_before(std::slice::from_ref(&end))?.pop().unwrap_or(0);
-    let (start, offsets) = (Key::default(), spread(bytes));
+    let start = Key::default();
+    let offsets = spread(bytes);
     let all = KeyPrefix { start, end, bits: 0, bytes, bytes_before: 0, offsets };
-    let (mut ranges, mut done) = (vec![all], Vec::new());
+    let mut ranges = vec![all];
+    let mut done = Vec::new();
     loop {
         done.extend(ranges.extract_if(.., |range| !range.can_be_halved()));
         if ranges.is_empty() {

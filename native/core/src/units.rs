@@ -1,4 +1,4 @@
-//! Sizes and durations as people write them. Sizes are binary, as in Fluss.
+//! Sizes and durations as people write them. Sizes are binary: a kb is 1,024 bytes.
 
 use std::time::Duration;
 

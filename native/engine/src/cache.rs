@@ -1,4 +1,4 @@
-//! Turns a bucket's listing into the planner's model, reading each file's properties once.
+//! Turns a list of live files into an `Lsm`, and reads each file's properties only once.
 
 use std::collections::HashMap;
 use std::fs;
@@ -32,7 +32,8 @@ struct CachedFile {
 
 impl<'a> TablePropertiesCache<'a> {
     pub fn open(family: &'a dyn ColumnFamily) -> Result<Self> {
-        let (folder, settings) = (family.identity()?.folder, family.settings()?);
+        let folder = family.location()?.folder;
+        let settings = family.settings()?;
         Ok(Self { family, settings, folder, blobs: BlobFiles::default(), known: HashMap::new() })
     }
 
@@ -127,7 +128,8 @@ impl<'a> TablePropertiesCache<'a> {
             return Ok(());
         }
         let version = || self.property("rocksdb.current-super-version-number");
-        let (before, live_bytes) = (version()?, self.property("rocksdb.live-blob-file-size")?);
+        let before = version()?;
+        let live_bytes = self.property("rocksdb.live-blob-file-size")?;
         let paths: Vec<PathBuf> = blob_files(&self.folder).collect();
         let found_bytes: u64 =
             paths.iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();

@@ -13,11 +13,11 @@ use crate::options_file;
 ///
 /// Once an open database has been closed, every call fails as `Interrupted`.
 pub trait ColumnFamily: Sync {
-    fn identity(&self) -> Result<FamilyLocation>;
+    fn location(&self) -> Result<FamilyLocation>;
 
     /// The options in effect.
     fn settings(&self) -> Result<LsmSettings> {
-        let FamilyLocation { folder, column_family } = self.identity()?;
+        let FamilyLocation { folder, column_family } = self.location()?;
         options_file::read(&folder, &column_family.0)
     }
 

@@ -24,7 +24,7 @@ pub(crate) fn flush_bytes(family: &dyn ColumnFamily) -> Result<u64> {
 pub fn wait_before_flush(family: &dyn ColumnFamily, limits: &Limits) -> Result<Option<Wait>> {
     let bytes = flush_bytes(family)?;
     let needed = bytes.saturating_add(limits.reserved_disk()).saturating_mul(2);
-    if bytes == 0 || needed <= family.free_disk_bytes(&family.identity()?.folder)? {
+    if bytes == 0 || needed <= family.free_disk_bytes(&family.location()?.folder)? {
         return Ok(None);
     }
     let reason = format!("flushing the memtables needs {} of free disk", format_size(needed));

@@ -6,7 +6,7 @@ use dredge_core::lsm::Lsm;
 use crate::ColumnFamily;
 use crate::cache::TablePropertiesCache;
 
-/// The live files as the planner sees them. It changes nothing, and flushes nothing.
+/// The live files as the picker sees them. It changes nothing, and flushes nothing.
 pub fn read_lsm(family: &dyn ColumnFamily) -> Result<Lsm> {
     let mut cache = TablePropertiesCache::open(family)?;
     cache.measure_blobs()?;

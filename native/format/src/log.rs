@@ -47,7 +47,8 @@ impl<F: Read + Seek> Reader<F> {
 
     /// `None` at the end. Damage gives [`io::ErrorKind::InvalidData`].
     pub fn next_record(&mut self) -> io::Result<Option<Vec<u8>>> {
-        let (mut record, mut has_begun) = (Vec::new(), false);
+        let mut record = Vec::new();
+        let mut has_begun = false;
         self.is_torn = false;
         while let Some(kind) = self.append_fragment(&mut record)? {
             match (kind, has_begun) {
@@ -57,7 +58,10 @@ impl<F: Read + Seek> Reader<F> {
                     return Ok(Some(record));
                 }
                 (FULL..=LAST, _) => return Err(self.damage("is out of order")),
-                _ => (record, has_begun) = (Vec::new(), false),
+                _ => {
+                    record.clear();
+                    has_begun = false;
+                }
             }
         }
         self.is_torn |= has_begun;
@@ -81,7 +85,8 @@ impl<F: Read + Seek> Reader<F> {
             self.is_torn = true;
             return Ok(None);
         };
-        let (start, length) = (record.len(), u64::from(u16::from_le_bytes([low, high])));
+        let start = record.len();
+        let length = u64::from(u16::from_le_bytes([low, high]));
         let room = self.room() % BLOCK_BYTES;
         // As for RocksDB, whatever reaches past the end of the file is torn.
         if !self.take(length.min(room), record)? {
@@ -132,7 +137,8 @@ impl<F: Read + Seek> Reader<F> {
 pub fn encode(length: u64, records: &[Vec<u8>]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for record in records {
-        let (mut rest, mut is_first) = (record.as_slice(), true);
+        let mut rest = record.as_slice();
+        let mut is_first = true;
         while is_first || !rest.is_empty() {
             let room = (BLOCK_BYTES - (length + bytes.len() as u64) % BLOCK_BYTES) as usize;
             if room < HEADER_BYTES {
@@ -150,7 +156,8 @@ pub fn encode(length: u64, records: &[Vec<u8>]) -> Vec<u8> {
             bytes.extend((fragment.len() as u16).to_le_bytes());
             bytes.push(kind);
             bytes.extend(fragment);
-            (rest, is_first) = (left, false);
+            rest = left;
+            is_first = false;
         }
     }
     bytes

@@ -105,7 +105,7 @@ impl Compaction {
         let family = &JavaColumnFamily::new(host, job.threads)?;
         let context = RunContext { family, compactor: family, host: &NoHost, job, limits, control };
         let outcome = dredge_engine::run(&context)?;
-        let FamilyLocation { folder, column_family } = family.identity()?;
+        let FamilyLocation { folder, column_family } = family.location()?;
         let Done { report, names } = &mut *self.done.lock().unwrap_or_else(PoisonError::into_inner);
         report.add(outcome.report());
         names.push(column_family.0);

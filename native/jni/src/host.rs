@@ -95,8 +95,8 @@ impl<'a> JavaHost<'a> {
 impl SharedHost {
     pub fn ask<T: DeserializeOwned>(&self, request: &impl Serialize) -> Result<T> {
         let (reply, replies) = sync_channel(1);
-        let (request, has_low_priority) =
-            (encode(request)?, self.has_low_priority.load(Ordering::Relaxed));
+        let request = encode(request)?;
+        let has_low_priority = self.has_low_priority.load(Ordering::Relaxed);
         let sent = self.questions.send(HostCall { request, has_low_priority, reply });
         let reply = sent.ok().and_then(|()| replies.recv().ok());
         open(&reply.ok_or_else(|| internal("A thread lent by Java ended early"))??)

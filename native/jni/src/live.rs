@@ -41,9 +41,9 @@ impl JavaColumnFamily {
 }
 
 impl ColumnFamily for JavaColumnFamily {
-    fn identity(&self) -> Result<FamilyLocation> {
-        let identity: FamilyLocation = self.host.ask(&RocksCall::Identity)?;
-        Ok(FamilyLocation { folder: on_disk(&identity.folder), ..identity })
+    fn location(&self) -> Result<FamilyLocation> {
+        let location: FamilyLocation = self.host.ask(&RocksCall::Identity)?;
+        Ok(FamilyLocation { folder: on_disk(&location.folder), ..location })
     }
 
     fn live_files(&self) -> Result<Vec<LiveFile>> {

@@ -21,7 +21,8 @@ pub(crate) struct ClosedFamily<'a> {
 
 impl ClosedFamily<'_> {
     fn base_level(&self) -> Result<usize> {
-        let (settings, levels) = (self.settings()?, self.family.levels());
+        let settings = self.settings()?;
+        let levels = self.family.levels();
         let bytes = |level| levels.get(&level).map_or(0, |(_, bytes)| *bytes);
         Ok(settings.base_level(&(0..settings.levels).map(bytes).collect::<Vec<_>>()))
     }
@@ -32,7 +33,7 @@ impl ClosedFamily<'_> {
 }
 
 impl ColumnFamily for ClosedFamily<'_> {
-    fn identity(&self) -> Result<FamilyLocation> {
+    fn location(&self) -> Result<FamilyLocation> {
         let column_family = Key(self.family.name.clone());
         Ok(FamilyLocation { folder: self.database.folder.clone(), column_family })
     }

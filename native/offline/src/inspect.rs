@@ -34,8 +34,9 @@ pub struct FamilyInspection {
     pub levels: Vec<Level>,
     pub blob_bytes: u64,
     pub layouts: Vec<LayoutUse>,
-    /// `None` for a kind of column family that the planner does not know.
-    pub survey: Option<LsmAnalysis>,
+    /// `None` for a kind of column family that the picker does not know.
+    #[serde(rename = "survey")]
+    pub analysis: Option<LsmAnalysis>,
     pub advice: Option<Mode>,
     /// Why `compact` would refuse this column family.
     pub refusal: Option<Error>,
@@ -46,7 +47,7 @@ pub struct Level {
     pub level: usize,
     pub files: u64,
     pub bytes: u64,
-    /// Known together with the survey.
+    /// Known together with the analysis.
     pub entries: Option<u64>,
     pub tombstones: Option<u64>,
     pub range_deletions: Option<u64>,
@@ -130,15 +131,15 @@ fn describe_family(
             range_deletions: sum(|file| file.properties.range_deletions),
         }
     };
-    let survey =
+    let analysis =
         lsm.as_ref().map(|lsm| LsmAnalysis::of(lsm, None, DEFAULT_DISK_BUDGET)).transpose()?;
     Ok(FamilyInspection {
         name: family.label(),
         levels: family.levels().into_iter().map(level).collect(),
         blob_bytes: family.blob_bytes(),
         layouts: lsm.as_ref().map(layouts).unwrap_or_default(),
-        advice: survey.and_then(|survey| survey.advice()),
-        survey,
+        advice: analysis.and_then(|analysis| analysis.advice()),
+        analysis,
         refusal,
     })
 }
@@ -146,9 +147,13 @@ fn describe_family(
 fn layouts(lsm: &Lsm) -> Vec<LayoutUse> {
     let mut uses: Vec<LayoutUse> = Vec::new();
     for file in lsm.files() {
-        let (layout, stale) = (file.properties.layout, lsm.is_stale(file));
+        let layout = file.properties.layout;
+        let stale = lsm.is_stale(file);
         match uses.iter_mut().find(|found| (found.layout, found.stale) == (layout, stale)) {
-            Some(found) => (found.files, found.bytes) = (found.files + 1, found.bytes + file.bytes),
+            Some(found) => {
+                found.files += 1;
+                found.bytes += file.bytes;
+            }
             None => uses.push(LayoutUse { layout, stale, files: 1, bytes: file.bytes }),
         }
     }

@@ -22,8 +22,8 @@ impl JavaColumnFamily {
 }
 
 impl ColumnFamily for JavaColumnFamily {
-    fn identity(&self) -> Result<FamilyLocation> {
-        self.0.identity()
+    fn location(&self) -> Result<FamilyLocation> {
+        self.0.location()
     }
 
     fn live_files(&self) -> Result<Vec<LiveFile>> {

@@ -117,7 +117,8 @@ fn targets(args: &CompactArgs, databases: &[Found]) -> Result<Vec<Option<PathBuf
     let Some(output) = &args.output else { return Ok(vec![None; databases.len()]) };
     let mut targets: Vec<Option<PathBuf>> = Vec::new();
     for Found { root, path, .. } in databases {
-        let (mut target, real_root) = (output.clone(), real_path(root)?);
+        let mut target = output.clone();
+        let real_root = real_path(root)?;
         if real_path(output)?.starts_with(&real_root) {
             return Err(Error::invalid("--output lies inside a DIR. Name a folder outside it."));
         }
@@ -156,7 +157,8 @@ fn compact_all<'a>(
     let done: Vec<&Summary> = results.successes().filter(|summary| summary.finished).collect();
     if done.len() > 1 && !terminal.is_json() {
         let sum = |bytes: fn(&&Summary) -> u64| format_size(done.iter().map(bytes).sum());
-        let (before, after) = (sum(|s| s.bytes_before), sum(|s| s.bytes_after));
+        let before = sum(|s| s.bytes_before);
+        let after = sum(|s| s.bytes_after);
         terminal.print(&format!("{} databases: {before} -> {after}", done.len()))?;
     }
     results.finish().map(|exit| if is_cut_short { Exit::Interrupted } else { exit })

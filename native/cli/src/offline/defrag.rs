@@ -53,7 +53,8 @@ pub struct DefragArgs {
 }
 
 pub fn run(args: DefragArgs, terminal: &Terminal) -> Result<Exit> {
-    let (start, interrupt) = (Instant::now(), Interrupt::watch()?);
+    let start = Instant::now();
+    let interrupt = Interrupt::watch()?;
     let decoded = args.prefix_hex.map(hex::decode).transpose().map_err(|_| {
         Error::invalid("--prefix-hex takes two hexadecimal digits for each byte, such as 00ff.")
     })?;

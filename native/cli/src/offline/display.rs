@@ -34,7 +34,8 @@ pub fn supervise<T>(
 ) -> T {
     let bar = terminal.bar(template);
     let display = Display { terminal, bar, activity: Mutex::default(), later_bytes: 0.into() };
-    let (display, control) = (&display, &RunControl::default());
+    let display = &display;
+    let control = &RunControl::default();
     let (working, ended) = channel::<()>();
     let result = std::thread::scope(|scope| {
         scope.spawn(move || {

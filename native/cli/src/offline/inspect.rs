@@ -75,12 +75,13 @@ fn describe_family(family: &FamilyInspection) -> String {
         bytes => format!(", and {} in blob files", format_size(bytes)),
     };
     let layouts = family.layouts.iter().map(|found| {
-        let (stale, size) = (if found.stale { "stale " } else { "" }, format_size(found.bytes));
+        let stale = if found.stale { "stale " } else { "" };
+        let size = format_size(found.bytes);
         format!("{size} in {} {stale}file(s): {}", found.files, found.layout)
     });
-    let verdict = match (&family.refusal, &family.survey) {
+    let verdict = match (&family.refusal, &family.analysis) {
         (Some(error), _) => Some(format!("Cannot be compacted: {error}")),
-        (None, survey) => survey.as_ref().map(|survey| advise(survey, family.advice)),
+        (None, analysis) => analysis.as_ref().map(|analysis| advise(analysis, family.advice)),
     };
     let lines = [draw_levels(family)].into_iter().chain(layouts).chain(verdict);
     format!("Column family {name}: {}{blobs}{}", format_size(bytes), indented(lines))
@@ -105,18 +106,19 @@ fn draw_levels(family: &FamilyInspection) -> String {
     table.to_string()
 }
 
-fn advise(survey: &LsmAnalysis, advice: Option<Mode>) -> String {
+fn advise(analysis: &LsmAnalysis, advice: Option<Mode>) -> String {
     let Some(mode) = advice else {
         return "Advice: none. The files show little to gain, though they cannot show rows that \
                 were overwritten."
             .into();
     };
-    let estimate = survey.estimate(mode);
+    let estimate = analysis.estimate(mode);
     let gain = match mode {
         Mode::Reclaim => format!("free about {}", format_size(estimate.bytes_freed)),
-        Mode::Optimize => format!("merge {} tiny files", survey.tiny_files),
-        Mode::Migrate => format!("renew {} stale files", survey.census.stale_files),
+        Mode::Optimize => format!("merge {} tiny files", analysis.tiny_files),
+        Mode::Migrate => format!("renew {} stale files", analysis.stats.stale_files),
     };
-    let (mode, written) = (mode.to_string().to_lowercase(), format_size(estimate.bytes_written));
+    let mode = mode.to_string().to_lowercase();
+    let written = format_size(estimate.bytes_written);
     format!("Advice: dredge compact --mode {mode} would {gain}, and write about {written}.")
 }

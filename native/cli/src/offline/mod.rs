@@ -36,7 +36,9 @@ struct Found {
 impl Folders {
     /// A database that is named twice counts once. Also says what was skipped.
     fn find(&self) -> Result<(Vec<Found>, Vec<Error>)> {
-        let (mut found, mut seen, mut skipped) = (Vec::new(), HashSet::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut seen = HashSet::new();
+        let mut skipped = Vec::new();
         for root in &self.folders {
             let search = match self.recursive {
                 true => databases_under(root)?,

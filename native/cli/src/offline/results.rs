@@ -45,7 +45,8 @@ impl<'a, T: Serialize> DatabaseResults<'a, T> {
             Ok(value) => self.terminal.print(&format!("{}{}", shown(path), describe(value)))?,
             Err(error) => self.terminal.note(&format!("error: {}: {error}", shown(path))),
         }
-        let (path, error) = (path.to_string_lossy().into_owned(), result.as_ref().err().cloned());
+        let path = path.to_string_lossy().into_owned();
+        let error = result.as_ref().err().cloned();
         self.databases.push(DatabaseResult { path, result: result.ok(), error });
         Ok(())
     }

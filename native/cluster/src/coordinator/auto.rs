@@ -13,7 +13,7 @@ use dredge_core::{ErrorCode, Result};
 use tracing::{info, warn};
 
 use crate::clock::{new_id, now};
-use crate::fluss::{Catalog, Peers, survey};
+use crate::fluss::{Catalog, Peers, analyze};
 use crate::storage::Storage;
 use crate::zookeeper::ZkConnection;
 
@@ -25,7 +25,7 @@ pub struct Auto {
     pub zookeeper: ZkConnection,
     pub storage: Storage,
     pub peers: Peers,
-    /// Fails once another coordinator has taken the seat.
+    /// Fails once another coordinator has taken the leader node.
     pub fence: Txn,
 }
 
@@ -57,8 +57,8 @@ impl Auto {
         }
         let last_end = last.as_ref().and_then(|last| last.end.as_ref());
         let Some(request) = self.settings.due(&state, last_end, now()) else { return Ok(true) };
-        let roster = Catalog(&self.zookeeper).roster().await?;
-        if !roster.all_understand(Revision::AUTOMATIC_OPERATIONS) {
+        let servers = Catalog(&self.zookeeper).live_servers().await?;
+        if !servers.all_understand(Revision::AUTOMATIC_OPERATIONS) {
             return Ok(false);
         }
 
@@ -77,7 +77,8 @@ impl Auto {
             return Ok(true);
         };
         self.storage.write_plan(&id, &plan).await?;
-        (state.operation, state.is_unsettled) = (Some(id.clone()), true);
+        state.operation = Some(id.clone());
+        state.is_unsettled = true;
         let claim = submission.claim(&vacancy, id.clone(), plan.total(), None, now());
         if self.zookeeper.commit(&remember(claim, &state)).await? {
             info!("Operation {id} is automatic: RECLAIM of {} buckets.", plan.total());
@@ -98,9 +99,12 @@ impl Auto {
             Err(error) if error.code == ErrorCode::InvalidArgument => return Ok(Plan::default()),
             all => all?.only(|target| self.settings.covers(&target.group)),
         };
-        let (mut candidates, mut unseen, mut unknown) = (Vec::new(), 0, 0);
-        let (budget, deadline) = (request.options.disk_budget, Instant::now() + ANALYSIS_TIMEOUT);
-        survey(&self.zookeeper, &self.peers, &all, budget, deadline, &mut |target, analysis| {
+        let mut candidates = Vec::new();
+        let mut unseen = 0;
+        let mut unknown = 0;
+        let budget = request.options.disk_budget;
+        let deadline = Instant::now() + ANALYSIS_TIMEOUT;
+        analyze(&self.zookeeper, &self.peers, &all, budget, deadline, &mut |target, analysis| {
             match analysis {
                 Ok(analysis) => {
                     unknown += u32::from(analysis.expired.is_none());
@@ -131,8 +135,8 @@ impl Auto {
         operation: Option<&Operation>,
     ) -> Result<(Plan, BTreeMap<u32, BucketResult>)> {
         let Some(operation) = operation else { return Ok(Default::default()) };
-        let (plan, results) =
-            (self.storage.read_plan(&operation.id), self.storage.results(operation, |_| true));
+        let plan = self.storage.read_plan(&operation.id);
+        let results = self.storage.results(operation, |_| true);
         match tokio::try_join!(plan, results) {
             Err(error) if error.code == ErrorCode::DamagedRecord => {
                 warn!("The background service goes on without its last results. {error}");

@@ -66,7 +66,7 @@ pub struct CoordinatorDriver {
     auto: JoinSet<Result<bool>>,
     auto_due: Millis,
     are_servers_ready: bool,
-    board: SharedMetrics,
+    metrics: SharedMetrics,
     posted_at: Millis,
 }
 
@@ -78,8 +78,8 @@ impl CoordinatorDriver {
         pool: JvmThreadPool,
         context: &ServerContext,
     ) -> Self {
-        let ServerContext { storage, uploads, peers, board, .. } = context.clone();
-        board.post(false, metrics::of_operation(&ZkState::default(), 0, now()));
+        let ServerContext { storage, uploads, peers, metrics, .. } = context.clone();
+        metrics.post(false, metrics::of_operation(&ZkState::default(), 0, now()));
         let cleanup_ms = settings.cleanup_interval_ms;
         // Often enough to be there before each of Fluss's periodic snapshots.
         let retry_ms = match snapshots.interval_ms {
@@ -103,7 +103,7 @@ impl CoordinatorDriver {
             auto: JoinSet::new(),
             auto_due: 0,
             are_servers_ready: true,
-            board,
+            metrics,
             posted_at: 0,
         }
     }
@@ -118,7 +118,7 @@ impl CoordinatorDriver {
             if let Err(error) = outcome {
                 warn!("The coordinator waits for ZooKeeper. {error}");
             }
-            self.board.post(false, self.board.read().metrics);
+            self.metrics.post(false, self.metrics.read().metrics);
             tokio::time::sleep(RETRY_DELAY).await;
         }
     }
@@ -137,7 +137,7 @@ impl CoordinatorDriver {
         self.active = None;
         self.auto.abort_all();
         self.auto.detach_all();
-        self.board
+        self.metrics
             .post(true, metrics::of_operation(&ZkState::default(), self.failed_buckets, now()));
         info!("Dredge is ready, and stands by until this coordinator leads Fluss.");
         while is_standby.load(Ordering::SeqCst) {
@@ -237,9 +237,9 @@ impl CoordinatorDriver {
 
     fn post(&mut self, cache: &ZkCache) {
         self.posted_at = now();
-        self.board.check(cache.zk());
+        self.metrics.check(cache.zk());
         let metrics = metrics::of_operation(cache.zk(), self.failed_buckets, self.posted_at);
-        self.board.post(true, metrics);
+        self.metrics.post(true, metrics);
     }
 
     fn poll_auto(&mut self, cache: &ZkCache) {
@@ -283,7 +283,8 @@ impl CoordinatorDriver {
     fn clean_up_if_due(&mut self, cache: &ZkCache) {
         let Some(fence) = self.rules.fence(cache.zk()) else { return };
         self.operation_cleanup.run_if_due(|| {
-            let (zookeeper, storage) = (cache.connection().clone(), self.storage.clone());
+            let zookeeper = cache.connection().clone();
+            let storage = self.storage.clone();
             let retention = self.settings.retention;
             async move {
                 operation_cleaner::sweep(&zookeeper, &storage, fence, retention).await?;
@@ -291,7 +292,8 @@ impl CoordinatorDriver {
             }
         });
         self.snapshot_cleanup.run_if_due(|| {
-            let (zookeeper, cleaner) = (cache.connection().clone(), self.snapshot_cleaner.clone());
+            let zookeeper = cache.connection().clone();
+            let cleaner = self.snapshot_cleaner.clone();
             async move { cleaner.sweep(&zookeeper).await }
         });
     }

@@ -19,8 +19,8 @@ pub async fn sweep(
 ) -> Result<()> {
     // Each list is taken before the one that decides about it, so nothing new looks orphaned.
     zookeeper.sync().await?;
-    let idempotencies = entries(zookeeper, Node::REQUESTS).await?;
-    let records = entries(zookeeper, Node::OPERATIONS).await?;
+    let requests = entries(zookeeper, Node::REQUESTS).await?;
+    let operations = entries(zookeeper, Node::OPERATIONS).await?;
     let mut zk = ZkState::default();
     zookeeper.read_into(&mut zk, &[Node::Active]).await?;
     if let Some(Stored { value: Err(error), .. }) = &zk.active_node {
@@ -29,7 +29,7 @@ pub async fn sweep(
 
     let mut versions = std::collections::BTreeMap::new();
     let mut times = Vec::new();
-    for (node, entry) in records {
+    for (node, entry) in operations {
         let is_newer = Stored::<Operation>::decode(&node, &entry.bytes, 0).newer().is_some();
         if let Node::Operation(id) = node {
             versions.insert(id.clone(), entry.version);
@@ -42,11 +42,11 @@ pub async fn sweep(
     let expired = retention.expired(times, active, now());
     let kept: BTreeSet<_> = versions.keys().filter(|id| !expired.contains(id)).cloned().collect();
 
-    let idempotencies = idempotencies.into_iter().filter_map(|(node, entry)| {
-        let idempotency = Stored::<IdempotencyRecord>::decode(&node, &entry.bytes, entry.version);
-        idempotency.newer().is_none().then(|| ((node, entry.version), idempotency.value.ok()))
+    let requests = requests.into_iter().filter_map(|(node, entry)| {
+        let record = Stored::<IdempotencyRecord>::decode(&node, &entry.bytes, entry.version);
+        record.newer().is_none().then(|| ((node, entry.version), record.value.ok()))
     });
-    for (node, version) in expired_idempotency_records(idempotencies.collect(), &kept) {
+    for (node, version) in expired_idempotency_records(requests.collect(), &kept) {
         zookeeper.commit(&fence.clone().delete(node, version)).await?;
     }
     let mut removed = Vec::new();

@@ -115,11 +115,11 @@ impl SnapshotCleaner {
         let mut silent = BTreeSet::new();
         for batch in targets.chunks(BUCKETS_PER_REQUEST) {
             let catalog = Catalog(zookeeper);
-            let roster = catalog.roster().await?;
+            let live = catalog.live_servers().await?;
             let mut by_leader = BTreeMap::<ServerId, Vec<BucketId>>::new();
             for (target, (_, location)) in batch.iter().zip(catalog.locate(batch).await?) {
                 if let Location::Leader(server) = location
-                    && roster.understands(server, Revision::SNAPSHOT_REQUESTS)
+                    && live.understands(server, Revision::SNAPSHOT_REQUESTS)
                     && !silent.contains(&server)
                 {
                     by_leader.entry(server).or_default().push(target.id());

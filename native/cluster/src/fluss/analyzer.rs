@@ -21,7 +21,7 @@ const REQUEST_TIMEOUT: Duration = Duration::from_secs(8);
 type Take<'a> = dyn FnMut(Target, Result<BucketAnalysis>) + Send + 'a;
 
 /// Gives `take` every bucket of the plan once, with an error for those that were not seen.
-pub async fn survey(
+pub async fn analyze(
     zookeeper: &ZkConnection,
     peers: &Peers,
     plan: &Plan,
@@ -83,11 +83,12 @@ impl Analyzer<'_> {
         if asked.is_empty() || time_left < REQUEST_WORK {
             return Ok(false);
         }
-        let (disk_budget, timeout_ms) = (self.disk_budget, millis(REQUEST_WORK.min(time_left / 2)));
+        let disk_budget = self.disk_budget;
+        let timeout_ms = millis(REQUEST_WORK.min(time_left / 2));
         let mut requests = Vec::new();
         for (_, LeaderQueue { peer, queue, .. }) in &asked {
             let buckets = queue.iter().take(BUCKETS_PER_REQUEST).map(Target::id).collect();
-            requests.push((peer.clone(), Command::Survey { buckets, disk_budget, timeout_ms }));
+            requests.push((peer.clone(), Command::Analyze { buckets, disk_budget, timeout_ms }));
         }
         let answers = self.peers.ask(requests, REQUEST_TIMEOUT.min(time_left)).await?;
         for ((id, leader), answer) in asked.into_iter().zip(answers) {

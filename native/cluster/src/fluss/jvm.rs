@@ -33,7 +33,7 @@ pub trait FileSystem {
 
 /// Reads a few of a database's rows, past its block cache.
 pub trait Rows {
-    /// For each key, about how much data has a lower one.
+    /// For each key, about how many bytes lie before it.
     fn bytes_before(&self, keys: &[Key]) -> Result<Vec<u64>>;
     /// Each value has a big-endian timestamp at `offset`. Those up to `old_up_to` count as old.
     fn count_stamps(&self, probes: &[Probe], offset: usize, old_up_to: i64) -> Result<Vec<Stamps>>;

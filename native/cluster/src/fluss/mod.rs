@@ -7,7 +7,7 @@ mod metadata;
 mod peers;
 mod pool;
 
-pub(crate) use analyzer::survey;
+pub(crate) use analyzer::analyze;
 pub(crate) use catalog::Catalog;
 pub use jvm::{
     Caller, FileSystem, Fluss, LiveFamily, LocalSnapshot, Peer, PeerReply, PeerRequest, Probe,

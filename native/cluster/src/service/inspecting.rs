@@ -7,7 +7,7 @@ use dredge_control::rules::inspection::ClusterInspection;
 use dredge_core::Result;
 
 use super::Service;
-use crate::fluss::{Right, survey};
+use crate::fluss::{Right, analyze};
 use crate::tablet::{analyze_buckets, request_snapshots};
 
 const HELLO_TIMEOUT: Duration = Duration::from_secs(5);
@@ -32,8 +32,9 @@ impl Service<'_> {
         request.scope = self.canonicalize(&request, earlier.as_ref()).await?;
         let plan = self.plan(&request, earlier.as_ref()).await?;
         let mut inspection = ClusterInspection::default();
-        let (peers, budget) = (&self.context.peers, request.options.disk_budget);
-        survey(&self.zookeeper, peers, &plan, budget, deadline, &mut |target, analysis| {
+        let peers = &self.context.peers;
+        let budget = request.options.disk_budget;
+        analyze(&self.zookeeper, peers, &plan, budget, deadline, &mut |target, analysis| {
             inspection.add(&target, analysis)
         })
         .await?;

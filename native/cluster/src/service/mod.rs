@@ -29,7 +29,7 @@ pub struct Service<'a> {
 }
 
 impl Service<'_> {
-    /// A request that has spent its time `queued` does nothing: its client has given up.
+    /// A request that was `queued` past its timeout is dropped, since its client has given up.
     pub async fn answer(&self, command: Command, queued: Duration) -> Result<Response> {
         let timed_out = || {
             Error::new(
@@ -71,7 +71,7 @@ impl Service<'_> {
             Command::Inspect(arguments) => return self.inspect(&arguments, deadline).await,
             Command::Servers => return self.servers().await,
             Command::Hello => return Ok(Response::Greeting(self.context.greeting())),
-            Command::Survey { buckets, disk_budget, timeout_ms } => {
+            Command::Analyze { buckets, disk_budget, timeout_ms } => {
                 let timeout = Duration::from_millis(timeout_ms).min(REQUEST_TIMEOUT);
                 return self.analyze_own(buckets, disk_budget, Instant::now() + timeout).await;
             }

@@ -69,8 +69,8 @@ impl Service<'_> {
         Ok((plan, buckets))
     }
 
-    /// Adds the slots to a record, reading both again if the coordinator wrote in between. In a
-    /// busy operation it always may have; a bucket then shows as pending for one reply too long.
+    /// Adds the slots to a record, and reads both again if the coordinator wrote in between. After
+    /// a few tries it gives what it has. A bucket may then still show as pending in this reply.
     pub(super) async fn with_slots(
         &self,
         mut operation: Operation,
@@ -90,7 +90,7 @@ impl Service<'_> {
         }
     }
 
-    /// With the active place. Fails if a newer server wrote any of them.
+    /// With the active node. Fails if a newer server wrote any of them.
     pub(super) async fn read_slots(&self) -> Result<ZkState> {
         let mut zk = ZkState::default();
         let mut nodes = self.zookeeper.slots().await?;

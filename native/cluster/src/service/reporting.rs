@@ -30,8 +30,9 @@ impl Service<'_> {
         let (operation, zk) = self.with_slots(operation).await?;
         let (plan, statuses) = self.page(&operation, &zk, offset).await?;
         let targets = (offset..operation.total).filter_map(|index| plan.target(index));
-        let (mut unchecked, mut buckets, start) =
-            (targets.zip(statuses).peekable(), Vec::new(), Instant::now());
+        let mut unchecked = targets.zip(statuses).peekable();
+        let mut buckets = Vec::new();
+        let start = Instant::now();
         while unchecked.peek().is_some() && start.elapsed() < PAGE_TIME {
             let batch = unchecked.by_ref().take(BATCH);
             buckets

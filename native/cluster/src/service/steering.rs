@@ -11,7 +11,7 @@ use tracing::info;
 use super::Service;
 use crate::fluss::Right;
 
-/// A pause mostly takes a step and a snapshot, so the reply can mostly say PAUSED.
+/// Usually enough for a step and a snapshot, so that the reply can say PAUSED.
 const PAUSE_TIMEOUT: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_millis(100);
 

@@ -30,8 +30,8 @@ impl Service<'_> {
             return Ok(first.id);
         }
         let scope = self.canonicalize(&request, earlier.as_ref()).await?;
-        let (request, submitter) =
-            (Request { scope, ..request }, self.caller.principal().to_owned());
+        let request = Request { scope, ..request };
+        let submitter = self.caller.principal().to_owned();
         self.start_or_find(
             &Submission { key, request, submitter, is_automatic: false },
             earlier.as_ref(),
@@ -71,7 +71,8 @@ impl Service<'_> {
         request: &Request,
         earlier: Option<&Operation>,
     ) -> Result<Plan> {
-        let (catalog, storage) = (Catalog(&self.zookeeper), &self.context.storage);
+        let catalog = Catalog(&self.zookeeper);
+        let storage = &self.context.storage;
         let Some(earlier) = earlier else { return catalog.plan(&request.scope).await };
         request.check_continues(&earlier.request)?;
         // It may have ended, with more results, since it was read.
@@ -90,7 +91,7 @@ impl Service<'_> {
         catalog.without_dropped(&unfinished).await
     }
 
-    /// Clean-up removes a plan that loses the race for the place.
+    /// Clean-up removes a plan that loses the race to become active.
     async fn start_or_find(
         &self,
         submission: &Submission,
@@ -98,7 +99,7 @@ impl Service<'_> {
     ) -> Result<OperationId> {
         let request @ Request { mode, scope, options } = &submission.request;
         loop {
-            // In this order: if an earlier try claims the place meanwhile, its receipt is seen.
+            // Read in this order, so that we see an earlier try that has just become active.
             let active = self.zookeeper.read(&Node::Active).await?;
             match self.answer_to(&submission.key).await? {
                 Some(first) if first.request == *request => return Ok(first.id),
@@ -116,7 +117,8 @@ impl Service<'_> {
                 }
                 Admission::Vacant(vacancy) => {
                     let (plan, layout) = self.prepare(request, earlier).await?;
-                    let (id, total) = (new_id(), plan.total());
+                    let id = new_id();
+                    let total = plan.total();
                     self.context.storage.write_plan(&id, &plan).await?;
                     let claim = submission.claim(&vacancy, id.clone(), total, layout, now());
                     if self.zookeeper.commit(&claim).await? {
@@ -140,28 +142,28 @@ impl Service<'_> {
         self.read_slots().await?;
         let plan = self.plan(request, earlier).await?;
         let start = Instant::now();
-        let roster = loop {
-            let roster = Catalog(&self.zookeeper).roster().await?;
-            match self.check_leaders(&plan, &roster).await {
-                Ok(()) => break roster,
+        let servers = loop {
+            let servers = Catalog(&self.zookeeper).live_servers().await?;
+            match self.check_leaders(&plan, &servers).await {
+                Ok(()) => break servers,
                 Err(error) if start.elapsed() >= READINESS_TIMEOUT => return Err(error),
                 Err(_) => tokio::time::sleep(POLL).await,
             }
         };
-        let layout = if request.mode == Mode::Migrate { roster.common_layout()? } else { None };
+        let layout = if request.mode == Mode::Migrate { servers.common_layout()? } else { None };
         earlier.map_or(Ok(()), |earlier| earlier.check_same_layout(layout.as_deref()))?;
         Ok((plan, layout))
     }
 
-    async fn check_leaders(&self, plan: &Plan, roster: &LiveServers) -> Result<()> {
+    async fn check_leaders(&self, plan: &Plan, servers: &LiveServers) -> Result<()> {
         let mut targets = plan.targets().peekable();
-        while !roster.is_complete() && targets.peek().is_some() {
+        while !servers.is_complete() && targets.peek().is_some() {
             let batch: Vec<Target> = targets.by_ref().take(LOOKUP_BATCH).collect();
             for (target, (_, location)) in
                 batch.iter().zip(Catalog(&self.zookeeper).locate(&batch).await?)
             {
                 if let Location::Leader(leader) = location {
-                    roster.check_leader(target, leader)?;
+                    servers.check_leader(target, leader)?;
                 }
             }
         }

@@ -41,15 +41,15 @@ fn analyze_open_bucket(
     tablet: &Tablet,
     disk_budget: u64,
 ) -> Result<BucketAnalysis> {
-    let lsm = read_lsm(fluss)?;
-    let mut survey = LsmAnalysis::of(&lsm, tablet.rows, disk_budget)?;
-    let expired = expiry::estimate(fluss, &lsm, tablet.row_ttl, now())?
-        .map(|expiry| Expired { bytes: survey.note_expired(expiry.share), latest: expiry.latest });
+    let files = read_lsm(fluss)?;
+    let mut lsm = LsmAnalysis::of(&files, tablet.rows, disk_budget)?;
+    let expired = expiry::estimate(fluss, &files, tablet.row_ttl, now())?
+        .map(|expiry| Expired { bytes: lsm.note_expired(expiry.share), latest: expiry.latest });
     Ok(BucketAnalysis {
-        survey,
+        lsm,
         log_offset: tablet.log_offset,
         snapshot_bytes: tablet.snapshot_bytes,
-        has_unflushed_rows: lsm.has_unflushed(),
+        has_unflushed_rows: files.has_unflushed(),
         expired,
     })
 }

@@ -47,7 +47,8 @@ pub fn sample(rows: &dyn Rows, ttl: RowTtl, now: Millis) -> Result<Option<Expiry
     let expired_up_to = now.cast_signed().saturating_sub_unsigned(ttl.millis);
     let found = rows.count_stamps(&probes, ttl.timestamp_offset, expired_up_to)?;
 
-    let (mut seen_shares, mut expired_shares) = (0.0, 0.0);
+    let mut seen_shares = 0.0;
+    let mut expired_shares = 0.0;
     for (place, Stamps { bytes, old_bytes, .. }) in places.iter().zip(&found) {
         if *bytes > 0 {
             seen_shares += place.shares as f64;

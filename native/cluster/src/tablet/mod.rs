@@ -52,7 +52,7 @@ pub struct ExecutorDriver {
     limits: Option<(OperationId, Arc<Limits>)>,
     reply_sender: UnboundedSender<(JobId, WorkerReply)>,
     replies: UnboundedReceiver<(JobId, WorkerReply)>,
-    board: SharedMetrics,
+    metrics: SharedMetrics,
 }
 
 impl ExecutorDriver {
@@ -64,7 +64,7 @@ impl ExecutorDriver {
         threads: Arc<dyn Threads>,
         context: &ServerContext,
     ) -> Self {
-        let ServerContext { layout, board, uploads, .. } = context.clone();
+        let ServerContext { layout, metrics, uploads, .. } = context.clone();
         let task_threads = settings.task_threads;
         let registration = ServerRegistration {
             incarnation,
@@ -73,10 +73,11 @@ impl ExecutorDriver {
             revision: Revision::CURRENT,
         };
         let rules = Executor::new(server, registration, settings.control_interval_ms);
-        board.post(false, rules.metrics(now()));
+        metrics.post(false, rules.metrics(now()));
         let is_registered = Arc::new(AtomicBool::new(false));
         // The session knows of a lost connection sooner than a driver that waits for a reply.
-        let (session, flag) = (zookeeper.clone(), is_registered.clone());
+        let session = zookeeper.clone();
+        let flag = is_registered.clone();
         let is_connected = move || flag.load(Ordering::SeqCst) && session.current().is_ok();
         let (reply_sender, replies) = unbounded_channel();
         Self {
@@ -96,7 +97,7 @@ impl ExecutorDriver {
             limits: None,
             reply_sender,
             replies,
-            board,
+            metrics,
         }
     }
 
@@ -109,7 +110,7 @@ impl ExecutorDriver {
             if actions.is_empty() {
                 self.wait().await;
             }
-            // Orders go first: they rest on the view as it is now, and a commit can take long.
+            // Orders go first: they rest on the state as it is now, and a commit can take long.
             let txns: Vec<Txn> = actions.into_iter().filter_map(|a| self.perform(a)).collect();
             for txn in txns {
                 if let Some(cache) = &mut self.cache {
@@ -136,7 +137,7 @@ impl ExecutorDriver {
             (None, _) => return Ok(()),
         };
         cache.refresh().await?;
-        self.board.check(cache.zk());
+        self.metrics.check(cache.zk());
         let is_registered = self.rules.is_registered(cache.zk());
         if let Some(((active, _), (operation, limits))) =
             cache.zk().active().zip(self.limits.as_ref())
@@ -167,14 +168,15 @@ impl ExecutorDriver {
     }
 
     fn post(&self) {
-        self.board.post(self.is_registered.load(Ordering::SeqCst), self.rules.metrics(now()));
+        self.metrics.post(self.is_registered.load(Ordering::SeqCst), self.rules.metrics(now()));
     }
 
     fn check(&mut self, outcome: Result<()>) {
         if let Err(error) = outcome {
             warn!("No step or commit starts until ZooKeeper is back. {error}");
             self.is_registered.store(false, Ordering::SeqCst);
-            (self.cache, self.reopen_at) = (None, now() + RETRY_MS);
+            self.cache = None;
+            self.reopen_at = now() + RETRY_MS;
         }
     }
 
@@ -191,7 +193,8 @@ impl ExecutorDriver {
             ExecutorAction::Commit(txn) => return Some(txn),
             ExecutorAction::Open(id, assignment, options) => {
                 let limits = self.limits_for(&assignment, &options);
-                let (shared, replies) = (self.shared.clone(), self.reply_sender.clone());
+                let shared = self.shared.clone();
+                let replies = self.reply_sender.clone();
                 let reply = move |reply| drop(replies.send((id, reply)));
                 let worker = Worker::start(&*self.threads, assignment, limits, shared, reply);
                 self.workers.insert(id, worker);

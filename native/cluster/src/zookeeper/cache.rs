@@ -1,4 +1,4 @@
-//! A view of Dredge's nodes that watches keep up to date.
+//! A copy of Dredge's nodes that watches keep up to date.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -23,7 +23,7 @@ pub enum Interest {
     Server(ServerId),
 }
 
-/// Events are lost while a connection is down, so after any error open a new mirror.
+/// Events are lost while a connection is down, so after any error open a new cache.
 pub struct ZkCache {
     connection: ZkConnection,
     interest: Interest,
@@ -104,7 +104,7 @@ impl ZkCache {
         Ok(())
     }
 
-    /// False if another write came first. Afterwards the view shows what became of it.
+    /// False if another write came first. Afterwards the state shows what became of it.
     pub async fn commit(&mut self, txn: Txn) -> Result<bool> {
         let has_applied = self.connection.commit(&txn).await?;
         if !has_applied {

@@ -1,4 +1,4 @@
-//! ZooKeeper: a session that renews itself, reads and transactions, and a watched mirror.
+//! ZooKeeper: a session that renews itself, reads and transactions, and a watched cache.
 
 mod cache;
 mod config;

@@ -60,7 +60,8 @@ pub enum Command {
 
     // From one server to another.
     Hello,
-    Survey {
+    #[serde(rename = "survey")]
+    Analyze {
         buckets: Vec<BucketId>,
         disk_budget: u64,
         #[serde(rename = "patience_ms")]
@@ -133,7 +134,7 @@ impl Command {
     }
 
     fn is_for_peer(&self) -> bool {
-        matches!(self, Self::Hello | Self::Survey { .. } | Self::RequestSnapshots { .. })
+        matches!(self, Self::Hello | Self::Analyze { .. } | Self::RequestSnapshots { .. })
     }
 }
 

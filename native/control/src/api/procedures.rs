@@ -84,8 +84,8 @@ pub const PROCEDURES: &[Procedure] = &[
         name: "report_compaction",
         arguments: &[ID, Argument::OptionalText("format")],
         columns: Columns::Report,
-        help: "Shows what was removed, and what remote storage still holds. It gives a row for each \
-               line of `'text'`, or one row of `'json'`.",
+        help: "Shows what was removed, and what remote storage still holds. It gives a row for \
+               each line of `'text'`, or one row of `'json'`.",
     },
     Procedure {
         name: "inspect_kv",

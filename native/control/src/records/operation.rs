@@ -13,8 +13,8 @@ use crate::unknown::{UnknownFields, keep_unknown_fields};
 /// A random name for one run of one server process.
 pub type Incarnation = String;
 
-/// The cluster's one place for an operation. Only submitting, steering and ending write it, so a
-/// reservation that checks its version conflicts with a cancel and not with routine progress.
+/// Names the cluster's one active operation. Only submitting, steering and ending write it. So a
+/// reservation that checks its version fails after a cancel, but not after routine progress.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
 pub struct ActiveNode {
@@ -136,7 +136,7 @@ pub struct IdempotencyRecord {
     pub time: Millis,
 }
 
-/// The content of the coordinator's seat and of the epoch node.
+/// The content of the leader node and of the epoch node.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct LeaderNode {
     pub incarnation: Incarnation,

@@ -66,14 +66,14 @@ impl Assignment {
     }
 }
 
-/// Writing this is the dispatch.
+/// A bucket is dispatched when its server writes this.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reservation {
     pub incarnation: Incarnation,
     pub start_time: Millis,
     pub progress: BucketProgress,
     pub progress_time: Millis,
-    /// Written before a commit: the result that holds if Fluss has its snapshot.
+    /// Written before a commit: the result to record if Fluss turns out to have the snapshot.
     #[serde(rename = "note")]
     pub commit_intent: Option<BucketResult>,
     /// Unfinished work whose commit Fluss has confirmed. Its snapshot may be gone by the time that

@@ -1,4 +1,4 @@
-//! ZooKeeper as the rules see it: named nodes, a view of them, and transactions.
+//! ZooKeeper as the rules see it: named nodes, their last known state, and transactions.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ pub struct SlotId {
     pub lane: u32,
 }
 
-/// `Epoch`, `ActiveNode` and slots are never deleted: their versions would start again, and an old
+/// `Epoch`, `Active` and slots are never deleted: their versions would start again, and an old
 /// compare-and-set could then succeed.
 ///
 /// Read several nodes in their sort order. Slots are then never older than the operation's record.
@@ -100,7 +100,7 @@ impl<T> Stored<T> {
 }
 
 impl Stored<ActiveNode> {
-    /// The write that puts another operation, or none, in the active place.
+    /// The write that puts another operation, or none, in the active node.
     pub(crate) fn replace(&self, active: Option<ActiveOperation>) -> Txn {
         let active_node = ActiveNode { active, ..self.value.clone().unwrap_or_default() };
         Txn::default().put(Node::Active, &active_node, Some(self.version))
@@ -142,7 +142,7 @@ impl ZkState {
         }
     }
 
-    /// Whether a change of `node` matters to this view.
+    /// Whether a change of `node` matters to this state.
     pub fn follows(&self, node: &Node) -> bool {
         match node {
             Node::Operation(id) => self.operation.as_ref().is_some_and(|(read, _)| read == id),
@@ -157,7 +157,7 @@ impl ZkState {
         Some((stored.value.as_ref().ok()?.active.as_ref()?, stored.version))
     }
 
-    /// The active operation's record, or else that of the last one that this view has seen.
+    /// The active operation's record, or else that of the last one that this state has seen.
     pub fn operation(&self) -> Option<&Operation> {
         self.operation.as_ref()?.1.as_ref()?.value.as_ref().ok()
     }
@@ -174,7 +174,7 @@ impl ZkState {
         newer.next().cloned().map_or(Ok(()), Err)
     }
 
-    /// The active operation's node, if the view has not read it yet.
+    /// The active operation's node, if the state has not read it yet.
     pub fn missing_operation(&self) -> Option<Node> {
         let (active, _) = self.active()?;
         let is_read = self.operation.as_ref().is_some_and(|(id, _)| *id == active.id);

@@ -19,13 +19,13 @@ pub struct Submission {
     pub is_automatic: bool,
 }
 
-/// Joining and claiming both create the request's receipt. Whether that applied, and to which
-/// operation, is learnt by reading the receipt.
+/// Joining and claiming both create the request's [`IdempotencyRecord`]. The caller reads that
+/// record to learn whether the write applied, and which operation it got.
 #[derive(Debug, PartialEq)]
 pub enum Admission {
     /// The identical operation is active.
     Join(Txn),
-    /// Write a plan, then [`Submission::claim`] the place.
+    /// Write a plan, then call [`Submission::claim`].
     Vacant(Box<Vacancy>),
     /// An automatic operation is active. Once the write has applied, admit again.
     Preempt(Txn),
@@ -72,8 +72,8 @@ impl Submission {
                 active.id
             ))),
             Some((active, active_node)) if active.request == self.request => {
-                let idempotency = self.idempotency(active.id, now);
-                Ok(Admission::Join(idempotency.check(Node::Active, active_node.version)))
+                let txn = self.remember_request(active.id, now);
+                Ok(Admission::Join(txn.check(Node::Active, active_node.version)))
             }
             Some((active, _)) => Err(busy(format!(
                 "Operation {} is active, and a cluster runs one at a time. Wait for it to end, or \
@@ -132,7 +132,9 @@ impl Submission {
                 Txn::default().put(Node::Active, &active_node, None)
             }
         };
-        self.idempotency(id.clone(), now).put(Node::Operation(id), &operation, None).then(place)
+        self.remember_request(id.clone(), now)
+            .put(Node::Operation(id), &operation, None)
+            .then(place)
     }
 
     fn stop_time(&self, now: Millis) -> Result<Option<Millis>> {
@@ -151,7 +153,7 @@ impl Submission {
         }
     }
 
-    fn idempotency(&self, operation: OperationId, time: Millis) -> Txn {
+    fn remember_request(&self, operation: OperationId, time: Millis) -> Txn {
         Txn::default().put(
             Node::Idempotency(self.key.clone()),
             &IdempotencyRecord { operation, time },

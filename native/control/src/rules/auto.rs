@@ -10,7 +10,7 @@ use wildmatch::WildMatch;
 use crate::api::{BucketAnalysis, BucketId, Options, Request, Scope, Stop};
 use crate::records::{AutoState, BucketResult, End, Group, Outcome, Plan, Target};
 
-/// How long the place is left to an operator who was told to try again.
+/// After an operator has preempted a run, none starts for this long.
 const COURTESY_MS: u64 = 60_000;
 /// Bounds the record. The oldest are forgotten first.
 const MAX_TRIED: usize = 2000;
@@ -57,7 +57,7 @@ pub struct Candidate {
 }
 
 impl AutoSettings {
-    /// The request to make `now`, if a run is due. `last_end` is that of the memory's operation.
+    /// The request to make `now`, if a run is due. `last_end` is that of the state's operation.
     pub fn due(&self, state: &AutoState, last_end: Option<&End>, now: Millis) -> Option<Request> {
         let interval_ms = self.interval_ms?;
         let not_before = match last_end {
@@ -86,24 +86,24 @@ impl AutoSettings {
     }
 
     pub fn candidate(&self, target: Target, analysis: &BucketAnalysis) -> Option<Candidate> {
-        let BucketAnalysis { survey, log_offset, snapshot_bytes, has_unflushed_rows, expired } =
+        let BucketAnalysis { lsm, log_offset, snapshot_bytes, has_unflushed_rows, expired } =
             *analysis;
         let expired = expired.unwrap_or_default();
         // RocksDB may have shrunk the bucket by itself, and Fluss does not snapshot an idle one.
-        let bytes = survey.census.live_bytes.max(snapshot_bytes);
-        let gain_bytes = bytes - survey.census.live_bytes + survey.reclaim.bytes_freed;
+        let bytes = lsm.stats.live_bytes.max(snapshot_bytes);
+        let gain_bytes = bytes - lsm.stats.live_bytes + lsm.reclaim.bytes_freed;
         // While rows are being overwritten some are always dead, and RocksDB sees to those itself.
         let gain_share =
             if has_unflushed_rows { 0.0 } else { gain_bytes as f64 / bytes.max(1) as f64 };
         let expired_share = expired.bytes as f64 / bytes.max(1) as f64;
-        let dead_share = survey.tombstone_share().max(gain_share).max(expired_share);
+        let dead_share = lsm.tombstone_share().max(gain_share).max(expired_share);
         let is_worth_it = dead_share >= self.threshold && gain_bytes >= self.min_gain_bytes
-            || survey.tiny_share() >= self.threshold;
+            || lsm.tiny_share() >= self.threshold;
         is_worth_it.then_some(Candidate {
             target,
             stamp: log_offset.wrapping_add(expired.latest),
             gain_bytes,
-            tiny_files: survey.tiny_files,
+            tiny_files: lsm.tiny_files,
         })
     }
 }
@@ -152,8 +152,7 @@ impl AutoState {
             let id = target.id();
             let resume = saved.remove(&id);
             self.tried.retain(|(bucket, _)| *bucket != id);
-            // Resumed work leaves out what was written since it began, which may be worth a run
-            // too.
+            // Resumed work skips the rows written since it began. Those may need another run.
             self.tried.push((id, resume.map_or(stamp, |saved| saved.covered_offset)));
             plan.push(target, resume.cloned());
         }

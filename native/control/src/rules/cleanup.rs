@@ -1,4 +1,4 @@
-//! Which old operations, receipts and remote folders to remove.
+//! Which old operations, request ids and remote folders to remove.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -11,7 +11,7 @@ use crate::records::IdempotencyRecord;
 /// A plan is written before its operation is claimed, so a young folder without a record may be
 /// about to get one.
 const ORPHAN_AGE_MS: u64 = 60 * 60 * 1000;
-/// Identical requests share an operation, so there can be more receipts than operations.
+/// Identical requests share an operation, so there can be more request ids than operations.
 const MAX_IDEMPOTENCY_RECORDS: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,19 +40,17 @@ impl Retention {
     }
 }
 
-/// A damaged receipt is `None`. `kept` must have been listed after `idempotencies`.
+/// A damaged record is `None`. `kept` must have been listed after the `records`.
 pub fn expired_idempotency_records<K>(
-    mut idempotencies: Vec<(K, Option<IdempotencyRecord>)>,
+    mut records: Vec<(K, Option<IdempotencyRecord>)>,
     kept: &BTreeSet<OperationId>,
 ) -> Vec<K> {
-    idempotencies.sort_by_key(|(_, idempotency)| {
-        Reverse(idempotency.as_ref().map(|idempotency| idempotency.time))
-    });
-    let is_of_use = |idempotency: &IdempotencyRecord| kept.contains(&idempotency.operation);
-    let ranked = idempotencies.into_iter().enumerate();
+    records.sort_by_key(|(_, record)| Reverse(record.as_ref().map(|record| record.time)));
+    let is_of_use = |record: &IdempotencyRecord| kept.contains(&record.operation);
+    let ranked = records.into_iter().enumerate();
     ranked
-        .filter(|(rank, (_, idempotency))| {
-            *rank >= MAX_IDEMPOTENCY_RECORDS || !idempotency.as_ref().is_some_and(is_of_use)
+        .filter(|(rank, (_, record))| {
+            *rank >= MAX_IDEMPOTENCY_RECORDS || !record.as_ref().is_some_and(is_of_use)
         })
         .map(|(_, (key, _))| key)
         .collect()

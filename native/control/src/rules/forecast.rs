@@ -18,7 +18,8 @@ impl Forecast {
     /// `tally` includes the effort of the running buckets, and `left` has what remains of each.
     /// Nobody has looked at the pending buckets yet, so they count as average ones.
     pub fn new(tally: &Tally, left: &[u64], pending: u32, time: Millis) -> Self {
-        let (running, in_running) = (left.len() as u64, left.iter().sum::<u64>());
+        let running = left.len() as u64;
+        let in_running = left.iter().sum::<u64>();
         let effort = tally.effort;
         let average =
             (effort.bytes_done + in_running) / (u64::from(tally.measured) + running).max(1);

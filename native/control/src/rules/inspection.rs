@@ -1,4 +1,4 @@
-//! Surveys of buckets, added up by table and ranked.
+//! Analyses of buckets, added up by table and ranked.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -20,7 +20,7 @@ pub struct ClusterInspection {
 #[derive(Default)]
 struct TableSums {
     buckets: u32,
-    survey: LsmAnalysis,
+    lsm: LsmAnalysis,
     expired_bytes: u64,
     is_expiry_unknown: bool,
     unseen_buckets: u32,
@@ -34,8 +34,8 @@ impl ClusterInspection {
         let table = self.tables.entry(name).or_default();
         table.buckets += 1;
         match analysis {
-            Ok(BucketAnalysis { survey, expired, .. }) => {
-                table.survey.add(&survey);
+            Ok(BucketAnalysis { lsm, expired, .. }) => {
+                table.lsm.add(&lsm);
                 table.expired_bytes += expired.map_or(0, |expired| expired.bytes);
                 table.is_expiry_unknown |= expired.is_none();
             }
@@ -51,23 +51,23 @@ impl ClusterInspection {
     /// The most worthwhile first. Without a `mode`, each table is estimated for its advice.
     pub fn ranked(self, mode: Option<Mode>) -> Vec<TableInspection> {
         let row = |((database_name, table_name), table): ((String, String), TableSums)| {
-            let survey = table.survey;
-            let compaction_type = mode.or(survey.advice());
-            let estimate = compaction_type.map(|mode| survey.estimate(mode)).unwrap_or_default();
+            let lsm = table.lsm;
+            let compaction_type = mode.or(lsm.advice());
+            let estimate = compaction_type.map(|mode| lsm.estimate(mode)).unwrap_or_default();
             let unknown = table.is_expiry_unknown.then_some(Advice::Unknown);
-            let expired_share = table.expired_bytes as f64 / survey.census.live_bytes.max(1) as f64;
+            let expired_share = table.expired_bytes as f64 / lsm.stats.live_bytes.max(1) as f64;
             let is_share_known = !table.is_expiry_unknown && table.unseen_buckets < table.buckets;
             TableInspection {
                 database_name,
                 table_name,
                 buckets: table.buckets,
-                bytes: survey.census.live_bytes,
-                files: survey.census.files,
-                tombstones: survey.census.tombstones,
-                tombstone_share: survey.tombstone_share(),
-                tiny_files: survey.tiny_files,
-                stale_bytes: survey.stale_bytes,
-                advice: survey.advice().map(Advice::Run).or(unknown),
+                bytes: lsm.stats.live_bytes,
+                files: lsm.stats.files,
+                tombstones: lsm.stats.tombstones,
+                tombstone_share: lsm.tombstone_share(),
+                tiny_files: lsm.tiny_files,
+                stale_bytes: lsm.stale_bytes,
+                advice: lsm.advice().map(Advice::Run).or(unknown),
                 compaction_type,
                 estimated_bytes_rewritten: estimate.bytes_rewritten,
                 estimated_bytes_freed: estimate.bytes_freed,

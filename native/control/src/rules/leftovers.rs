@@ -24,7 +24,7 @@ pub struct Cleanup {
     /// In the shared folder. Most of them are gone already.
     pub unused_files: BTreeSet<String>,
     pub removes_own_folder: bool,
-    /// Only a further snapshot brings the end nearer, and Fluss takes none of an idle bucket.
+    /// The rest can go only after another snapshot, and Fluss takes none of an idle bucket.
     pub needs_snapshot: bool,
     /// Nothing more can be left, so the record can go.
     pub is_final: bool,

@@ -56,7 +56,7 @@ impl Metric {
     }
 }
 
-/// Of the active operation, or else of the last one that this view has seen. Always the same
+/// Of the active operation, or else of the last one that this state has seen. Always the same
 /// metrics, in the same order. `failed_buckets` counts those of all operations.
 pub fn of_operation(zk: &ZkState, failed_buckets: u64, now: Millis) -> Vec<Metric> {
     let status = zk.operation().map(|operation| CompactionInfo::new(operation, zk, now));

@@ -1,7 +1,8 @@
 //! What each server decides. The coordinator and the executor are state machines.
 //!
 //! A machine reads a `ZkState` and returns actions. That state may be stale, and a write's reply
-//! may be lost. So every write is a compare-and-set, and the machine learns its fate by reading again.
+//! may be lost. So every write is a compare-and-set, and the machine reads again to see if it
+//! applied.
 
 pub mod admission;
 pub mod auto;

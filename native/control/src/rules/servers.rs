@@ -94,7 +94,7 @@ impl ServerInfo {
     }
 }
 
-/// The TabletServers that Fluss knows to be up, each with its presence if it runs Dredge.
+/// The TabletServers that Fluss knows to be up, each with its registration if it runs Dredge.
 pub struct LiveServers(pub BTreeMap<ServerId, Option<ServerRegistration>>);
 
 impl LiveServers {

@@ -52,7 +52,7 @@ impl ZooKeeper {
         gone.iter().for_each(|node| self.notify(node));
     }
 
-    /// What a full read covers. The operation's record is read once the view names it.
+    /// What a full read covers. The operation's record is read once the state names it.
     pub fn all_for(&self, server: Option<ServerId>) -> BTreeSet<Node> {
         let nodes = self.nodes.keys().filter(|node| !matches!(node, Node::Operation(_)));
         nodes.filter(|node| concerns(server, node)).cloned().collect()

@@ -38,7 +38,8 @@ impl<'a> CompactionInputs<'a> {
         if !self.runs[level].is_empty() {
             return Some(self);
         }
-        let (files, gap) = (lsm.level(level), self.runs[level].start);
+        let files = lsm.level(level);
+        let gap = self.runs[level].start;
         let neighbours = gap.saturating_sub(1)..files.len().min(gap + 1);
         let smaller = neighbours.min_by_key(|index| files[*index].bytes)?;
         let mut runs = self.runs;
@@ -72,7 +73,7 @@ impl<'a> CompactionInputs<'a> {
         keys.map(|(first, last)| Self { lsm, runs, first, last })
     }
 
-    /// The closure of one run of files in `level`, compacted into `output_level`.
+    /// All that a step takes to compact one run of files in `level` into `output_level`.
     pub fn of_run(
         lsm: &'a Lsm,
         level: usize,

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-/// How many bytes of a key say where it lies in a span.
+/// How many bytes of a key say where it lies in a range.
 const PLACES: usize = 6;
 
 /// Hexadecimal in JSON.
@@ -26,7 +26,8 @@ impl Key {
 
     /// The bytes from `offset` on as a number that is written with these `digits`.
     fn number_at(&self, offset: usize, digits: &RangeInclusive<u8>) -> f64 {
-        let (zero, highest) = (*digits.start(), *digits.end());
+        let zero = *digits.start();
+        let highest = *digits.end();
         let bytes = self.0.iter().skip(offset).chain(std::iter::repeat(&0)).take(PLACES);
         let base = f64::from(highest - zero) + 1.0;
         bytes.fold(0.0, |number, byte| {
@@ -40,7 +41,7 @@ impl KeyRange {
         self.first <= *last && *first <= self.last
     }
 
-    /// A guess at the share of this span's keys that lie at or after `key`.
+    /// A guess at the share of this range's keys that lie at or after `key`.
     pub fn share_from(&self, key: &Key) -> f64 {
         if *key <= self.first {
             return 1.0;

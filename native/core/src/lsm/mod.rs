@@ -1,4 +1,4 @@
-//! One column family's files, as the planner sees them.
+//! One column family's files, as the picker sees them.
 
 mod blobs;
 mod file;
@@ -22,6 +22,8 @@ pub use settings::LsmSettings;
 
 /// No real file has this number.
 const UNFLUSHED: u64 = 0;
+/// A file is tiny if more than this many would fit in one of the target size.
+const TINY_FILES_PER_FILE: u64 = 8;
 
 #[derive(Clone, Debug)]
 pub struct Lsm {
@@ -160,7 +162,7 @@ impl Lsm {
     }
 
     pub fn is_tiny(&self, file: &File) -> bool {
-        file.bytes < self.file_bytes(file.level) / 8
+        file.bytes < self.file_bytes(file.level) / TINY_FILES_PER_FILE
     }
 
     /// A tiny file by itself would come out of a compaction the same.

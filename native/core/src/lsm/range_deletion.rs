@@ -41,13 +41,14 @@ impl Lsm {
                 let from = (&deletion.from).max(&holder.range.first);
                 let to = (&deletion.to).min(&holder.range.last);
                 for place @ (level, index) in self.older_between(from, to, deletion.seqno) {
-                    let (File { range, bytes, .. }, by) =
-                        (&self.level(level)[index], holder.number);
+                    let File { range, bytes, .. } = &self.level(level)[index];
+                    let by = holder.number;
                     if *from <= range.first && range.last < *to {
                         whole.insert(place, Covered { by, bytes: *bytes, proved_bytes: *bytes });
                     } else {
                         let part = (1.0 - range.share_from(from), 1.0 - range.share_from(to));
-                        let (from, to) = (from.max(&range.first), to.min(&range.last));
+                        let from = from.max(&range.first);
+                        let to = to.min(&range.last);
                         partly.entry(place).or_default().push(Hit { by, from, to, part });
                     }
                 }
@@ -107,7 +108,8 @@ impl Lsm {
 
 fn union_length(mut parts: Vec<(f64, f64)>) -> f64 {
     parts.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let (mut length, mut reached) = (0.0, 0.0f64);
+    let mut length = 0.0;
+    let mut reached = 0.0f64;
     for (start, end) in parts {
         length += (end - start.max(reached)).max(0.0);
         reached = reached.max(end);

@@ -10,11 +10,14 @@ use crate::{Mode, Result};
 const WORTH_RECLAIMING: f64 = 0.1;
 /// RocksDB's own flushes leave a few tiny files in every healthy database.
 const MANY_TINY_FILES: u64 = 32;
+/// The share of tiny files from which OPTIMIZE is advised.
+const WORTH_MERGING: f64 = 0.5;
 
-/// Surveys add up, so that one can also stand for a table or a database.
+/// Analyses add up, so that one can also stand for a table or a database.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LsmAnalysis {
-    pub census: LsmStats,
+    #[serde(rename = "census")]
+    pub stats: LsmStats,
     pub entries: u64,
     /// Those that lie beside another one, and so can be merged.
     pub tiny_files: u64,
@@ -32,7 +35,7 @@ impl LsmAnalysis {
             |level| (0..lsm.level(level).len()).filter(move |i| lsm.is_in_tiny_run(level, *i));
         let estimate = |mode| Estimate::of(lsm, mode, live_rows, disk_budget);
         Ok(Self {
-            census: LsmStats::of(lsm),
+            stats: LsmStats::of(lsm),
             entries: lsm.files().fold(0, |sum, file| sum.saturating_add(file.properties.entries)),
             tiny_files: (0..=lsm.deepest_level()).flat_map(tiny_in).count() as u64,
             stale_bytes: lsm.files().filter(|file| lsm.is_stale(file)).map(|file| file.bytes).sum(),
@@ -42,8 +45,8 @@ impl LsmAnalysis {
         })
     }
 
-    /// Takes in that a compaction filter drops this share of the rows that would otherwise stay.
-    /// Gives their bytes.
+    /// Lowers the estimates for a compaction filter that drops this share of the live rows.
+    /// Gives the bytes of those rows.
     pub fn note_expired(&mut self, share: f64) -> u64 {
         let before = self.reclaim.bytes_freed;
         self.optimize.drop_share(share);
@@ -52,7 +55,7 @@ impl LsmAnalysis {
     }
 
     pub fn add(&mut self, other: &Self) {
-        self.census.add(other.census);
+        self.stats.add(other.stats);
         self.entries = self.entries.saturating_add(other.entries);
         self.tiny_files += other.tiny_files;
         self.stale_bytes += other.stale_bytes;
@@ -71,26 +74,26 @@ impl LsmAnalysis {
 
     /// Of all entries.
     pub fn tombstone_share(&self) -> f64 {
-        self.census.tombstones as f64 / self.entries.max(1) as f64
+        self.stats.tombstones as f64 / self.entries.max(1) as f64
     }
 
     /// Of all files, and 0 unless there are many.
     pub fn tiny_share(&self) -> f64 {
         match self.tiny_files {
             ..MANY_TINY_FILES => 0.0,
-            tiny_files => tiny_files as f64 / self.census.files.max(1) as f64,
+            tiny_files => tiny_files as f64 / self.stats.files.max(1) as f64,
         }
     }
 
     /// `None` if no mode is worth running.
     pub fn advice(&self) -> Option<Mode> {
-        // The census leaves out blob files, and the estimate does not.
+        // `live_bytes` leaves out blob files, and the estimate does not.
         let Estimate { bytes_freed, bytes_new, .. } = self.reclaim;
-        let bytes = self.census.live_bytes.max(bytes_freed.saturating_add(bytes_new));
+        let bytes = self.stats.live_bytes.max(bytes_freed.saturating_add(bytes_new));
         let dead_share = bytes_freed as f64 / bytes.max(1) as f64;
         if dead_share.max(self.tombstone_share()) >= WORTH_RECLAIMING {
             Some(Mode::Reclaim)
-        } else if self.tiny_share() >= 0.5 {
+        } else if self.tiny_share() >= WORTH_MERGING {
             Some(Mode::Optimize)
         } else {
             (self.stale_bytes > 0).then_some(Mode::Migrate)

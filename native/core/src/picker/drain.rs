@@ -5,8 +5,10 @@ use super::{Pick, StepKind, split};
 use crate::lsm::CompactionInputs;
 
 /// `None` when it is the sweep's turn: L0 is drained, or the base level must be emptied first.
-pub(super) fn plan(context: &PickContext) -> Option<Pick> {
-    let (lsm, target, base) = (context.lsm, context.target(), context.lsm.base_level());
+pub(super) fn pick(context: &PickContext) -> Option<Pick> {
+    let lsm = context.lsm;
+    let target = context.target();
+    let base = context.lsm.base_level();
     let old = context.old_l0_files();
     let oldest = |count: usize, output_level| {
         let files = lsm.level(0).len();

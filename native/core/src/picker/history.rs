@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-/// What the steps so far have taught. Losing it, as a resumed run does, repeats little work.
+/// A resumed run starts without it, and so repeats a little work.
 #[derive(Clone, Debug, Default)]
 pub(super) struct History {
-    /// Outputs that are as good as they get, even if they look dirty or stale.
+    /// Outputs that another step would not improve, even if they look dirty or stale.
     pub finished: BTreeSet<u64>,
     /// Outputs of a split that did not divide anything.
     pub indivisible: BTreeSet<u64>,

@@ -5,10 +5,10 @@ use super::{Pick, StepKind};
 use crate::lsm::CompactionInputs;
 use crate::{Error, ErrorCode, Result};
 
-pub(super) fn plan(context: &PickContext) -> Result<Pick> {
+pub(super) fn pick(context: &PickContext) -> Result<Pick> {
     check_outputs(context)?;
     let lsm = context.lsm;
-    let mut plan = if context.claimed.is_empty() { Pick::Done } else { Pick::Busy };
+    let mut pick = if context.claimed.is_empty() { Pick::Done } else { Pick::Busy };
     for level in 0..=lsm.deepest_level() {
         let files = lsm.level(level).len();
         for start in (0..files).filter(|index| context.needs_compaction(level, *index)) {
@@ -18,7 +18,7 @@ pub(super) fn plan(context: &PickContext) -> Result<Pick> {
                 .take_while(|index| context.needs_compaction(level, *index))
                 .filter_map(|last| CompactionInputs::of_run(lsm, level, start..last + 1, level));
             let Some(smallest) = runs.next().filter(|inputs| context.is_free(inputs)) else {
-                plan = Pick::Busy;
+                pick = Pick::Busy;
                 continue;
             };
             let larger = runs
@@ -27,7 +27,7 @@ pub(super) fn plan(context: &PickContext) -> Result<Pick> {
             return Ok(context.offer(StepKind::Rewrite, &inputs, lsm.file_bytes(level)));
         }
     }
-    Ok(plan)
+    Ok(pick)
 }
 
 fn check_outputs(context: &PickContext) -> Result<()> {

@@ -54,32 +54,33 @@ impl Picker {
         &self.sweep
     }
 
-    /// `claimed` are the spans of the steps that `lsm` does not show as complete.
+    /// `claimed` are the key ranges of the steps that `lsm` does not show as complete.
     pub fn next(&mut self, lsm: &Lsm, limits: StepLimits, claimed: &[KeyRange]) -> Result<Pick> {
         if self.sweep.follow_levels(lsm) && self.sweep.mode == Mode::Migrate {
             // A level's compression depends on which levels are in use.
             self.history.finished.clear();
         }
         if self.sweep.mode == Mode::Migrate {
-            return migrate::plan(&self.context(lsm, limits, claimed));
+            return migrate::pick(&self.context(lsm, limits, claimed));
         }
         if self.sweep.target_level == 0 {
             return Ok(universal::merge_l0(&self.context(lsm, limits, claimed)));
         }
         loop {
             if self.sweep.draining {
-                match drain::plan(&self.context(lsm, limits, claimed)) {
-                    Some(plan) => return Ok(plan),
+                match drain::pick(&self.context(lsm, limits, claimed)) {
+                    Some(pick) => return Ok(pick),
                     None => {
                         let is_put_off = self.context(lsm, limits, claimed).old_l0_files() > 0;
-                        (self.sweep.draining, self.sweep.needs_second_pass) = (false, is_put_off);
+                        self.sweep.draining = false;
+                        self.sweep.needs_second_pass = is_put_off;
                     }
                 }
             }
             match self.next_in_lanes(lsm, limits, claimed) {
                 Pick::Done if !claimed.is_empty() => return Ok(Pick::Busy),
                 Pick::Done if self.sweep.needs_second_pass => self.sweep.start_over(),
-                plan => return Ok(plan),
+                pick => return Ok(pick),
             }
         }
     }
@@ -162,10 +163,10 @@ impl Picker {
                 }
                 return Pick::Busy;
             };
-            match slice::plan(&self.context(lsm, limits, claimed), lane) {
+            match slice::pick(&self.context(lsm, limits, claimed), lane) {
                 Pick::Done => drop(self.sweep.lanes.remove(index)),
                 Pick::Busy => index += 1,
-                plan => return plan,
+                pick => return pick,
             }
         }
     }

@@ -39,6 +39,11 @@ impl LsmStats {
         }
     }
 
+    /// Freeing no more than this is not worth a mention.
+    fn little_bytes(self) -> u64 {
+        self.live_bytes / 20
+    }
+
     pub(super) fn add(&mut self, other: Self) {
         self.live_bytes += other.live_bytes;
         self.files += other.files;
@@ -76,7 +81,7 @@ pub struct Report {
     pub notes: Vec<Note>,
 }
 
-/// Keeps what a cluster stores as it was. Its tables have no blob files.
+/// Without blob files, a stored report stays as release 451ee36 wrote it.
 fn is_zero(number: &u64) -> bool {
     *number == 0
 }
@@ -99,7 +104,7 @@ impl Report {
     pub fn explain(&mut self, finished: bool, has_filter: bool, has_blob_garbage: bool) {
         let Self { before, after, .. } = *self;
         let swept = finished && self.mode != Mode::Migrate;
-        let little_freed = swept && self.bytes_freed() <= before.live_bytes / 20;
+        let little_freed = swept && self.bytes_freed() <= before.little_bytes();
         let pinned = self.pinned_bytes > 0;
         let notes = [
             (Note::PinnedBySnapshot, pinned),
@@ -150,7 +155,7 @@ impl Report {
         self.notes.extend(&other.notes);
         self.notes.sort();
         self.notes.dedup();
-        if self.bytes_freed() > self.before.live_bytes / 20 {
+        if self.bytes_freed() > self.before.little_bytes() {
             self.notes.retain(|note| !matches!(note, Note::AlreadyClean | Note::NoFilter));
         }
     }
@@ -201,7 +206,7 @@ impl fmt::Display for Report {
         if *mode == Mode::Migrate {
             writeln!(f, "  stale files {} -> {}", before.stale_files, after.stale_files)?;
         }
-        if self.bytes_freed() > self.shrinkage() + before.live_bytes / 20 {
+        if self.bytes_freed() > self.shrinkage() + before.little_bytes() {
             let why = match self.blob_bytes_freed {
                 0 => "while new rows arrived",
                 _ => "with the blob files",

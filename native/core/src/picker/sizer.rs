@@ -16,14 +16,21 @@ pub struct StepSizer {
 }
 
 impl StepSizer {
-    /// A step may be an eighth larger, and a quarter slower than the last, and still end in 2 s.
+    /// A step that is an eighth larger and a quarter slower than expected still ends in 2 s.
     const AIM: Duration = Duration::from_millis(1400);
     /// What one fast core compacts in that time, before compression.
     const MAX_RAW_BYTES: f64 = (320 << 20) as f64;
+    const BEST_COMPRESSION: f64 = 0.02;
+    const WORST_COMPRESSION: f64 = 0.6;
+    /// A slice of fewer files is mostly edge, and its edges are written twice.
+    const MIN_FILES: u64 = 3;
+    /// Large files get clean cuts. A step then needs only half as many, and this much more.
+    const LARGE_FILES_MARGIN: u64 = 16 << 20;
 
     pub fn new(lsm: &Lsm) -> Self {
         let raw_bytes: f64 = lsm.files().map(|file| file.properties.raw_bytes as f64).sum();
-        let compression = (lsm.bytes() as f64 / raw_bytes.max(1.0)).clamp(0.02, 0.6);
+        let compression = lsm.bytes() as f64 / raw_bytes.max(1.0);
+        let compression = compression.clamp(Self::BEST_COMPRESSION, Self::WORST_COMPRESSION);
         let ceiling = (Self::MAX_RAW_BYTES * compression) as u64;
         // The first step must be short on a slow core too.
         Self { step_bytes: ceiling / 3, ceiling, is_measured: false }
@@ -53,9 +60,9 @@ impl StepSizer {
 
     /// At a `rate`, a step reads and writes two seconds' worth.
     pub fn step_bytes(&self, file_bytes: u64, rate: Option<u64>) -> u64 {
-        // A slice of fewer than three files is mostly edge, and written twice. Large files make up
-        // for that with clean cuts.
-        let floor = (3 * file_bytes).min(3 * file_bytes / 2 + (16 << 20));
+        let of_small_files = Self::MIN_FILES * file_bytes;
+        let of_large_files = of_small_files / 2 + Self::LARGE_FILES_MARGIN;
+        let floor = of_small_files.min(of_large_files);
         self.step_bytes.min(rate.unwrap_or(u64::MAX)).max(floor)
     }
 
@@ -75,9 +82,10 @@ impl StepSizer {
         if scale < 1.0 {
             self.step_bytes = self.step_bytes.min(fitting);
         } else if is_typical {
-            // One quick step counts by half, unless all that came before it is a guess.
+            // Move halfway to the measured size. The first measurement replaces the guess.
             let known = if self.is_measured { self.step_bytes } else { fitting };
-            (self.step_bytes, self.is_measured) = (known.midpoint(fitting).min(self.ceiling), true);
+            self.step_bytes = known.midpoint(fitting).min(self.ceiling);
+            self.is_measured = true;
         }
     }
 }

@@ -18,7 +18,7 @@ struct SliceCandidate<'a> {
     waste_bytes: u64,
 }
 
-pub(super) fn plan<'a>(context: &PickContext<'a>, lane: &'a Lane) -> Pick {
+pub(super) fn pick<'a>(context: &PickContext<'a>, lane: &'a Lane) -> Pick {
     let mut candidates = SliceCandidates::new(context, lane).peekable();
     let Some(smallest) = candidates.next() else { return Pick::Done };
     if context.is_claimed(&smallest.inputs) {
@@ -53,12 +53,12 @@ pub(super) fn plan<'a>(context: &PickContext<'a>, lane: &'a Lane) -> Pick {
     }
 
     let inputs = with_tiny_neighbours(context, &best.inputs);
-    let mut plan =
+    let mut pick =
         context.offer(StepKind::Slice, &inputs, context.lsm.file_bytes(context.target()));
-    if let Pick::Step(step) = &mut plan {
+    if let Pick::Step(step) = &mut pick {
         step.swept = Some(Lane { from: lane.from.clone(), to: best.edge.clone() });
     }
-    plan
+    pick
 }
 
 impl SliceCandidate<'_> {
@@ -141,7 +141,8 @@ impl<'v, 'a> SliceCandidates<'v, 'a> {
     /// Where an upper file begins inside a slice's keys, the next slice writes again all that lies
     /// under that file. It also writes the rest of the output file in which the upper one begins.
     fn waste_bytes(&self, inputs: &CompactionInputs) -> u64 {
-        let (context, target) = (self.context, self.context.target());
+        let context = self.context;
+        let target = self.context.target();
         let first_left_out = |level: usize| {
             let from = self.ahead[level].start.max(inputs.runs()[level].end);
             let index = (from..self.ahead[level].end)

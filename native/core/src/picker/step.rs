@@ -1,4 +1,4 @@
-//! What the planner is told, and what it answers.
+//! What the picker is told, and what it answers.
 
 use super::sweep::Lane;
 use crate::lsm::KeyRange;
@@ -37,7 +37,7 @@ pub enum Pick {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     pub kind: StepKind,
-    /// File numbers: the whole closure.
+    /// File numbers. RocksDB adds none to them.
     pub inputs: Vec<u64>,
     pub output_level: usize,
     /// The size at which output is cut; 0 gives a file for each key.

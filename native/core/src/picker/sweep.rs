@@ -73,7 +73,8 @@ impl Sweep {
     }
 
     pub(super) fn start_over(&mut self) {
-        (self.draining, self.needs_second_pass) = (true, false);
+        self.draining = true;
+        self.needs_second_pass = false;
         self.lanes = vec![Lane { from: Key::default(), to: self.end.clone() }];
     }
 
@@ -103,10 +104,10 @@ impl Sweep {
             passed += file.bytes;
             passed - file.bytes >= total / 2
         });
+        // Each half should fill at least three quarters of a step.
+        let is_worth_halving = total / 3 * 2 > step_bytes;
         match middle.map(|file| file.range.first.clone()) {
-            Some(middle)
-                if total / 3 * 2 > step_bytes && lane.from < middle && middle < lane.to =>
-            {
+            Some(middle) if is_worth_halving && lane.from < middle && middle < lane.to => {
                 let to = std::mem::replace(&mut self.lanes[index].to, middle.clone());
                 self.lanes.push(Lane { from: middle, to });
                 true

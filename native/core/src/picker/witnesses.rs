@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::lsm::Lsm;
 
-/// The numbers and sizes of a few files that the last steps wrote. Fluss may restore a bucket from
-/// an older snapshot, or from its log. A bucket that has one of these files has not been.
+/// The numbers and sizes of a few files that the last steps wrote. Its owner may restore a
+/// database from an older copy. One that still has such a file holds the work of those steps.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Witnesses(Vec<(u64, u64)>);
 

@@ -1,4 +1,4 @@
-//! Estimates beside what the same planner then does to a simulated LSM.
+//! Estimates beside what the same picker then does to a simulated LSM.
 
 use dredge_core::Mode;
 use dredge_core::picker::{Estimate, LsmAnalysis, Pick, Picker, StepSizer, Sweep};
@@ -13,7 +13,7 @@ fn clean_bottom() -> Simulation {
     simulation
 }
 
-fn survey(simulation: &Simulation, knows_rows: bool) -> LsmAnalysis {
+fn analysis(simulation: &Simulation, knows_rows: bool) -> LsmAnalysis {
     let live_rows = knows_rows.then(|| simulation.rows().len() as u64);
     LsmAnalysis::of(&simulation.lsm(), live_rows, BUDGET).unwrap()
 }
@@ -34,7 +34,7 @@ fn run(simulation: &mut Simulation, mode: Mode) -> Estimate {
 }
 
 fn assert_foreseen(mut simulation: Simulation, knows_rows: bool, mode: Mode) {
-    let estimate = survey(&simulation, knows_rows).estimate(mode);
+    let estimate = analysis(&simulation, knows_rows).estimate(mode);
     let actual = run(&mut simulation, mode);
     let is_close = |guess: u64, truth: u64| guess.abs_diff(truth) <= truth / 10;
     assert!(is_close(estimate.bytes_rewritten, actual.bytes_rewritten), "{estimate:?} {actual:?}");
@@ -48,7 +48,7 @@ fn deletions_are_foreseen_from_the_files_alone() {
     let deletes = Traits { deletes: true, ..Traits::default() };
     simulation.add(2, (0..4000).step_by(2), 100, deletes);
     simulation.add(0, (1..8000).step_by(40), u64::MAX, deletes);
-    assert_eq!(survey(&simulation, false).advice(), Some(Mode::Reclaim));
+    assert_eq!(analysis(&simulation, false).advice(), Some(Mode::Reclaim));
     assert_foreseen(simulation, false, Mode::Reclaim);
 }
 
@@ -56,8 +56,8 @@ fn deletions_are_foreseen_from_the_files_alone() {
 fn overwritten_rows_show_only_in_the_row_count() {
     let mut simulation = clean_bottom();
     simulation.add(2, (0..8000).step_by(3), 100, Traits::default());
-    assert_eq!(survey(&simulation, false).advice(), None);
-    assert_eq!(survey(&simulation, true).advice(), Some(Mode::Reclaim));
+    assert_eq!(analysis(&simulation, false).advice(), None);
+    assert_eq!(analysis(&simulation, true).advice(), Some(Mode::Reclaim));
     assert_foreseen(simulation, true, Mode::Reclaim);
 }
 
@@ -65,18 +65,18 @@ fn overwritten_rows_show_only_in_the_row_count() {
 fn stale_files_are_foreseen() {
     let mut simulation = clean_bottom();
     simulation.add(2, 9000..12_000, 50, Traits { stale: true, ..Traits::default() });
-    assert_eq!(survey(&simulation, true).advice(), Some(Mode::Migrate));
+    assert_eq!(analysis(&simulation, true).advice(), Some(Mode::Migrate));
     assert_foreseen(simulation, true, Mode::Migrate);
 }
 
 #[test]
 fn a_clean_database_gets_no_advice_and_tiny_files_do() {
     let mut simulation = clean_bottom();
-    let clean = survey(&simulation, true);
+    let clean = analysis(&simulation, true);
     assert_eq!((clean.advice(), clean.reclaim), (None, Estimate::default()));
 
     simulation.add(3, 9000..9600, 2, Traits { clean: true, ..Traits::default() });
-    assert_eq!(survey(&simulation, true).advice(), Some(Mode::Optimize));
+    assert_eq!(analysis(&simulation, true).advice(), Some(Mode::Optimize));
 }
 
 #[test]

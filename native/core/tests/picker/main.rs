@@ -1,4 +1,4 @@
-//! The planner, on a simulated LSM.
+//! The picker, on a simulated LSM.
 
 #![cfg(test)]
 

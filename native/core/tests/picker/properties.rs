@@ -70,22 +70,22 @@ proptest! {
     })]
 
     #[test]
-    fn any_shape_can_be_surveyed(
+    fn any_shape_can_be_analysed(
         runs in runs(),
         is_universal: bool,
         live_rows in any::<Option<u16>>(),
         disk in 1..1500u64,
     ) {
         let lsm = build(&runs, is_universal).lsm();
-        let survey = LsmAnalysis::of(&lsm, live_rows.map(u64::from), disk * KB).unwrap();
-        for estimate in [survey.optimize, survey.reclaim, survey.migrate] {
+        let analysis = LsmAnalysis::of(&lsm, live_rows.map(u64::from), disk * KB).unwrap();
+        for estimate in [analysis.optimize, analysis.reclaim, analysis.migrate] {
             let bytes = estimate.bytes_freed + estimate.bytes_new;
-            prop_assert!(bytes <= lsm.bytes() + KB, "{survey:?}");
+            prop_assert!(bytes <= lsm.bytes() + KB, "{analysis:?}");
             // In a budget of less than three files, a slice is mostly edge.
             let is_bounded = estimate.bytes_rewritten <= 20 * lsm.bytes();
-            prop_assert!(is_bounded || disk < 60, "{survey:?}");
+            prop_assert!(is_bounded || disk < 60, "{analysis:?}");
         }
-        prop_assert!(survey.migrate.bytes_rewritten + KB >= survey.stale_bytes, "{survey:?}");
+        prop_assert!(analysis.migrate.bytes_rewritten + KB >= analysis.stale_bytes, "{analysis:?}");
     }
 
     #[test]
@@ -100,7 +100,8 @@ proptest! {
         let mut simulation = build(&runs, is_universal);
         let rows = simulation.rows();
         let had_l0 = !simulation.lsm().level(0).is_empty();
-        let limits = StepLimits { step_bytes: step.min(disk) * KB, disk_bytes: disk * KB, lanes: 1 };
+        let step_bytes = step.min(disk) * KB;
+        let limits = StepLimits { step_bytes, disk_bytes: disk * KB, lanes: 1 };
 
         let lsm = simulation.lsm();
         let foretold = Picker::new(Sweep::begin(mode, &lsm)).unbounded_disk_bytes(&lsm);

@@ -96,7 +96,7 @@ impl Simulation {
         newest.into_iter().filter(|(_, (_, deleted))| !deleted).map(|(key, _)| key).collect()
     }
 
-    /// Carries out the step, and tells the planner. Returns the bytes written.
+    /// Carries out the step, and tells the picker. Returns the bytes written.
     pub fn complete(&mut self, step: &Step, picker: &mut Picker) -> u64 {
         let outputs = self.apply(step);
         let written = self.levels.iter().flatten().filter(|table| outputs.contains(&table.number));

@@ -61,7 +61,7 @@ pub fn run<'a>(context: &'a RunContext<'a>) -> Result<RunOutcome> {
     if sweep.is_none() && job.mode != Mode::Migrate {
         flush(context, cache.settings(), &mut gate, &mut stats)?;
     }
-    // Stopped now, it may not have flushed, so what it sees is no place to continue from.
+    // A run that is stopped here may not have flushed. It must not be resumed from this listing.
     let has_begun = sweep.is_some() || !control.is_stopped();
     cache.measure_blobs()?;
     let listing = Listing::take(context, &mut cache)?;
@@ -77,8 +77,9 @@ pub fn run<'a>(context: &'a RunContext<'a>) -> Result<RunOutcome> {
     }
 
     std::thread::scope(|scope| {
-        let (sizer, steps, upcoming) =
-            (StepSizer::new(&listing.lsm), Steps::new(scope, context, cache.folder()), Vec::new());
+        let sizer = StepSizer::new(&listing.lsm);
+        let steps = Steps::new(scope, context, cache.folder());
+        let upcoming = Vec::new();
         let mut driver = Driver {
             context,
             cache,
@@ -137,7 +138,7 @@ impl Driver<'_, '_> {
         let held = self.stats.held_bytes();
         self.gate.occupy(held, self.steps.running().map(|step| step.disk_bytes).sum());
         let disk_bytes = self.gate.disk_bytes(self.cache.folder())?;
-        let step = match self.plan(disk_bytes)? {
+        let step = match self.pick(disk_bytes)? {
             Pick::Step(step) => step,
             Pick::Done => return Ok(Attempt::Done),
             Pick::TooLarge { disk_bytes } => {
@@ -157,7 +158,7 @@ impl Driver<'_, '_> {
         if self.context.limits.rate().is_some() {
             self.context.compactor.lower_priority();
         }
-        // Verifying takes time, in which the files may change: plan again afterwards.
+        // Verifying takes time, in which the files may change: pick again afterwards.
         if self.verify(&step)? {
             return Ok(Attempt::Again);
         }
@@ -175,16 +176,16 @@ impl Driver<'_, '_> {
         Ok(Attempt::Again)
     }
 
-    fn plan(&mut self, disk_bytes: u64) -> Result<Pick> {
+    fn pick(&mut self, disk_bytes: u64) -> Result<Pick> {
         let start = Instant::now();
         if !self.listing.is_usable(self.context)? {
             self.relist()?;
         }
         let running = self.steps.running().map(|step| &step.range);
         let claimed: Vec<KeyRange> = running.chain(self.listing.changed()).cloned().collect();
-        let plan = self.picker.next(&self.listing.lsm, self.step_limits(disk_bytes), &claimed);
+        let pick = self.picker.next(&self.listing.lsm, self.step_limits(disk_bytes), &claimed);
         self.stats.note_planning(start.elapsed());
-        plan
+        pick
     }
 
     fn relist(&mut self) -> Result<()> {
@@ -193,7 +194,8 @@ impl Driver<'_, '_> {
     }
 
     fn step_limits(&self, disk_bytes: u64) -> StepLimits {
-        let (threads, rate) = (self.context.threads(), self.context.limits.rate());
+        let threads = self.context.threads();
+        let rate = self.context.limits.rate();
         let step_limits =
             self.sizer.limits(&self.listing.lsm, self.picker.sweep(), threads, rate, disk_bytes);
         StepLimits { lanes: self.listing.lanes(threads), ..step_limits }

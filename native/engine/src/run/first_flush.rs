@@ -49,7 +49,8 @@ pub(super) fn flush(
 fn start_and_watch(context: &RunContext, gate: &mut StepGate, stats: &mut RunStats) -> Result<()> {
     let errors = Queue::of(context)?.errors;
     context.compactor.flush(Flush::Start)?;
-    let (start, version) = (Instant::now(), Queue::of(context)?.version);
+    let start = Instant::now();
+    let version = Queue::of(context)?.version;
     while !context.control.is_stopped() {
         let queue = Queue::of(context)?;
         if queue.memtables == 0 {

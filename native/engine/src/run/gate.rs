@@ -11,6 +11,11 @@ use dredge_core::{Error, ErrorCode, Result};
 use super::RunContext;
 use crate::limits::DiskShare;
 
+/// A new rate takes effect within this time.
+const MAX_RATE_PAUSE: Duration = Duration::from_millis(100);
+const MIN_PAUSE: Duration = Duration::from_millis(5);
+const MAX_PAUSE: Duration = Duration::from_millis(250);
+
 pub(super) struct StepGate<'a> {
     context: &'a RunContext<'a>,
     disk: DiskShare<'a>,
@@ -145,7 +150,7 @@ impl<'a> StepGate<'a> {
     pub fn sleep(&mut self, wait: &Wait) -> Result<()> {
         let RunContext { job, limits, control, .. } = self.context;
         if wait.kind == WaitKind::Rate {
-            control.sleep(limits.rate_delay().min(Duration::from_millis(100)));
+            control.sleep(limits.rate_delay().min(MAX_RATE_PAUSE));
             return Ok(());
         }
         if self.waited >= job.max_wait {
@@ -160,7 +165,7 @@ impl<'a> StepGate<'a> {
             ));
         }
         // Most waits are short, and a long one should not keep the database busy with questions.
-        let pause = (self.waited / 4).clamp(Duration::from_millis(5), Duration::from_millis(250));
+        let pause = (self.waited / 4).clamp(MIN_PAUSE, MAX_PAUSE);
         let start = Instant::now();
         control.sleep(pause);
         self.waited += start.elapsed();

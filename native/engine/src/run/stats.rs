@@ -34,7 +34,8 @@ pub(super) struct RunStats<'a> {
 impl<'a> RunStats<'a> {
     pub fn new(control: &'a RunControl, report: Report, bytes_done: u64) -> Self {
         control.update(|progress| {
-            (progress.phase, progress.waiting) = (RunPhase::Inspecting, None);
+            progress.phase = RunPhase::Inspecting;
+            progress.waiting = None;
             progress.bytes_done += bytes_done;
             progress.bytes_total += bytes_done;
             progress.bytes_read += report.bytes_read;
@@ -63,12 +64,17 @@ impl<'a> RunStats<'a> {
     pub fn enter(&mut self, phase: RunPhase, waiting: Option<Wait>) {
         let spent = millis(self.phase_start.elapsed());
         self.phase_start += Duration::from_millis(spent);
-        *match std::mem::replace(&mut self.phase, phase) {
+        let total = match self.phase {
             RunPhase::Inspecting => &mut self.report.inspecting_ms,
             RunPhase::Waiting => &mut self.report.waiting_ms,
             RunPhase::Compacting => &mut self.report.compacting_ms,
-        } += spent;
-        self.control.update(|progress| (progress.phase, progress.waiting) = (phase, waiting));
+        };
+        *total += spent;
+        self.phase = phase;
+        self.control.update(|progress| {
+            progress.phase = phase;
+            progress.waiting = waiting;
+        });
     }
 
     pub fn note_planning(&mut self, took: Duration) {

@@ -101,8 +101,10 @@ impl<'scope, 'a> Steps<'scope, 'a> {
     pub fn start(&mut self, step: Step, inputs: StepInputs, has_spare_disk: bool) -> Result<()> {
         let freed_last = if has_spare_disk { inputs.open_large() } else { Vec::new() };
         self.started += 1;
-        let (id, context, sender, copy) =
-            (self.started, self.context, self.sender.clone(), step.clone());
+        let id = self.started;
+        let context = self.context;
+        let sender = self.sender.clone();
+        let copy = step.clone();
         let work = move || {
             let start = Instant::now();
             let result = catch_unwind(AssertUnwindSafe(|| compact(context, &copy)))

@@ -212,7 +212,7 @@ fn what_was_pinned_before_a_stop_is_remembered() {
 #[test]
 fn it_stops_before_a_checkpoints_links_outgrow_the_budget() {
     let mock = Mock::new(30);
-    let folder = mock.identity().unwrap().folder;
+    let folder = mock.location().unwrap().folder;
     let checkpoint = tempfile::tempdir_in(&folder).unwrap();
     for file in mock.live_files().unwrap() {
         let link = checkpoint.path().join(file.path.file_name().unwrap());

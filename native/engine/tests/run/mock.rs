@@ -85,7 +85,7 @@ impl Mock {
 }
 
 impl ColumnFamily for Mock {
-    fn identity(&self) -> Result<FamilyLocation> {
+    fn location(&self) -> Result<FamilyLocation> {
         Ok(FamilyLocation {
             folder: self.folder.path().into(),
             column_family: Key(b"default".into()),

@@ -28,8 +28,8 @@ pub(super) const DATABASE_ID: u64 = SKIPPABLE + 1;
 /// Tracked WALs, notes on timestamps and notes on the MANIFEST itself. Our RocksDB knows them.
 const LAST_KNOWN_SKIPPABLE: u64 = SKIPPABLE + 11;
 
-/// The hidden column family's name in a workshop. Under its own, our RocksDB would ignore the
-/// options that it is given, and write files in its newest format.
+/// The hidden column family's name in a scratch DB. Under its real name, our RocksDB would ignore
+/// the options that it is given, and write files in its newest format.
 pub(super) const HIDDEN_ALIAS: &[u8; HIDDEN_FAMILY.len()] = b"___dredge_stats_stand_in___";
 
 /// RocksDB 11 gives this key type to a file that starts where a range deletion was cut. Versions
@@ -87,8 +87,8 @@ pub(super) struct VersionEdit {
 impl VersionEdit {
     /// `None` for malformed bytes, and for a tag that is not known.
     pub fn decode(record: &[u8]) -> Option<Self> {
-        let (mut edit, mut input) =
-            (Self::default(), Decoder { rest: record, length: record.len() });
+        let mut edit = Self::default();
+        let mut input = Decoder { rest: record, length: record.len() };
         while !input.rest.is_empty() {
             match input.number()? {
                 COMPARATOR => edit.comparator = Some(input.bytes()?.to_vec()),

@@ -85,7 +85,8 @@ impl Family {
         let mut levels = BTreeMap::<usize, (u64, u64)>::new();
         for table in self.tables.values() {
             let (files, bytes) = levels.entry(table.level).or_default();
-            (*files, *bytes) = (*files + 1, bytes.saturating_add(table.bytes));
+            *files += 1;
+            *bytes = bytes.saturating_add(table.bytes);
         }
         levels
     }

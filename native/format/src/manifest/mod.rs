@@ -45,9 +45,10 @@ impl Manifest {
         }
     }
 
-    /// The same MANIFEST, with the hidden column family under the name that a workshop uses.
+    /// The same MANIFEST, with the hidden column family under the name that a scratch DB uses.
     pub fn with_hidden_family_renamed(file: impl Read + Seek) -> io::Result<Vec<u8>> {
-        let (mut reader, mut records) = (log::Reader::new(file), Vec::new());
+        let mut reader = log::Reader::new(file);
+        let mut records = Vec::new();
         while let Some(mut record) = reader.next_record()? {
             decode(&record)?.name_hidden_family(&mut record, HIDDEN_ALIAS);
             records.push(record);

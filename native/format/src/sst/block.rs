@@ -12,7 +12,9 @@ pub(super) fn scan(block: &[u8], mut visit: impl FnMut(&[u8], &[u8]) -> Option<(
     let mut key = Vec::new();
     while !entries.is_empty() {
         let mut length = || usize::try_from(varint(&mut entries)?).ok();
-        let (shared, own, value) = (length()?, length()?, length()?);
+        let shared = length()?;
+        let own = length()?;
+        let value = length()?;
         if shared > key.len() || own > MAX_KEY_BYTES - shared {
             return None;
         }

@@ -132,7 +132,8 @@ fn parse_footer(footer: &[u8; FOOTER_BYTES], offset: u64) -> Option<(u32, BlockH
 }
 
 fn parse_metaindex(block: &[u8]) -> Option<(Filter, BlockHandle)> {
-    let (mut filter, mut properties) = (Filter::None, None);
+    let mut filter = Filter::None;
+    let mut properties = None;
     scan(block, |name, value| {
         if name == b"rocksdb.properties" {
             properties = handle(value);

@@ -26,25 +26,26 @@ pub(super) fn is_custom(name: &[u8]) -> bool {
 }
 
 pub(super) fn parse(block: &[u8]) -> Option<TableProperties> {
-    let mut table_properties = TableProperties::default();
-    let (mut used, mut configured) = (Compression::Unknown, None);
-    let mut has_entries = false;
+    let mut properties = TableProperties::default();
+    let mut used = Compression::Unknown;
+    let mut configured = None;
+    let mut entries = None;
     scan(block, |name, value| {
         let number = || varint(&mut &*value);
         let text = || str::from_utf8(value).ok();
-        table_properties.has_custom_properties |= is_custom(name);
+        properties.has_custom_properties |= is_custom(name);
         match name.strip_prefix(OWN_PREFIX).unwrap_or_default() {
-            b"num.entries" => (table_properties.entries, has_entries) = (number()?, true),
-            b"deleted.keys" => table_properties.deletions = number()?,
-            b"num.range-deletions" => table_properties.range_deletions = number()?,
-            b"merge.operands" => table_properties.merge_operands = number()?,
-            b"num.data.blocks" => table_properties.data_blocks = number()?,
-            b"data.size" => table_properties.data_bytes = number()?,
+            b"num.entries" => entries = Some(number()?),
+            b"deleted.keys" => properties.deletions = number()?,
+            b"num.range-deletions" => properties.range_deletions = number()?,
+            b"merge.operands" => properties.merge_operands = number()?,
+            b"num.data.blocks" => properties.data_blocks = number()?,
+            b"data.size" => properties.data_bytes = number()?,
             b"raw.key.size" | b"raw.value.size" => {
-                table_properties.raw_bytes = table_properties.raw_bytes.checked_add(number()?)?;
+                properties.raw_bytes = properties.raw_bytes.checked_add(number()?)?;
             }
             b"block.based.table.index.type" => {
-                table_properties.layout.index = *INDEXES.get(fixed32(value)? as usize)?;
+                properties.layout.index = *INDEXES.get(fixed32(value)? as usize)?;
             }
             b"compression" => used = compression_used(text()?),
             b"compression_options" => configured = compression_configured(text()?),
@@ -52,8 +53,8 @@ pub(super) fn parse(block: &[u8]) -> Option<TableProperties> {
         }
         Some(())
     })?;
-    table_properties.layout.compression = configured.unwrap_or(used);
-    has_entries.then_some(table_properties)
+    properties.layout.compression = configured.unwrap_or(used);
+    Some(TableProperties { entries: entries?, ..properties })
 }
 
 /// A name, or from format 7 on `manager;types;` with the types that some block ended up with.

@@ -23,7 +23,7 @@ static PLUGINS: Handles<Plugin> = Handles::new();
 struct Plugin {
     server: Server,
     outbox: Arc<Outbox>,
-    /// Set for each call, not for the process: several servers may share it, each with its log.
+    /// Set for each call, since several servers can share a process and each has its own log.
     log: Dispatch,
 }
 

@@ -97,14 +97,17 @@ pub fn dry_run(
         preparation.check_copyable()?;
         stage::check_target(output.folder, &preparation.database)?;
     }
-    let (mut total, mut column_families) = (LsmAnalysis::default(), Vec::new());
+    let mut total = LsmAnalysis::default();
+    let mut column_families = Vec::new();
     for (family, lsm) in &preparation.picked {
-        let survey = LsmAnalysis::of(lsm, None, disk_budget)?;
-        let (live_bytes, estimate) = (lsm.bytes(), survey.estimate(request.mode));
+        let analysis = LsmAnalysis::of(lsm, None, disk_budget)?;
+        let live_bytes = lsm.bytes();
+        let estimate = analysis.estimate(request.mode);
         column_families.push(FamilyEstimate { name: family.label(), live_bytes, estimate });
-        total.add(&survey);
+        total.add(&analysis);
     }
-    let (live_bytes, total) = (total.census.live_bytes, total.estimate(request.mode));
+    let live_bytes = total.stats.live_bytes;
+    let total = total.estimate(request.mode);
     let mut notes = preparation.notes;
     notes.extend(Warning::on_space(&preparation.database, &Space::of(&preparation.database)?)?);
     if total.peak_disk_bytes > disk_budget {

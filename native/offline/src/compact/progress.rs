@@ -119,8 +119,8 @@ impl ProgressFile {
     pub fn note_files(&mut self, manifest: &Manifest, names: [FileName; 2]) {
         let ours = manifest.tables().filter(|table| table.number >= self.first_number);
         self.outputs = ours.map(|table| (table.number, table.bytes)).collect();
-        (self.manifests, self.last_sequence) =
-            (names.map(FileName::number), manifest.last_sequence);
+        self.manifests = names.map(FileName::number);
+        self.last_sequence = manifest.last_sequence;
     }
 }
 

@@ -16,7 +16,7 @@ use super::{CompactRequest, FamilyReport, Preparation, Summary, Supervision};
 use crate::Warning;
 use crate::errors::{Doing, EMBED, unsupported};
 use crate::folder::disk::Ownership;
-use crate::folder::{Database, WORK_FOLDER, disk, trim_manifest};
+use crate::folder::{Database, SCRATCH_DB, WORK_FOLDER, disk, trim_manifest};
 use crate::options::Version;
 use crate::scratch_db::{Publisher, ScratchDb};
 use crate::setup::about;
@@ -120,7 +120,7 @@ impl FolderRun<'_> {
             fs::create_dir(&work).doing("create", &work)?;
         }
         Ownership::of(&database.folder)?.if_possible().give(&work)?;
-        let scratch_db = ScratchDb::open(database, &self.prepared.setup, &work.join("workshop"))?;
+        let scratch_db = ScratchDb::open(database, &self.prepared.setup, &work.join(SCRATCH_DB))?;
         if follows_crash {
             remove_orphans(database)?;
         }
@@ -132,7 +132,8 @@ impl FolderRun<'_> {
 
     /// False if it was stopped.
     fn work(&self, scratch_db: &ScratchDb, state: &RunState) -> Result<bool> {
-        let (database, Preparation { picked, setup, .. }) = (self.database(), self.prepared);
+        let database = self.database();
+        let Preparation { picked, setup, .. } = self.prepared;
         self.refuse_wide_columns_beside_blobs(scratch_db)?;
         if self.request.verify && state.progress().digests.is_empty() {
             state.progress().digests = self.verifier().digests(scratch_db, database)?;
@@ -170,8 +171,10 @@ impl FolderRun<'_> {
     fn compact(&self, column_family: &ScratchFamily, lsm: &Lsm) -> Result<bool> {
         let Supervision { limits, control, .. } = self.supervision;
         // A step of less than two files is mostly edge, and written twice.
-        let least = 2 * lsm.file_bytes(lsm.deepest_level()).min(lsm.bytes() / 8).max(1);
-        let fitting = (limits.disk_budget() / least).div_ceil(2).try_into().unwrap_or(usize::MAX);
+        let file_bytes = lsm.file_bytes(lsm.deepest_level()).min(lsm.bytes() / 8).max(1);
+        let steps_in_budget = limits.disk_budget() / (2 * file_bytes);
+        // A step also keeps the inputs of the steps beside it on disk.
+        let fitting = steps_in_budget.div_ceil(2).try_into().unwrap_or(usize::MAX);
         let job = Job {
             mode: self.request.mode,
             threads: self.request.threads.min(fitting),
@@ -187,10 +190,12 @@ impl FolderRun<'_> {
             limits,
             control,
         })?;
-        let (finished, position) = (outcome.finished, outcome.position);
+        let finished = outcome.finished;
+        let position = outcome.position;
         column_family.state.save(self.database(), |progress| match finished {
             true => {
-                let (name, report) = (column_family.family.label(), position.report);
+                let name = column_family.family.label();
+                let report = position.report;
                 progress.finished.push(FamilyReport { name, report });
                 progress.position = None;
             }
@@ -227,7 +232,7 @@ impl FolderRun<'_> {
         Verifier { prepared, request, supervision }
     }
 
-    /// After the workshop has closed. Also returns the number of rows verified.
+    /// After the scratch DB has closed. Also returns the number of rows verified.
     fn conclude(&self, state: &RunState, finished: bool) -> Result<(bool, Option<u64>)> {
         let compare = || self.verifier().compare(&state.progress().digests);
         Ok((finished, (finished && self.request.verify).then(compare).transpose()?))
@@ -235,7 +240,8 @@ impl FolderRun<'_> {
 
     /// A failure before the first step leaves the folder as it was.
     fn forget_if_nothing_done(&self, state: &RunState) {
-        let (progress, folder) = (state.progress(), &self.database().folder);
+        let progress = state.progress();
+        let folder = &self.database().folder;
         let has_steps = progress.position.is_some()
             || progress.finished.iter().any(|family| family.report.steps > 0);
         if !has_steps && !state.publisher().has_leftovers() {
@@ -252,7 +258,7 @@ impl FolderRun<'_> {
         });
         let mut reports: Vec<_> = progress.finished.iter().cloned().chain(begun).collect();
         for FamilyReport { report, .. } in &mut reports {
-            // Here no filter runs and no snapshot exists. Remarks name filters and kept operands.
+            // Here no filter runs and no snapshot exists. Warnings name filters and kept operands.
             report.notes.retain(|note| !matches!(note, Note::NoFilter | Note::PinnedBySnapshot));
             report.pinned_bytes = 0;
         }

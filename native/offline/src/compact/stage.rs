@@ -81,7 +81,8 @@ impl StagingFolder {
         };
         disk::remove(&note)?;
         self.start(source, others)?;
-        let (folder, ownership) = (self.folder(), source.ownership.if_possible());
+        let folder = self.folder();
+        let ownership = source.ownership.if_possible();
         for name in source.manifest.live_files() {
             symlink(name.within(&source.folder), name.within(&folder))
                 .doing("write in", &folder)?;
@@ -107,7 +108,8 @@ impl StagingFolder {
 
     /// Empties it, and copies all of `source` but its numbered files, its lock and `others`.
     pub fn start(&self, source: &Database, others: &[PathBuf]) -> Result<()> {
-        let (root, copy) = (&source.folder, self.folder());
+        let root = &source.folder;
+        let copy = self.folder();
         disk::remove(&copy)?;
         let is_left_out = |path: &Path| {
             let name = path.strip_prefix(root).ok().and_then(Path::to_str).unwrap_or_default();
@@ -119,7 +121,8 @@ impl StagingFolder {
         let mut folders = Vec::new();
         for entry in walk.filter_entry(|entry| !is_left_out(entry.path())) {
             let entry = entry.doing("list", root)?;
-            let (from, kind) = (entry.path(), entry.file_type());
+            let from = entry.path();
+            let kind = entry.file_type();
             let to = copy.join(from.strip_prefix(root).unwrap_or(from));
             // RocksDB's own files must not stay links: the copy would follow the original's
             // changes.

@@ -7,7 +7,7 @@ use dredge_core::units::format_size;
 use dredge_format::FileName;
 
 use super::CompactRequest;
-use crate::folder::{Database, Part, WORK_FOLDER, disk, parts};
+use crate::folder::{Database, Part, SCRATCH_DB, WORK_FOLDER, disk, parts};
 use crate::scratch_db::{Publisher, ScratchDb};
 use crate::setup::Setup;
 use crate::{Space, Warning};
@@ -58,7 +58,7 @@ pub(super) fn remove_replayed_wals(database: &Database) -> Result<()> {
 fn renew_manifest(database: &Database, request: &CompactRequest) -> Result<()> {
     let mut setup = Setup::of(database, &request.overrides)?;
     setup.unread_wal = Some("the run has dealt with it".into());
-    let place = database.folder.join(WORK_FOLDER).join("workshop");
+    let place = database.folder.join(WORK_FOLDER).join(SCRATCH_DB);
     let scratch_db = ScratchDb::open(database, &setup, &place)?;
     Publisher::new(database, &scratch_db)?.publish()
 }

@@ -7,7 +7,7 @@ use dredge_format::manifest::Family;
 use itertools::Itertools;
 
 use super::{CompactRequest, Preparation, Supervision};
-use crate::folder::{Database, WORK_FOLDER};
+use crate::folder::{Database, SCRATCH_DB, WORK_FOLDER};
 use crate::scratch_db::ScratchDb;
 use crate::scratch_db::rows::{Digest, Reading, ScanRange};
 use crate::setup::Setup;
@@ -22,7 +22,8 @@ pub(super) struct Verifier<'a> {
 
 impl Verifier<'_> {
     pub fn digests(&self, scratch_db: &ScratchDb, database: &Database) -> Result<Digests> {
-        let (threads, control) = (self.request.threads, self.supervision.control);
+        let threads = self.request.threads;
+        let control = self.supervision.control;
         let reading = Reading { threads, control, refuses_wide_columns: false };
         let digest = |family: &Family| {
             let activity = format!("reading the rows of {}", quoted(&family.label()));
@@ -40,7 +41,7 @@ impl Verifier<'_> {
         let mut setup = Setup::of(&after, &self.request.overrides)?;
         setup.unread_wal.clone_from(&self.prepared.setup.unread_wal);
         let scratch_db =
-            ScratchDb::open(&after, &setup, &folder.join(WORK_FOLDER).join("workshop"))?;
+            ScratchDb::open(&after, &setup, &folder.join(WORK_FOLDER).join(SCRATCH_DB))?;
         let after = self.digests(&scratch_db, &after)?;
         match after.iter().find(|(name, digest)| before.get(*name) != Some(digest)) {
             None => Ok(after.values().map(|digest| digest.rows).sum()),
@@ -65,8 +66,8 @@ impl Verifier<'_> {
         }
         let names = |families: Vec<&Family>| families.iter().map(|f| quoted(&f.label())).join(", ");
         let others = database.manifest.families.values().filter(|family| !self.is_picked(family));
-        let (others, kept) =
-            (names(others.collect()), names(self.prepared.with_kept_operands().collect()));
+        let others = names(others.collect());
+        let kept = names(self.prepared.with_kept_operands().collect());
         if !others.is_empty() {
             gaps.push(format!("the column families {others}"));
         }

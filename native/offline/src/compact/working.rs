@@ -1,4 +1,4 @@
-//! A column family under compaction: steps run in the workshop, and are published one by one.
+//! RocksDB as the compactor of a closed folder. Steps run in a scratch DB, and are then published.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -39,7 +39,8 @@ impl RunState {
     }
 
     pub fn save(&self, database: &Database, change: impl FnOnce(&mut ProgressFile)) -> Result<()> {
-        let (mut progress, publisher) = (self.progress(), self.publisher());
+        let mut progress = self.progress();
+        let publisher = self.publisher();
         change(&mut progress);
         progress.note_files(publisher.manifest()?, publisher.manifest_names());
         drop(publisher);
@@ -62,8 +63,8 @@ impl ScratchFamily<'_> {
 }
 
 impl ColumnFamily for ScratchFamily<'_> {
-    fn identity(&self) -> Result<FamilyLocation> {
-        self.closed().identity()
+    fn location(&self) -> Result<FamilyLocation> {
+        self.closed().location()
     }
 
     fn settings(&self) -> Result<LsmSettings> {
@@ -104,18 +105,19 @@ impl ColumnFamily for ScratchFamily<'_> {
     }
 
     fn bytes_between(&self, from: &Key, to: &Key) -> Result<u64> {
-        let (handle, range) = (self.scratch_db.handle(self.family)?, Range::new(&from.0, &to.0));
+        let handle = self.scratch_db.handle(self.family)?;
+        let range = Range::new(&from.0, &to.0);
         Ok(self.scratch_db.db.get_approximate_sizes_cf(handle, &[range]).iter().sum())
     }
 }
 
 impl Compactor for ScratchFamily<'_> {
-    /// Opening the workshop has flushed what the WALs held.
+    /// Opening the scratch DB has flushed what the WALs held.
     fn flush(&self, _: Flush) -> Result<()> {
         Ok(())
     }
 
-    /// A step checks each block that it reads, and one that fails harms only the workshop.
+    /// A step checks each block that it reads, and one that fails harms only the scratch DB.
     fn verify(&self, _file: &Path) -> Result<()> {
         Ok(())
     }

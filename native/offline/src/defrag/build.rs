@@ -55,7 +55,7 @@ struct Staged {
     rows_skipped: u64,
 }
 
-/// Or why it takes a base instead.
+/// The value, or the reason why the output must be a base instead.
 type OrBase<T> = Result<std::result::Result<T, BaseReason>>;
 
 impl Builder<'_> {
@@ -101,7 +101,8 @@ impl Builder<'_> {
 
     fn open(&self, link: &Link) -> Result<OpenCheckpoint> {
         let prepared = link.prepare(self.request)?;
-        let (database, setup) = (&prepared.database, &prepared.setup);
+        let database = &prepared.database;
+        let setup = &prepared.setup;
         let scratch_db = ScratchDb::open(database, setup, &self.scratch.join("input"))?;
         Ok(OpenCheckpoint { prepared, scratch_db })
     }
@@ -167,7 +168,8 @@ impl Builder<'_> {
     }
 
     fn reading(&self) -> Reading<'_> {
-        let (threads, control) = (self.request.threads, self.supervision.control);
+        let threads = self.request.threads;
+        let control = self.supervision.control;
         Reading { threads, control, refuses_wide_columns: true }
     }
 
@@ -180,8 +182,8 @@ impl Builder<'_> {
             return Ok(Err(BaseReason::MergeOperands));
         }
         let _locks = Locks::for_reading(&link.output)?;
-        let (mut output, new) =
-            (Database::read(&link.output, Some(&link.output))?, &input.prepared.database);
+        let mut output = Database::read(&link.output, Some(&link.output))?;
+        let new = &input.prepared.database;
         output.options.collects_all_blobs = new.options.collects_all_blobs;
         let differs = |family: &Family| {
             output.manifest.families.contains_key(&family.id)
@@ -245,7 +247,8 @@ impl Builder<'_> {
                 let more = Amount { rows, bytes: staged.bytes + delta.bytes() };
                 old.is_none_or(|old| !old.distance.after(more).is_large())
             };
-            let (new, reading) = (&input.scratch_db, self.reading());
+            let new = &input.scratch_db;
+            let reading = self.reading();
             let compared = Comparison { old: &scratch_db, new, family, reading }
                 .run(&pieces(&self.keys_kept(family), old_files, family), |key, value| {
                     delta.add(key, value).map(|()| is_small(&delta))
@@ -254,8 +257,8 @@ impl Builder<'_> {
             delta.ingest(family)?;
             staged.digests.insert(hex::encode(&family.name), compared.digest);
             staged.rows_skipped += compared.rows_skipped;
-            (staged.puts, staged.deletes) =
-                (staged.puts + delta.puts, staged.deletes + delta.deletes);
+            staged.puts += delta.puts;
+            staged.deletes += delta.deletes;
             staged.bytes += delta.bytes();
         }
         let mut publisher = Publisher::new(&database, &scratch_db)?;
@@ -306,7 +309,8 @@ impl Staged {
 /// A database with the files of `old`, and the column families, options and other files of `new`.
 fn start_from(old: Option<&Database>, new: &Database, stage: &StagingFolder) -> Result<Database> {
     stage.start(new, &[])?;
-    let (folder, ownership) = (stage.folder(), new.ownership.if_possible());
+    let folder = stage.folder();
+    let ownership = new.ownership.if_possible();
     let old_path = old.map(|old| old.current.within(&old.folder));
     let last_sequence = new.last_sequence()?;
     let old_manifest = old_path.as_ref().map(fs::File::open).transpose();
@@ -316,7 +320,8 @@ fn start_from(old: Option<&Database>, new: &Database, stage: &StagingFolder) -> 
     ownership.replace(&new.current.within(&folder), &log, &folder)?;
     let database = stage.read()?;
     for (name, old) in database.manifest.live_files().into_iter().zip(old.iter().cycle()) {
-        let (from, to) = (name.within(&old.folder), name.within(&folder));
+        let from = name.within(&old.folder);
+        let to = name.within(&folder);
         fs::hard_link(&from, to).doing("make a hard link to", &from)?;
     }
     Ok(database)

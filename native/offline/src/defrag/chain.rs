@@ -107,7 +107,8 @@ pub(super) fn admit(request: &DefragRequest, output: &Path) -> Result<Vec<Link>>
         }
         chain.push(link);
     }
-    let (mut ids, mut previous) = (BTreeSet::new(), None);
+    let mut ids = BTreeSet::new();
+    let mut previous = None;
     for link in &mut chain {
         let moment = link.moment(request).map_err(|error| link.blame(&error))?;
         let name = quoted(&link.name);
@@ -132,7 +133,8 @@ pub(super) fn admit(request: &DefragRequest, output: &Path) -> Result<Vec<Link>>
 fn link(path: &Path, output: &Path) -> Result<Link> {
     let input = Database::locate(path)?;
     let name = path.file_name().or(input.file_name()).unwrap_or_default();
-    let (target, name) = (output.join(name), name.to_string_lossy().into_owned());
+    let target = output.join(name);
+    let name = name.to_string_lossy().into_owned();
     let problem = if output.starts_with(&input) {
         "holds the output. Name an --output outside it"
     } else if input.starts_with(&target) {

@@ -23,13 +23,12 @@ pub(super) struct Delta<'a> {
 
 impl<'a> Delta<'a> {
     pub fn new(scratch_db: &'a ScratchDb, options: &'a Options, file_bytes: u64) -> Self {
-        let (writer, files) = (None, Vec::new());
         Self {
             scratch_db,
             options,
             file_bytes,
-            writer,
-            files,
+            writer: None,
+            files: Vec::new(),
             closed_bytes: 0,
             puts: 0,
             deletes: 0,
@@ -64,7 +63,8 @@ impl<'a> Delta<'a> {
 
     pub fn ingest(&mut self, family: &Family) -> Result<()> {
         self.close()?;
-        let (db, handle) = (&self.scratch_db.db, self.scratch_db.handle(family)?);
+        let db = &self.scratch_db.db;
+        let handle = self.scratch_db.handle(family)?;
         let mut moving = IngestExternalFileOptions::default();
         moving.set_move_files(true);
         // Files that come together share a sequence number, which RocksDB 6 rejects in L0.

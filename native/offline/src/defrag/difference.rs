@@ -26,7 +26,7 @@ pub(super) struct Piece {
 }
 
 /// Cuts `range` into pieces. Where `old` and `new` have the same files, they have the same rows.
-/// A file's span covers its range deletions too, and moving it to another level changes no row.
+/// A file's range covers its range deletions too, and moving it to another level changes no row.
 pub(super) fn pieces(range: &ScanRange, old: Option<&Family>, new: &Family) -> Vec<Piece> {
     let Some(old) = old else {
         let pieces = range.pieces(new).into_iter();
@@ -105,7 +105,9 @@ impl Comparison<'_> {
         }
         let mut old = Cursor::new(self.reading, self.old, self.family, &piece.range)?;
         let mut new = Cursor::new(self.reading, self.new, self.family, &piece.range)?;
-        let (mut digest, mut batch, mut batch_bytes) = (Digest::default(), Batch::new(), 0);
+        let mut digest = Digest::default();
+        let mut batch = Batch::new();
+        let mut batch_bytes = 0;
         // The receiver goes when the difference has turned out too large.
         let send = |batch| changes.send(batch).map_err(|_| stopped());
         while let Some(order) = next_change(&old, &new, &mut digest, &mut |key, value| {
@@ -135,7 +137,8 @@ fn next_change(
     digest: &mut Digest,
     change: &mut impl FnMut(&[u8], Option<&[u8]>),
 ) -> Option<Ordering> {
-    let (old, new) = (old.row(), new.row());
+    let old = old.row();
+    let new = new.row();
     let order = match (old, new) {
         (None, None) => return None,
         (Some((old, _)), Some((new, _))) => old.cmp(new),

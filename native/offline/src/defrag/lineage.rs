@@ -12,6 +12,9 @@ use crate::errors::Doing;
 use crate::folder::{Database, Fingerprint};
 use crate::scratch_db::rows::Digest;
 
+/// A lookup may visit a file of each difference.
+const MAX_DIFFERENCES: u32 = 12;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Lineage {
     pub moment: CheckpointId,
@@ -69,9 +72,8 @@ impl Distance {
         Self { base: self.base, differences: self.differences + u32::from(more.rows > 0), added }
     }
 
-    /// A lookup may visit a file of each difference.
     pub fn is_crowded(self) -> bool {
-        self.differences >= 12
+        self.differences >= MAX_DIFFERENCES
     }
 
     /// Beyond half of the base, scans would largely step over dead rows.

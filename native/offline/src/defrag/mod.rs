@@ -54,7 +54,9 @@ pub fn defrag(request: &DefragRequest, supervision: Supervision) -> Result<Defra
 
 /// Also says whether it was stopped.
 fn work_through(chain: &mut [Link], builder: &Builder) -> Result<(Vec<Defragmented>, bool)> {
-    let (mut results, mut allowed, mut stopped) = (Vec::new(), builder.request.limit, false);
+    let mut results = Vec::new();
+    let mut allowed = builder.request.limit;
+    let mut stopped = false;
     let mut predecessor: Option<&Link> = None;
     for link in chain {
         let mut work = DefragWork::None;
@@ -65,7 +67,10 @@ fn work_through(chain: &mut [Link], builder: &Builder) -> Result<(Vec<Defragment
             None => {
                 allowed -= 1;
                 let built = builder.build(link, predecessor);
-                built.map(|(lineage, done)| (link.lineage, work) = (Some(lineage), done))
+                built.map(|(lineage, done)| {
+                    link.lineage = Some(lineage);
+                    work = done;
+                })
             }
         };
         match outcome {
@@ -81,7 +86,8 @@ fn work_through(chain: &mut [Link], builder: &Builder) -> Result<(Vec<Defragment
 }
 
 fn space<'a>(folders: impl Iterator<Item = &'a Path>) -> Result<u64> {
-    let (mut seen, mut bytes) = (HashSet::new(), 0);
+    let mut seen = HashSet::new();
+    let mut bytes = 0;
     for folder in folders {
         for entry in WalkDir::new(folder) {
             let metadata = entry.and_then(|entry| entry.metadata()).doing("list", folder)?;

@@ -12,6 +12,8 @@ use crate::errors::{Doing, damaged};
 
 /// Inside the database while a run is unfinished. RocksDB ignores it.
 pub(crate) const WORK_FOLDER: &str = ".dredge";
+/// In the work folder.
+pub(crate) const SCRATCH_DB: &str = "workshop";
 
 pub(crate) fn names_in(folder: &Path) -> Result<Vec<FileName>> {
     let mut names = Vec::new();
@@ -23,7 +25,8 @@ pub(crate) fn names_in(folder: &Path) -> Result<Vec<FileName>> {
 }
 
 pub(crate) fn current_manifest(folder: &Path) -> Result<FileName> {
-    let (path, mut bytes) = (folder.join("CURRENT"), Vec::new());
+    let path = folder.join("CURRENT");
+    let mut bytes = Vec::new();
     File::open(&path)
         .and_then(|file| file.take(100).read_to_end(&mut bytes))
         .doing("read", &path)?;

@@ -21,7 +21,9 @@ use crate::errors::damaged;
 use crate::options::OptionsFile;
 use disk::Ownership;
 
-pub(crate) use files::{WORK_FOLDER, current_manifest, names_in, read_manifest, trim_manifest};
+pub(crate) use files::{
+    SCRATCH_DB, WORK_FOLDER, current_manifest, names_in, read_manifest, trim_manifest,
+};
 pub use find::{Search, databases_under};
 pub(crate) use lock::{Locks, claim};
 pub use space::Space;
@@ -88,7 +90,8 @@ impl Database {
                 files.update(&table.range.first.0);
             }
         }
-        let (last_sequence, wal_bytes) = (self.manifest.last_sequence, self.wal.bytes);
+        let last_sequence = self.manifest.last_sequence;
+        let wal_bytes = self.wal.bytes;
         Fingerprint { last_sequence, wal_bytes, files: files.digest() }
     }
 

@@ -86,7 +86,7 @@ impl Space {
         let mut space = Self::default();
         for (part, _, bytes) in parts(database)? {
             space.total += bytes;
-            *match part {
+            let sum = match part {
                 Part::LiveSst => &mut space.live_sst,
                 Part::Blob => &mut space.live_blobs,
                 Part::Wal => &mut space.wals,
@@ -95,7 +95,8 @@ impl Space {
                 Part::Manifest => &mut space.manifest,
                 Part::Log | Part::OldLog => &mut space.logs,
                 Part::OldOptions | Part::Other => &mut space.others,
-            } += bytes;
+            };
+            *sum += bytes;
         }
         let garbage = database.manifest.families.values().map(|family| family.blob_garbage());
         space.blob_garbage = garbage.fold(0, u64::saturating_add).min(space.live_blobs);

@@ -60,7 +60,8 @@ impl FromStr for OptionChange {
 
     fn from_str(text: &str) -> Result<Self> {
         let (name, value) = text.split_once('=').unwrap_or((text, ""));
-        let (name, value) = (name.trim(), value.trim());
+        let name = name.trim();
+        let value = value.trim();
         let Some((name, values, shows_in_files)) = SETTABLE.iter().find(|known| known.0 == name)
         else {
             let names = SETTABLE.iter().map(|(name, ..)| name).join(", ");
@@ -164,7 +165,8 @@ impl OptionChange {
                 options.version
             )));
         }
-        let (own, table) = (options.family(family)?, options.table(family)?);
+        let own = options.family(family)?;
+        let table = options.table(family)?;
         let has_list = own.is_set("compression_per_level");
         let is_own = self.name.contains("compression") || self.name == "target_file_size_base";
         if self.name == "compression" && has_list {

@@ -53,7 +53,8 @@ impl<'a> Cursor<'a> {
             sys::rocksdb_readoptions_set_fill_cache(options, 0);
             sys::rocksdb_readoptions_set_readahead_size(options, READ_BYTES);
             if let Some(to) = &range.to {
-                let (bound, length) = (to.as_ptr().cast(), to.len());
+                let bound = to.as_ptr().cast();
+                let length = to.len();
                 sys::rocksdb_readoptions_set_iterate_upper_bound(options, bound, length);
             }
             let iterator =

@@ -45,7 +45,9 @@ pub(super) fn compact_files(
     let names = step.inputs.iter().map(|number| CString::new(FileName::Table(*number).to_string()));
     let names: Vec<CString> = names.flatten().collect();
     let inputs: Vec<*const c_char> = names.iter().map(|name| name.as_ptr()).collect();
-    let (mut outputs, mut count, mut error) = (ptr::null_mut(), 0, ptr::null_mut());
+    let mut outputs = ptr::null_mut();
+    let mut count = 0;
+    let mut error = ptr::null_mut();
     // SAFETY: the database, its handle and the names are borrowed for the whole call, and the
     // options are destroyed once, after their last use. A null job info is allowed.
     unsafe {

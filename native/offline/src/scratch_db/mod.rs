@@ -118,7 +118,8 @@ impl ScratchDb {
         family: &Family,
         control: &RunControl,
     ) -> Result<bool> {
-        let (options, name) = (self.options(setup, family)?, family.scratch_name());
+        let options = self.options(setup, family)?;
+        let name = family.scratch_name();
         let files = self.db.live_files().map_err(|error| self.failure(error.as_ref()))?;
         for file in files.iter().filter(|file| file.column_family_name == name) {
             if control.is_stopped() {
@@ -167,7 +168,8 @@ fn link_files(place: &Path, database: &Database, with_wal: bool) -> Result<u64> 
         }
         symlink(&original, name.within(place)).doing("link", &original)?;
     }
-    let (theirs, own) = (current.within(folder), current.within(place));
+    let theirs = current.within(folder);
+    let own = current.within(place);
     if manifest.families.values().any(Family::is_hidden) {
         let renamed = File::open(&theirs)
             .and_then(Manifest::with_hidden_family_renamed)
@@ -197,7 +199,8 @@ fn link_files(place: &Path, database: &Database, with_wal: bool) -> Result<u64> 
 /// RocksDB's words, with its paths turned into the names of the owner's files.
 fn explain(status: &str, place: &Path, origin: &Path) -> Error {
     let status = status.replace(&format!("{}/", place.to_string_lossy()), "");
-    let (words, cause) = (status.split([' ', ':', ',']), quoted(&status));
+    let words = status.split([' ', ':', ',']);
+    let cause = quoted(&status);
     if status.starts_with("Corruption") {
         let file = words.filter_map(FileName::parse).next();
         return damaged(&file.map_or(origin.to_owned(), |name| name.within(origin)), &cause);

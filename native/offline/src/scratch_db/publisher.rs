@@ -1,4 +1,4 @@
-//! Hands a workshop's results to the owner's folder, so that the owner can open it at every moment.
+//! Moves a scratch DB's results into the owner's folder. The owner can open that at any moment.
 //!
 //! The order is RocksDB's own: new files are durable before the MANIFEST names them, and old files
 //! go only once it is durable without them. No file that was there at the start is written to.
@@ -23,7 +23,7 @@ pub(crate) struct Publisher {
     ownership: Ownership,
     /// The owner's, which counts until the first publication.
     original: (FileName, Manifest),
-    /// The workshop's MANIFEST, whose copy takes the same name.
+    /// The scratch DB's MANIFEST, whose copy takes the same name.
     name: FileName,
     follower: Follower<File>,
     copy: Option<(File, u64)>,
@@ -74,14 +74,16 @@ impl Publisher {
         self.has_leftovers
     }
 
-    /// Hands over all that the workshop has completed.
+    /// Hands over all that the scratch DB has completed.
     pub fn publish(&mut self) -> Result<()> {
         self.manifest()?;
         self.try_publish().inspect_err(|failure| self.failure = Some(failure.clone()))
     }
 
     fn try_publish(&mut self) -> Result<()> {
-        let (mut records, mut named, is_first) = (Vec::new(), BTreeSet::new(), self.copy.is_none());
+        let mut records = Vec::new();
+        let mut named = BTreeSet::new();
+        let is_first = self.copy.is_none();
         let path = self.name.within(&self.scratch_db);
         while let Some(change) = self.follower.advance().doing("read", &path)? {
             records.extend(change);
@@ -109,10 +111,11 @@ impl Publisher {
     fn add_files(&self, names: &[FileName]) -> Result<()> {
         let link = self.scratch_db.join("link");
         for name in names {
-            let (own, theirs) = (name.within(&self.scratch_db), name.within(&self.folder));
+            let own = name.within(&self.scratch_db);
+            let theirs = name.within(&self.folder);
             self.ownership.give(&own)?;
             fs::hard_link(&own, &theirs).doing("make the hard link", &theirs)?;
-            // The workshop's name must stay valid, but not keep the file on disk.
+            // The scratch DB's name must stay valid, but not keep the file on disk.
             symlink(&theirs, &link).and_then(|()| fs::rename(&link, &own)).doing("link", &own)?;
         }
         if names.is_empty() { Ok(()) } else { disk::sync(&self.folder) }

@@ -1,5 +1,5 @@
 // After a full disk, RocksDB tries to recover on a thread of its own. If the database is closed in
-// that moment, the close never returns. A workshop is thrown away, so it needs no recovery.
+// that moment, the close never returns. A scratch DB is thrown away, so it needs no recovery.
 
 #include <memory>
 #include <string>

@@ -33,7 +33,8 @@ impl Digest {
 
     pub fn add(&mut self, other: Self) {
         let [own, theirs] = [self.sum, other.sum].map(u128::from_le_bytes);
-        (self.rows, self.sum) = (self.rows + other.rows, own.wrapping_add(theirs).to_le_bytes());
+        self.rows += other.rows;
+        self.sum = own.wrapping_add(theirs).to_le_bytes();
     }
 }
 
@@ -44,7 +45,8 @@ impl Reading<'_> {
         family: &Family,
         range: &ScanRange,
     ) -> Result<Digest> {
-        let (pieces, next) = (range.pieces(family), AtomicUsize::new(0));
+        let pieces = range.pieces(family);
+        let next = AtomicUsize::new(0);
         let work = || {
             let mut sum = Digest::default();
             while let Some(piece) = pieces.get(next.fetch_add(1, Ordering::Relaxed)) {
@@ -69,8 +71,8 @@ impl Reading<'_> {
         family: &Family,
         piece: &ScanRange,
     ) -> Result<Digest> {
-        let (mut cursor, mut digest) =
-            (Cursor::new(self, scratch_db, family, piece)?, Digest::default());
+        let mut cursor = Cursor::new(self, scratch_db, family, piece)?;
+        let mut digest = Digest::default();
         while let Some((key, value)) = cursor.row() {
             digest.add_row(key, cursor.wide_columns().as_deref().unwrap_or(value));
             cursor.advance()?;

@@ -200,7 +200,8 @@ impl Catalog<'_> {
         let path = format!("{}/partitions/{name}", table_path(&group.database, &group.table));
         match self.json::<PartitionNode>(&path).await? {
             Some(node) if node.table_id == group.table_id => {
-                let (partition, partition_id) = (Some(name.to_owned()), Some(node.partition_id));
+                let partition = Some(name.to_owned());
+                let partition_id = Some(node.partition_id);
                 let remote_data_dir = node.remote_data_dir;
                 self.with_buckets(Group { partition, partition_id, remote_data_dir, ..group }).await
             }

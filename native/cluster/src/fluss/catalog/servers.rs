@@ -29,7 +29,7 @@ impl Catalog<'_> {
         Ok(ZkConnection::all(reads).await?.into_iter().flatten().collect())
     }
 
-    pub async fn roster(&self) -> Result<LiveServers> {
+    pub async fn live_servers(&self) -> Result<LiveServers> {
         let ids = self.server_ids().await?;
         let nodes: Vec<Node> = ids.iter().map(|id| Node::Server(*id)).collect();
         let reads: Vec<_> =

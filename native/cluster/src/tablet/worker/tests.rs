@@ -32,7 +32,7 @@ struct FakeFamily {
 }
 
 impl ColumnFamily for FakeFamily {
-    fn identity(&self) -> Result<FamilyLocation> {
+    fn location(&self) -> Result<FamilyLocation> {
         Ok(FamilyLocation { folder: self.folder.path().into(), column_family: Key::default() })
     }
     fn settings(&self) -> Result<LsmSettings> {
@@ -193,7 +193,8 @@ fn run(
 ) -> ([WorkerReply; 2], Vec<String>) {
     let family = FakeFamily { folder: tempfile::tempdir().unwrap().into(), calls: Arc::default() };
     let fluss = Arc::new(FakeFluss { snapshot_file, log_offset, family });
-    let (database, table) = ("d".to_owned(), "t".to_owned());
+    let database = "d".to_owned();
+    let table = "t".to_owned();
     let group = Group {
         database,
         table,

@@ -1,4 +1,4 @@
-//! What servers answer.
+//! What servers answer to a command.
 //!
 //! The fields of `CompactionInfo`, `BucketInfo`, `ServerInfo` and `TableInspection` are the public
 //! columns, in their order. Their comments become the manual and the Javadoc, and a `doc(alias)`

@@ -61,12 +61,13 @@ pub enum Advice {
 /// What a bucket's leader sees.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BucketAnalysis {
-    pub survey: LsmAnalysis,
+    #[serde(rename = "survey")]
+    pub lsm: LsmAnalysis,
     /// It moves with every write.
     pub log_offset: i64,
     pub snapshot_bytes: u64,
     pub has_unflushed_rows: bool,
-    /// `None` if it is not known. The survey's estimates include it.
+    /// `None` if it is not known. The estimates in `lsm` include it.
     pub expired: Option<Expired>,
 }
 

@@ -76,12 +76,12 @@ impl Coordinator {
         }
     }
 
-    /// Of the buckets that fail if the commit that [`Self::next`] has just given applies.
+    /// The bucket failures that the latest commit from [`Self::next`] would record.
     pub fn failures_in_commit(&self) -> &[Error] {
         self.run.as_ref().map_or(&[], OperationRun::failures_in_commit)
     }
 
-    /// The start of every write: it fails once another coordinator has taken the seat.
+    /// The start of every write: it fails once another coordinator has taken the leader node.
     /// `None` while this one does not hold it.
     pub fn fence(&self, zk: &ZkState) -> Option<Txn> {
         let is_mine = |stored: &&Stored<LeaderNode>| {
@@ -92,13 +92,13 @@ impl Coordinator {
             .filter(|_| zk.epoch.as_ref().filter(is_mine).is_some())
     }
 
-    /// For a coordinator that Fluss has made a standby. `None` if it does not hold the seat.
+    /// For a coordinator that Fluss has made a standby. `None` if it is not the leader.
     pub fn resign(&mut self, zk: &ZkState) -> Option<Txn> {
         self.run = None;
         let leader = zk.leader.as_ref()?;
         let is_mine =
             leader.value.as_ref().is_ok_and(|leader| leader.incarnation == self.incarnation);
-        // Every seat has version 0, so only the epoch shows that no other has taken it meanwhile.
+        // A leader node always has version 0. Only the epoch shows that it is still ours.
         let fence = Txn::default().check(Node::Epoch, zk.epoch.as_ref()?.version);
         is_mine.then(|| fence.delete(Node::Leader, leader.version))
     }
@@ -107,7 +107,7 @@ impl Coordinator {
         let me = LeaderNode { incarnation: self.incarnation.clone(), revision: Revision::CURRENT };
         let txn = match &zk.leader {
             None => Txn::default(),
-            // The seat is ours but the epoch is not: someone changed or damaged that node.
+            // The leader node is ours but the epoch is not: someone changed or damaged that node.
             Some(leader) if leader.value.as_ref() == Ok(&me) => {
                 Txn::default().delete(Node::Leader, leader.version)
             }

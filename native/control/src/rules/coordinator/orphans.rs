@@ -10,8 +10,8 @@ use crate::records::{ActiveOperation, BucketResult, Figures, Outcome, Slot, Slot
 
 /// How long after the deadline running work may take to stop and save itself.
 pub(super) const GRACE_MS: u64 = 10 * 60 * 1000;
-/// Lets a commit that was under way land, a stale view of the servers catch up, and healthy work
-/// stop by itself.
+/// The wait before a slot counts as orphaned. In that time a commit under way can land, the list
+/// of servers can catch up, and healthy work can stop by itself.
 const SETTLING_MS: u64 = 1000;
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ struct OrphanedSlot {
 }
 
 impl OrphanedSlots {
-    /// Notes the losses in `zk`, and asks about a snapshot that one of them may have committed.
+    /// Finds the orphaned slots, and asks about a snapshot that one of them may have committed.
     pub fn question(
         &mut self,
         zk: &ZkState,
@@ -50,7 +50,7 @@ impl OrphanedSlots {
             let orphan = (known.remove(&id).filter(|orphan| orphan.version == version))
                 .unwrap_or(OrphanedSlot { version, is_gone, due, is_committed: None });
             if let Some(snapshot) =
-                reservation.commit_intent.as_ref().and_then(|commit_intent| commit_intent.snapshot)
+                reservation.commit_intent.as_ref().and_then(|intent| intent.snapshot)
                 && orphan.is_committed.is_none()
                 && now >= orphan.due
             {
@@ -88,15 +88,15 @@ impl OrphanedSlots {
             .get(&id)
             .filter(|orphan| orphan.version == version && now >= orphan.due)?;
         let noted = match &reservation.commit_intent {
-            Some(commit_intent) if orphan.is_committed? => Some(commit_intent),
+            Some(intent) if orphan.is_committed? => Some(intent),
             _ => None,
         };
-        // Unfinished work is as good as cancelled only if it was stopping anyway, and is not stuck.
+        // Unfinished work counts as cancelled if its server went while the operation was stopping.
         let has_stopped = orphan.is_gone && active.stop_at(now).is_some();
-        if let Some(commit_intent) =
-            noted.filter(|commit_intent| commit_intent.outcome == Outcome::Succeeded || has_stopped)
+        if let Some(intent) =
+            noted.filter(|intent| intent.outcome == Outcome::Succeeded || has_stopped)
         {
-            return Some(commit_intent.clone());
+            return Some(intent.clone());
         }
         let server = id.server;
         let error = if orphan.is_gone {
@@ -119,9 +119,8 @@ impl OrphanedSlots {
             )
         };
         let outcome = Outcome::failed(&assignment.target, &error);
-        let saved = noted
-            .and_then(|commit_intent| commit_intent.saved.clone())
-            .or_else(|| reservation.saved.clone());
+        let saved =
+            noted.and_then(|intent| intent.saved.clone()).or_else(|| reservation.saved.clone());
         Some(BucketResult {
             figures: saved.as_ref().map(|saved| Figures::of(&saved.position.report)),
             snapshot: saved.as_ref().map(|saved| saved.snapshot),

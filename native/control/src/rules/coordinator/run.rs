@@ -17,8 +17,8 @@ const STORAGE_RETRY_MS: u64 = 1000;
 const NEWER_FILE_RETRY_MS: u64 = 60_000;
 
 pub(super) struct OperationRun {
-    /// The record that the fields below agree with. Every round replaces it by compare-and-set,
-    /// so a round built on a wrong memory cannot apply.
+    /// The stored record that the fields below were built from. Every round replaces it by
+    /// compare-and-set, so a round that rests on outdated fields fails.
     operation: Operation,
     version: i32,
     final_snapshots: u32,

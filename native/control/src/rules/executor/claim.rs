@@ -67,7 +67,7 @@ impl SlotClaim {
             && (self.reservation(context).is_none() || !self.active(context).is_some_and(may_save))
     }
 
-    /// The dispatch. `None` while it cannot be made.
+    /// The write that dispatches the bucket. `None` while steps may not start.
     pub fn reserve(&self, context: &JobContext) -> Option<Txn> {
         let now = context.now;
         let (_, active_version) = self

@@ -1,4 +1,4 @@
-//! One bucket on one server: open, reserve, compact, snapshot, note, commit, close, publish.
+//! One bucket on one server: open, reserve, compact, snapshot, commit, close, publish.
 //!
 //! A pause goes from the commit back to compacting, and releasing old snapshots back to the
 //! snapshot.
@@ -163,8 +163,8 @@ impl BucketJob {
     }
 
     pub fn next(&mut self, id: JobId, context: &JobContext) -> Vec<ExecutorAction> {
-        let (is_paused, is_stopping) =
-            (self.claim.is_paused(context), self.claim.is_stopping(context));
+        let is_paused = self.claim.is_paused(context);
+        let is_stopping = self.claim.is_stopping(context);
         let must_drop_work = self.claim.must_drop_work(context);
         let must_interrupt = match self.stage {
             JobStage::Compacting => is_paused || is_stopping,
@@ -202,13 +202,15 @@ impl BucketJob {
         };
         self.work.result.server = Some(self.claim.slot.server);
         self.work.result.start_time = Some(reservation.start_time);
-        (self.published_at, self.progress) = (context.now, reservation.progress.clone());
+        self.published_at = context.now;
+        self.progress = reservation.progress.clone();
         let has_opened = self.work.result.outcome == Outcome::Cancelled;
         let Some((active, _)) = self.claim.active(context).filter(|_| has_opened) else {
             return Some(Order::Close);
         };
         if active.layout.as_ref().is_some_and(|layout| *layout != context.registration.layout) {
-            let (server, layout) = (self.claim.slot.server, quoted(&context.registration.layout));
+            let server = self.claim.slot.server;
+            let layout = quoted(&context.registration.layout);
             return self.fail(
                 ErrorCode::LayoutsDiffer,
                 format!(
@@ -225,8 +227,8 @@ impl BucketJob {
 
     fn decide(&mut self, context: &JobContext) -> Option<Order> {
         let request = self.claim.active(context).map(|(active, _)| &active.request);
-        let (is_paused, is_stopping) =
-            (self.claim.is_paused(context), self.claim.is_stopping(context));
+        let is_paused = self.claim.is_paused(context);
+        let is_stopping = self.claim.is_stopping(context);
         let needs_snapshot = self.work.needs_snapshot(self.claim.assignment.final_snapshots);
         if needs_snapshot && context.is_registered {
             return Some(Order::Snapshot);
@@ -278,7 +280,7 @@ impl BucketJob {
             .then_some(Order::Snapshot)
     }
 
-    /// The commit waits for a durable note, from which the coordinator can finish our record.
+    /// The commit waits for its intent to be stored. If this server dies, the coordinator needs it.
     fn commit_if_recorded(&mut self, context: &JobContext) -> Option<Order> {
         if context.now.saturating_sub(self.stage_since) > INTENT_TIMEOUT_MS {
             let message = "The server lost ZooKeeper before it could commit its snapshot.";
@@ -288,11 +290,10 @@ impl BucketJob {
         self.missing_intent(reservation).is_none().then_some(Order::Commit)
     }
 
-    /// An earlier try leaves its own note.
+    /// The intent to store, unless the slot has it. The slot may hold that of an earlier try.
     fn missing_intent(&self, reservation: &Reservation) -> Option<BucketResult> {
-        let noted = reservation.commit_intent.as_ref().map(|commit_intent| commit_intent.snapshot);
-        Some(self.work.result_if_committed())
-            .filter(|commit_intent| noted != Some(commit_intent.snapshot))
+        let noted = reservation.commit_intent.as_ref().map(|intent| intent.snapshot);
+        Some(self.work.result_if_committed()).filter(|intent| noted != Some(intent.snapshot))
     }
 
     fn write(&mut self, context: &JobContext) -> Option<Txn> {
@@ -310,12 +311,11 @@ impl BucketJob {
             _ => {}
         }
         let (old, version) = self.claim.reservation(context)?;
-        let commit_intent = (self.stage == JobStage::RecordingIntent && context.is_registered)
+        let intent = (self.stage == JobStage::RecordingIntent && context.is_registered)
             .then(|| self.missing_intent(old))
             .flatten();
         let is_due = context.now.saturating_sub(self.published_at) >= context.cycle_ms;
-        let is_urgent =
-            commit_intent.is_some() || old.progress.is_paused() != self.progress.is_paused();
+        let is_urgent = intent.is_some() || old.progress.is_paused() != self.progress.is_paused();
         if !is_urgent && (!is_due || old.progress == self.progress) {
             return None;
         }
@@ -323,7 +323,7 @@ impl BucketJob {
         let reservation = Reservation {
             progress: self.progress.clone(),
             progress_time: context.now,
-            commit_intent: commit_intent.or_else(|| old.commit_intent.clone()),
+            commit_intent: intent.or_else(|| old.commit_intent.clone()),
             saved: self.work.result.saved.clone(),
             ..old.clone()
         };
@@ -403,6 +403,7 @@ impl BucketJob {
             _ => self.work.result.overhead_ms += spent,
         }
         self.work.result.end_time = now;
-        (self.stage, self.stage_since) = (stage, now);
+        self.stage = stage;
+        self.stage_since = now;
     }
 }

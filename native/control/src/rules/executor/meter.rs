@@ -34,7 +34,8 @@ impl Meter {
             from = until;
         }
         self.busy_ms.retain(|second, _| *second >= window_start(now) / 1000);
-        (self.busy_threads, self.counted_until) = (threads as u64, now);
+        self.busy_threads = threads as u64;
+        self.counted_until = now;
     }
 
     pub fn metrics(&self, jobs: &[&BucketJob], threads: u32, now: Millis) -> Vec<Metric> {

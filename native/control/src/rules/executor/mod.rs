@@ -31,10 +31,10 @@ pub struct Executor {
     cycle_ms: u64,
     meter: Meter,
     has_announced: bool,
-    /// A job is a permit: it stays until its worker has exited, whatever became of its slot.
+    /// A job counts against the threads until its worker has exited, even if its slot is gone.
     jobs: BTreeMap<JobId, BucketJob>,
     jobs_made: JobId,
-    /// When threads that have not been given new work finished their last.
+    /// For each idle thread, when it finished its last bucket.
     idle_since: VecDeque<(OperationId, Millis)>,
 }
 

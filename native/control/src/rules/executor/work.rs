@@ -47,8 +47,9 @@ impl BucketWork {
         is_finished: bool,
     ) {
         self.result.figures = Some(Figures::of(&position.report));
-        (self.position, self.witnesses, self.is_finished) =
-            (Some(position), witnesses, is_finished);
+        self.position = Some(position);
+        self.witnesses = witnesses;
+        self.is_finished = is_finished;
     }
 
     pub fn note_commit(&mut self) {
@@ -90,7 +91,8 @@ impl BucketWork {
 
     pub fn result_if_committed(&self) -> BucketResult {
         let result = BucketResult { no_snapshot_reason: None, ..self.result.clone() };
-        let (snapshot, covered_offset) = (self.uploaded, self.covered_offset);
+        let snapshot = self.uploaded;
+        let covered_offset = self.covered_offset;
         let Some(position) = self.position.as_deref().filter(|_| self.final_snapshots == 0) else {
             return result;
         };
@@ -106,7 +108,8 @@ impl BucketWork {
                 ..result
             };
         }
-        let (position, witnesses) = (position.clone(), self.witnesses.clone());
+        let position = position.clone();
+        let witnesses = self.witnesses.clone();
         let saved = snapshot.and_then(|snapshot| {
             let unknown = Default::default();
             Saved { position, covered_offset, snapshot, witnesses, unknown }.bounded()

@@ -1,4 +1,4 @@
-//! What clients are told. Field names are the public column names.
+//! Works out the status of an operation and of its buckets from the records.
 
 mod bucket;
 
@@ -16,7 +16,8 @@ impl CompactionInfo {
         let mut tally = operation.tally.clone();
         let mut executions = Vec::new();
         let mut last_progress_time = None;
-        let (mut bytes_left, mut is_at_rest) = (Vec::new(), true);
+        let mut bytes_left = Vec::new();
+        let mut is_at_rest = true;
         for (id, slot, _) in zk.slots_of(&operation.id).filter(|_| end.is_none()) {
             match slot {
                 Slot::Finished(_, result) => tally.add(result),
@@ -116,7 +117,7 @@ impl CompactionInfo {
     }
 }
 
-/// An operation that has not ended and is not active lost its place to a damaged record.
+/// An operation that has not ended and is not active was displaced by a damaged record.
 fn end_of(operation: &Operation, zk: &ZkState) -> Option<End> {
     let is_active = zk.active().is_some_and(|(active, _)| active.id == operation.id);
     if operation.end.is_some() || is_active {

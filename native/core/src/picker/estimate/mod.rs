@@ -1,4 +1,4 @@
-//! Foresees a run by letting the real planner work on a model of the files.
+//! Foresees a run by letting the real picker work on a model of the files.
 
 mod model;
 mod places;
@@ -10,7 +10,7 @@ use crate::lsm::Lsm;
 use crate::{Mode, Result};
 use model::Model;
 
-/// Each step lists every file. After so many in all, the rest is taken to go as the start did.
+/// Each step lists every file. Past this many in all, the estimate so far is scaled up.
 const MAX_FILES_LISTED: usize = 300_000;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -29,9 +29,12 @@ impl Estimate {
     pub fn of(lsm: &Lsm, mode: Mode, live_rows: Option<u64>, budget: u64) -> Result<Self> {
         let mut model = Model::of(lsm, live_rows);
         let mut now = model.lsm()?;
-        let (sizer, mut picker) = (StepSizer::new(lsm), Picker::new(Sweep::begin(mode, &now)));
+        let sizer = StepSizer::new(lsm);
+        let mut picker = Picker::new(Sweep::begin(mode, &now));
         let bytes_to_do = picker.bytes_to_do(&now);
-        let (mut estimate, mut disk_bytes, mut listed) = (Self::default(), budget, 0);
+        let mut estimate = Self::default();
+        let mut disk_bytes = budget;
+        let mut listed = 0;
         while listed < MAX_FILES_LISTED {
             listed += now.file_count() + 1;
             let limits = sizer.limits(&now, picker.sweep(), 1, None, disk_bytes);

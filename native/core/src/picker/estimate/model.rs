@@ -57,11 +57,14 @@ impl Amounts {
     fn merge(&mut self, puts_below: f64) {
         let dead = (self.kills * self.puts / (self.puts + puts_below).max(1e-9)).min(self.puts);
         let kept = 1.0 - dead / self.puts.max(1e-9);
-        (self.puts, self.put_bytes, self.raw_bytes) =
-            (self.puts * kept, self.put_bytes * kept, self.raw_bytes * kept);
+        self.puts *= kept;
+        self.put_bytes *= kept;
+        self.raw_bytes *= kept;
         self.kills -= dead;
         if puts_below == 0.0 {
-            (self.tombstones, self.tombstone_bytes, self.kills) = (0.0, 0.0, 0.0);
+            self.tombstones = 0.0;
+            self.tombstone_bytes = 0.0;
+            self.kills = 0.0;
         }
     }
 }
@@ -73,14 +76,16 @@ impl<'a> Model<'a> {
         // Tombstones explain as many of the dead puts as they can, and newer puts the rest.
         let may_overwrite = |file: &File| file.level < real.deepest_level() || file.level == 0;
         let sum = |count: &dyn Fn(&File) -> u64| real.files().map(|f| count(f) as f64).sum::<f64>();
-        let (puts, tombstones) = (sum(&File::puts), sum(&File::tombstones));
+        let puts = sum(&File::puts);
+        let tombstones = sum(&File::tombstones);
         let dead = live_rows.map_or(tombstones, |live| puts - live as f64).clamp(0.0, puts);
         let per_tombstone = (dead / tombstones.max(1.0)).min(1.0);
         let newer_puts = sum(&|file| if may_overwrite(file) { file.puts() } else { 0 });
         let per_put = ((dead - tombstones).max(0.0) / newer_puts.max(1.0)).min(1.0);
 
         let table = |file: &File| {
-            let (puts, tombstones) = (file.puts() as f64, file.tombstones() as f64);
+            let puts = file.puts() as f64;
+            let tombstones = file.tombstones() as f64;
             let amounts = Amounts {
                 puts,
                 put_bytes: (file.bytes - file.tombstone_bytes()) as f64,
@@ -129,7 +134,8 @@ impl<'a> Model<'a> {
         let numbers: BTreeSet<u64> = step.inputs.iter().copied().collect();
         let is_input = |table: &ModelFile| numbers.contains(&table.file.number);
         let inputs: Vec<ModelFile> = self.tables.extract_if(.., |table| is_input(table)).collect();
-        let (level, layout) = (step.output_level, before.layout_for(step.output_level));
+        let level = step.output_level;
+        let layout = before.layout_for(step.output_level);
 
         let stretches = self.merge(&inputs, level, layout.compression);
         let total: f64 = stretches.iter().map(|(_, amounts)| amounts.bytes()).sum();
@@ -251,7 +257,8 @@ fn cut(stretches: Vec<Stretch>, file_bytes: f64) -> Vec<Stretch> {
             is_full = end <= *whole.end();
             let end = end.min(*whole.end());
             sum.add(&amounts, share(&whole, &(start..=end)));
-            (*places, start) = (*places.start()..=end, end + 1);
+            *places = *places.start()..=end;
+            start = end + 1;
         }
     }
     files
