@@ -8,7 +8,7 @@ need_toolchains
 shellcheck=$(scripts/tools/fetch.sh shellcheck=0.11.0)/bin/shellcheck
 need_rust_component fmt rustfmt
 need_rust_component clippy clippy
-need_rocksdb
+need_rocksdb_bindings
 
 scripts/check-imports.sh
 cargo fmt --all --check

@@ -46,12 +46,23 @@ build_rocksdb() {
     rm -rf "$work"
 }
 
-need_rocksdb() {
+# Enough to check the Rust code. Only linking needs the library itself.
+need_rocksdb_bindings() {
     need c++ 'sudo apt-get install build-essential'
     need_libclang
-    local version folder
+    local version
     version=$(sed -n '/^name = "librocksdb-sys"/{n;s/version = "\(.*\)"/\1/p}' Cargo.lock)
-    folder=$DREDGE_CACHE/rocksdb-$version
-    [[ -f $folder/librocksdb.a ]] || build_rocksdb "$folder"
-    export ROCKSDB_LIB_DIR=$folder ROCKSDB_STATIC=1 SNAPPY_LIB_DIR=$folder SNAPPY_STATIC=1
+    rocksdb_folder=$DREDGE_CACHE/rocksdb-$version
+    export ROCKSDB_LIB_DIR=$rocksdb_folder ROCKSDB_STATIC=1 SNAPPY_LIB_DIR=$rocksdb_folder SNAPPY_STATIC=1
+}
+
+need_rocksdb() {
+    need_rocksdb_bindings
+    if [[ ! -f $rocksdb_folder/librocksdb.a ]]; then
+        # The build script compiles nothing while these are set.
+        (
+            unset ROCKSDB_LIB_DIR SNAPPY_LIB_DIR
+            build_rocksdb "$rocksdb_folder"
+        )
+    fi
 }

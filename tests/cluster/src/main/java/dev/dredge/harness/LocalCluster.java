@@ -202,6 +202,15 @@ public final class LocalCluster implements AutoCloseable {
         return connection().getAdmin();
     }
 
+    /** All but Fluss's own, with their tables. */
+    public void dropDatabases() throws Exception {
+        for (String database : admin().listDatabases().get()) {
+            if (!database.equals("fluss")) {
+                admin().dropDatabase(database, false, true).get();
+            }
+        }
+    }
+
     public CompactionAdmin compactions() {
         return CompactionAdmin.of(connection());
     }

@@ -2,6 +2,7 @@ package dev.dredge.e2e;
 
 import static dev.dredge.CompactionMode.RECLAIM;
 import static dev.dredge.e2e.Operations.CRAWL;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dredge.CompactionRequest;
@@ -10,8 +11,6 @@ import dev.dredge.harness.Flink;
 import dev.dredge.harness.FlinkSql;
 import dev.dredge.harness.SampleTable;
 import java.io.IOException;
-import java.net.URL;
-import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -22,8 +21,6 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import javax.tools.ToolProvider;
-import org.apache.fluss.client.Connection;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -112,23 +109,24 @@ class ManualTest extends SharedClusterTest {
     void theJavaExampleWorks(@TempDir Path folder) throws Exception {
         String example =
                 found(Checkout.ROOT.resolve("docs/java.md"), "(?s)```java\n(.*?)```").get(0);
-        Path source =
-                Files.writeString(
-                        folder.resolve("Example.java"),
-                        "import dev.dredge.*; import org.apache.fluss.metadata.*; public class Example {"
-                                + " public static void run(org.apache.fluss.client.Connection connection) throws Exception {"
-                                + example
-                                + "}}");
-        assertThat(
-                        ToolProvider.getSystemJavaCompiler()
-                                .run(null, null, null, "-proc:none", source.toString()))
-                .isZero();
+        String program =
+                "import dev.dredge.*; import org.apache.fluss.client.*; import org.apache.fluss.config.*;"
+                        + " import org.apache.fluss.metadata.*; class Example {"
+                        + " public static void main(String[] servers) throws Exception {"
+                        + " var settings = java.util.Map.of(\"bootstrap.servers\", servers[0]);"
+                        + " try (Connection connection ="
+                        + " ConnectionFactory.createConnection(Configuration.fromMap(settings))) {"
+                        + example
+                        + "}}}";
+        String source = Files.writeString(folder.resolve("Example.java"), program).toString();
+        String java = ProcessHandle.current().info().command().orElseThrow();
+        String classPath = System.getProperty("java.class.path");
         int known = operations.ids().size();
-        try (URLClassLoader loader = new URLClassLoader(new URL[] {folder.toUri().toURL()})) {
-            loader.loadClass("Example")
-                    .getMethod("run", Connection.class)
-                    .invoke(null, cluster.connection());
-        }
+
+        Process run = new ProcessBuilder(java, "-cp", classPath, source, cluster.bootstrapServers()).redirectErrorStream(true).start();
+
+        String output = new String(run.getInputStream().readAllBytes(), UTF_8);
+        assertThat(run.waitFor()).as(output).isZero();
         assertThat(operations.ids()).hasSize(known + 1);
     }
 

@@ -26,36 +26,50 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.fluss.client.Connection;
 import org.apache.fluss.metadata.TablePath;
-import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInfo;
+import org.junit.jupiter.api.TestMethodOrder;
 
-/** Periodic snapshots are an hour apart here, so every snapshot is one that Dredge forced. */
+/**
+ * Periodic snapshots are an hour apart here, so every snapshot is one that Dredge forced. The tests
+ * share a cluster. Those that change it for good come last.
+ */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RestartTest {
-    private static final TablePath ORDERS = TablePath.of("shop", "orders");
     private static final int BUCKETS = 4;
 
-    private LocalCluster cluster;
-    private Operations operations;
+    private static LocalCluster cluster;
+    private static Operations operations;
     private SampleTable table;
 
-    @BeforeEach
-    void startClusterAndLoad() throws Exception {
+    @BeforeAll
+    static void startCluster() throws Exception {
         cluster = new LocalCluster("restart", 2).withSmallFiles().set("kv.snapshot.interval", "1h");
-        cluster.start();
-        operations = new Operations(cluster);
-        table = new SampleTable(cluster, ORDERS, BUCKETS);
-        table.loadAndDeleteHalf(40_000);
+        operations = new Operations(cluster.start());
     }
 
-    @AfterEach
-    void stopCluster() {
+    @AfterAll
+    static void stopCluster() {
         cluster.close();
     }
 
+    @BeforeEach
+    void load(TestInfo test) throws Exception {
+        cluster.start().dropDatabases();
+        TablePath path = TablePath.of(test.getTestMethod().orElseThrow().getName(), "orders");
+        table = new SampleTable(cluster, path, BUCKETS);
+        table.loadAndDeleteHalf(40_000);
+    }
+
     @Test
+    @Order(1)
     void killedServersRestoreFromTheCompactedSnapshots() throws Exception {
-        List<BucketInfo> buckets = operations.run(CompactionRequest.table(ORDERS, RECLAIM));
+        List<BucketInfo> buckets = operations.run(CompactionRequest.table(table.path(), RECLAIM));
 
         cluster.tabletServers().forEach(Server::kill);
         cluster.start();
@@ -93,11 +107,12 @@ class RestartTest {
     }
 
     @Test
+    @Order(2)
     void migrateBringsEveryFileToANewCompressionOnce() throws Exception {
         // One sorted level and one L0 file: RocksDB has no work of its own after the restart.
-        operations.run(CompactionRequest.table(ORDERS, RECLAIM));
+        operations.run(CompactionRequest.table(table.path(), RECLAIM));
         table.upsert(IntStream.range(0, 400), 1);
-        operations.run(CompactionRequest.table(ORDERS, MIGRATE));
+        operations.run(CompactionRequest.table(table.path(), MIGRATE));
         assertThat(Snapshot.filesOf(table.latestSnapshots()))
                 .extracting(file -> file.compression)
                 .containsOnly("LZ4");
@@ -111,7 +126,7 @@ class RestartTest {
         cluster.start();
         table.awaitLeaders();
 
-        List<BucketInfo> first = operations.run(CompactionRequest.table(ORDERS, MIGRATE));
+        List<BucketInfo> first = operations.run(CompactionRequest.table(table.path(), MIGRATE));
         List<Snapshot> migrated = table.latestSnapshots();
         assertThat(first).allMatch(bucket -> bucket.getFilesRewritten().orElseThrow() > 0);
         CompactionInfo status = cluster.compactions().listCompactions().get().get(0);
@@ -121,7 +136,7 @@ class RestartTest {
                 .extracting(file -> file.compression)
                 .containsOnly("ZSTD");
 
-        List<BucketInfo> second = operations.run(CompactionRequest.table(ORDERS, MIGRATE));
+        List<BucketInfo> second = operations.run(CompactionRequest.table(table.path(), MIGRATE));
         List<Snapshot> again = table.latestSnapshots();
         assertThat(second).allMatch(bucket -> bucket.getFilesRewritten().orElseThrow() == 0);
         for (int bucket = 0; bucket < BUCKETS; bucket++) {
@@ -132,13 +147,14 @@ class RestartTest {
     }
 
     @Test
+    @Order(3)
     @SuppressWarnings("try") // Fluss's Connection.close() is declared to throw any Exception.
     void aWaitSurvivesServersThatComeBackAtOtherAddresses() throws Exception {
         operations.loadDeep(table, 8000);
         String id =
                 cluster.compactions()
                         .compact(
-                                CompactionRequest.table(ORDERS, RECLAIM)
+                                CompactionRequest.table(table.path(), RECLAIM)
                                         .withOptions(Operations.CRAWL))
                         .get();
         operations.awaitHeldByRate(id);

@@ -21,12 +21,11 @@ class ScopeTest {
     /** Fluss takes no snapshot here, so each one shows that Dredge was there. */
     @Test
     void eachScopeReachesItsOwnPrimaryKeyBucketsAndNoOthers() throws Exception {
-        try (LocalCluster started = new LocalCluster("scope", 1)) {
-            cluster = started.set("kv.snapshot.interval", "365d").start();
-            Shop.create(cluster);
-            writeARowToEach();
-            checkEachScope();
-        }
+        cluster = QuietCluster.shared().cluster;
+        cluster.dropDatabases();
+        Shop.create(cluster);
+        writeARowToEach();
+        checkEachScope();
     }
 
     private void writeARowToEach() throws Exception {

@@ -51,11 +51,7 @@ abstract class SharedClusterTest {
 
     @AfterAll
     static void dropDatabases() throws Exception {
-        for (String database : cluster.admin().listDatabases().get()) {
-            if (!database.equals("fluss")) {
-                cluster.admin().dropDatabase(database, false, true).get();
-            }
-        }
+        cluster.dropDatabases();
     }
 
     static SampleTable newTable(String database, String table, int buckets) throws Exception {
