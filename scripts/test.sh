@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# Runs everything that CI runs, the tests on a Fluss cluster, or one Java test class.
+# Runs everything that CI runs, or the part that the argument names.
 # shellcheck source=scripts/rocksdb.sh
 source "$(dirname "${BASH_SOURCE[0]}")/rocksdb.sh"
 
-[[ $# -le 1 ]] || bad_usage './dev test [cluster|CLASS[#METHOD]]'
+usage='./dev test [quick|cluster|CRATE|FUNCTION|CLASS[#METHOD]]'
+[[ $# -le 1 ]] || bad_usage "$usage"
+need_toolchains
 
 # Some tests need what Fluss has from 1.0 on, such as a row TTL.
 groups=(-DexcludedGroups=fluss-1.0)
@@ -19,47 +21,99 @@ build_for_tests() {
     export DREDGE_PROMETHEUS
 }
 
-if [[ $* == cluster ]]; then
-    build_for_tests
-    maven --projects ../tests/cluster --also-make "${groups[@]}" test
-    exit
-fi
-
-if [[ $# -eq 1 ]]; then
-    source_file=$(find java tests -path '*/src/test/java/*' -name "${1%%#*}.java" -print -quit)
-    [[ -n $source_file ]] || bad_usage './dev test CLASS, where CLASS is the name of a Java test class'
-    build_for_tests
-    maven --projects "../${source_file%%/src/test/*}" --also-make \
-        "-Dtest=$1" -Dsurefire.failIfNoSpecifiedTests=false test
-    exit
-fi
-
-rust_tests() {
+test_without_rocksdb() {
     nice cargo test --workspace --exclude dredge --exclude dredge-offline --locked
+}
+
+test_all_crates() {
+    test_without_rocksdb
     # In the profile of dist/, so that their many dependencies are compiled once.
     nice cargo test --release --package dredge --package dredge-offline --locked
 }
 
-scripts/lint.sh
-need_rocksdb
-build_for_tests
+# test_crate CRATE [ARGUMENT...]
+test_crate() {
+    local profile=test
+    if [[ $1 == dredge || $1 == dredge-offline ]]; then
+        need_rocksdb
+        profile=release
+    fi
+    cargo test --locked --profile "$profile" --package "$@"
+}
 
-# The Java tests often wait for servers, so the Rust tests run beside them. Job control gives them
-# a process group of their own, which can be ended as one.
-log=$(mktemp)
-set -m
-rust_tests </dev/null >"$log" 2>&1 &
-rust=$!
-set +m
-trap 'kill -- "-$rust" 2>/dev/null || true; rm -f "$log"' EXIT
+# The file that defines the Rust test of this name.
+find_function() {
+    grep -rlzP --include '*.rs' "#\[(tokio::)?test\]\s+(#\[.*\]\s+)*(async )?fn $1\(" \
+        native tests/contract tests/imports | head -n 1
+}
+
+test_function() {
+    local crate
+    crate=$(cut -d / -f 2 <<<"$2")
+    [[ $crate == cli ]] && crate=dredge || crate=dredge-$crate
+    test_crate "$crate" -- "$1"
+}
+
+test_class() {
+    build_for_tests
+    maven --projects "../${2%%/src/test/*}" --also-make \
+        "-Dtest=$1" -Dsurefire.failIfNoSpecifiedTests=false test
+}
+
+# beside RUST_TESTS MAVEN_ARGUMENT...
+# The Java tests often wait, so the Rust tests run beside them.
+beside() {
+    log=$(mktemp)
+    # Job control gives them a process group of their own, which can be ended as one.
+    set -m
+    "$1" </dev/null >"$log" 2>&1 &
+    rust=$!
+    set +m
+    trap 'kill -- "-$rust" 2>/dev/null || true; rm -f "$log"' EXIT
+    maven "${@:2}" test || failed+=(Java)
+    wait "$rust" || failed+=(Rust)
+    cat "$log"
+}
+
+conclude() {
+    if [[ ${#failed[@]} -gt 0 ]]; then
+        printf '%s tests failed. Their output is above.\n' "${failed[@]}" >&2
+        exit 1
+    fi
+    echo "$1"
+}
 
 failed=()
-tests/offline/wide_columns/run.sh 24 || failed+=(Python)
-maven "${groups[@]}" test || failed+=(Java)
-wait "$rust" || failed+=(Rust)
-cat "$log"
-if [[ ${#failed[@]} -gt 0 ]]; then
-    printf '%s tests failed. Their output is above.\n' "${failed[@]}" >&2
-    exit 1
-fi
-echo 'All linters and tests passed.'
+case "${1:-}" in
+    '')
+        scripts/lint.sh
+        need_rocksdb
+        build_for_tests
+        tests/offline/wide_columns/run.sh 24 || failed+=(Python)
+        beside test_all_crates "${groups[@]}"
+        conclude 'All linters and tests passed.'
+        ;;
+    quick)
+        scripts/lint.sh
+        scripts/jars.sh
+        beside test_without_rocksdb --projects client,../tests/stand-ins,../tests/engine --also-make
+        conclude 'The linters and the quick tests passed.'
+        ;;
+    cluster)
+        build_for_tests
+        maven --projects ../tests/cluster --also-make "${groups[@]}" test
+        ;;
+    dredge | dredge-*) test_crate "$1" ;;
+    *)
+        [[ $1 =~ ^[A-Za-z0-9_]+(#.+)?$ ]] || bad_usage "$usage"
+        class=$(find java tests -path '*/src/test/java/*' -name "${1%%#*}.java" -print -quit)
+        if [[ -n $class ]]; then
+            test_class "$1" "$class"
+        elif file=$(find_function "$1"); then
+            test_function "$1" "$file"
+        else
+            echo "No Java test class and no Rust test is named $1. A crate's name is as in dredge-core." >&2
+            bad_usage "$usage"
+        fi
+        ;;
+esac
