@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
@@ -19,9 +19,7 @@ impl Interrupt {
         for signal in [SIGINT, SIGTERM] {
             flag::register_conditional_shutdown(signal, Exit::Interrupted as i32, seen.clone())
                 .and_then(|_| flag::register(signal, seen.clone()))
-                .map_err(|e| {
-                    Error::new(ErrorCode::Internal, format!("Cannot watch for signals: {e}."))
-                })?;
+                .map_err(|e| Error::internal(format!("Cannot watch for signals: {e}.")))?;
         }
         Ok(Self(seen))
     }

@@ -1,9 +1,10 @@
 //! Where a server's driver posts how it is doing, for other threads to read.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use dredge_control::records::ZkState;
 use dredge_control::rules::metrics::Metric;
+use parking_lot::Mutex;
 use serde::Serialize;
 use tracing::warn;
 
@@ -21,7 +22,7 @@ pub struct MetricsSnapshot {
 
 impl SharedMetrics {
     pub fn post(&self, is_connected: bool, metrics: Vec<Metric>) {
-        let mut snapshot = self.snapshot();
+        let mut snapshot = self.0.lock();
         snapshot.is_ready = is_connected && snapshot.obstacle.is_none();
         snapshot.metrics = metrics;
     }
@@ -29,7 +30,7 @@ impl SharedMetrics {
     /// A server is not ready while it follows a record that a newer one wrote.
     pub fn check(&self, zk: &ZkState) {
         let obstacle = zk.check_understood().err().map(|error| error.message);
-        let mut snapshot = self.snapshot();
+        let mut snapshot = self.0.lock();
         if let Some(new) = obstacle.as_ref().filter(|_| snapshot.obstacle != obstacle) {
             warn!("{new}");
         }
@@ -37,10 +38,6 @@ impl SharedMetrics {
     }
 
     pub fn read(&self) -> MetricsSnapshot {
-        self.snapshot().clone()
-    }
-
-    fn snapshot(&self) -> MutexGuard<'_, MetricsSnapshot> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().clone()
     }
 }

@@ -1,15 +1,16 @@
 //! Dredge inside one Fluss server: its role's driver, and the request service.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use dredge_control::api::{Command, Response, ServerId, reply};
 use dredge_control::settings::{ServerSettings, Setting};
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::Notify;
@@ -91,9 +92,7 @@ impl Server {
             .max_blocking_threads(MAX_FILE_THREADS + LOOKUP_THREADS)
             .thread_name("dredge-io")
             .build())
-        .map_err(|cause| {
-            Error::new(ErrorCode::Internal, format!("Cannot set up network I/O: {cause}."))
-        })?;
+        .map_err(|cause| Error::internal(format!("Cannot set up network I/O: {cause}.")))?;
         let incarnation = uuid::Uuid::new_v4().simple().to_string();
         let is_standby = Arc::new(AtomicBool::new(true));
         let driver = match config.role {
@@ -116,9 +115,7 @@ impl Server {
 
     /// Blocks until [`Self::stop`]. Running work is then told to end, and is not waited for.
     pub fn run(&self) {
-        let Some([session, driver]) =
-            self.work.lock().unwrap_or_else(PoisonError::into_inner).take()
-        else {
+        let Some([session, driver]) = self.work.lock().take() else {
             return;
         };
         self.runtime.block_on(async {

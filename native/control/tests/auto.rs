@@ -33,15 +33,7 @@ fn target(table: &str, bucket: u32) -> Target {
         table.split_once('.').map(|(d, t)| (d.to_owned(), t.to_owned())).unwrap();
     Target {
         index: bucket,
-        group: Group {
-            database,
-            table,
-            partition: None,
-            table_id: 1,
-            partition_id: None,
-            remote_data_dir: None,
-            unknown: Default::default(),
-        },
+        group: Group { database, table, table_id: 1, ..Group::default() },
         bucket,
     }
 }

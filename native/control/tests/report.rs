@@ -28,8 +28,7 @@ fn page(operation: &Operation, index: u32, remains: Result<Remains>, totals: Tot
         partition: Some("a\nb".into()),
         table_id: 1,
         partition_id: Some(2),
-        remote_data_dir: None,
-        unknown: Default::default(),
+        ..Group::default()
     };
     let mut plan = Plan::default();
     plan.add(group, vec![0, 1]).unwrap();

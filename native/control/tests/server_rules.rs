@@ -70,15 +70,8 @@ fn steps_wait_for_each_of_flusss_guards() {
 
 #[test]
 fn a_plan_holds_a_million_buckets_and_no_more() {
-    let group = |table_id| Group {
-        database: "d".into(),
-        table: "t".into(),
-        partition: None,
-        table_id,
-        partition_id: None,
-        remote_data_dir: None,
-        unknown: Default::default(),
-    };
+    let group =
+        |table_id| Group { database: "d".into(), table: "t".into(), table_id, ..Group::default() };
     let mut plan = Plan::default();
     for table_id in 0..1000 {
         plan.add(group(table_id), (0..1000).collect()).unwrap();

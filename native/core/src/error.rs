@@ -99,6 +99,18 @@ impl Error {
         Self::new(ErrorCode::InvalidArgument, message)
     }
 
+    pub fn unsupported(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Unsupported, message)
+    }
+
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Unavailable, message)
+    }
+
+    pub fn internal(message: impl Into<String>) -> Self {
+        Self::new(ErrorCode::Internal, message)
+    }
+
     /// Whether a newer Dredge wrote what could not be read. Such a record is left alone.
     pub fn is_from_newer_version(&self) -> bool {
         self.code == ErrorCode::UnknownFormat

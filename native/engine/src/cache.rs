@@ -9,7 +9,7 @@ use dredge_core::lsm::{
     BlobFiles, File, KeyRange, Lsm, LsmSettings, RangeDeletion, TableProperties,
 };
 use dredge_core::{Error, ErrorCode, Result, shown};
-use dredge_format::{blob, sst};
+use dredge_format::{FileName, blob, sst};
 
 use crate::errors::{damaged, dropped, unreadable};
 use crate::{ColumnFamily, Compactor, LiveFile, RunControl, file_number};
@@ -137,7 +137,7 @@ impl<'a> TablePropertiesCache<'a> {
         // Running flushes and compactions write files from this number on.
         let first_unfinished = self.property("rocksdb.min-obsolete-sst-number-to-keep")?;
         for path in paths {
-            let number = path.file_stem().and_then(|stem| stem.to_str()?.parse::<u64>().ok());
+            let number = FileName::of(&path).map(FileName::number);
             let file = fs::File::open(&path).map(|file| BufReader::with_capacity(1 << 16, file));
             match file.and_then(|mut file| blob::verify(&mut file, || control.is_stopped())) {
                 Err(e) if e.kind() == ErrorKind::UnexpectedEof && number < first_unfinished => {
@@ -216,24 +216,19 @@ impl<'a> TablePropertiesCache<'a> {
 }
 
 fn number_of(path: &Path) -> Result<u64> {
-    file_number(path).ok_or_else(|| {
-        Error::new(ErrorCode::Internal, format!("RocksDB names {} as an SST file.", shown(path)))
-    })
+    file_number(path)
+        .ok_or_else(|| Error::internal(format!("RocksDB names {} as an SST file.", shown(path))))
 }
 
 fn model(live: LiveFile, number: u64, properties: TableProperties) -> File {
-    let LiveFile {
-        level, bytes, first, last, smallest_seqno, largest_seqno, being_compacted, ..
-    } = live;
-    let range = KeyRange { first, last };
     File {
         number,
-        level,
-        bytes,
-        range,
-        smallest_seqno,
-        largest_seqno,
-        being_compacted,
+        level: live.level,
+        bytes: live.bytes,
+        range: KeyRange { first: live.first, last: live.last },
+        smallest_seqno: live.smallest_seqno,
+        largest_seqno: live.largest_seqno,
+        being_compacted: live.being_compacted,
         covered: None,
         properties,
     }
@@ -242,10 +237,9 @@ fn model(live: LiveFile, number: u64, properties: TableProperties) -> File {
 fn read_failure(path: &Path, cause: io::Error) -> Error {
     match cause.kind() {
         ErrorKind::InvalidData => damaged(path, &cause.to_string()),
-        ErrorKind::Unsupported => Error::new(
-            ErrorCode::Unsupported,
-            format!("Cannot read {}: {cause}. Upgrade Dredge.", shown(path)),
-        ),
+        ErrorKind::Unsupported => {
+            Error::unsupported(format!("Cannot read {}: {cause}. Upgrade Dredge.", shown(path)))
+        }
         _ => unreadable(path, cause),
     }
 }

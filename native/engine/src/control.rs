@@ -1,9 +1,9 @@
 //! Watching and stopping a run from other threads.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use dredge_core::picker::RunProgress;
+use parking_lot::{Condvar, Mutex};
 
 /// Runs that use one `RunControl` after another add to the same progress.
 #[derive(Debug, Default)]
@@ -21,27 +21,23 @@ struct ControlState {
 impl RunControl {
     /// Asks the run to end after the steps that are running, or at once if it is waiting.
     pub fn stop(&self) {
-        self.state().stopped = true;
+        self.state.lock().stopped = true;
         self.stopped.notify_all();
     }
 
     pub fn is_stopped(&self) -> bool {
-        self.state().stopped
+        self.state.lock().stopped
     }
 
     pub fn progress(&self) -> RunProgress {
-        self.state().progress.clone()
+        self.state.lock().progress.clone()
     }
 
     pub(crate) fn update(&self, change: impl FnOnce(&mut RunProgress)) {
-        change(&mut self.state().progress);
+        change(&mut self.state.lock().progress);
     }
 
     pub(crate) fn sleep(&self, duration: Duration) {
-        drop(self.stopped.wait_timeout_while(self.state(), duration, |state| !state.stopped));
-    }
-
-    fn state(&self) -> MutexGuard<'_, ControlState> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.stopped.wait_while_for(&mut self.state.lock(), |state| !state.stopped, duration);
     }
 }

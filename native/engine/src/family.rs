@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use dredge_core::Result;
 use dredge_core::lsm::{Key, LsmSettings};
+use dredge_format::FileName;
 use serde::Deserialize;
 
 use crate::errors::unreadable;
@@ -59,5 +60,5 @@ pub struct LiveFile {
 
 /// The number of an SST file: 42 for `any/folder/000042.sst`.
 pub fn file_number(path: &Path) -> Option<u64> {
-    path.file_name()?.to_str()?.strip_suffix(".sst")?.parse().ok()
+    FileName::of(path).filter(|name| matches!(name, FileName::Table(_))).map(FileName::number)
 }

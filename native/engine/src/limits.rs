@@ -1,9 +1,9 @@
 //! The rate and the disk budget, which all runs of one process can share.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use dredge_core::picker::DEFAULT_DISK_BUDGET;
+use parking_lot::{Mutex, MutexGuard};
 
 #[derive(Debug)]
 pub struct Limits {
@@ -63,7 +63,7 @@ impl Limits {
     }
 
     fn state(&self) -> MutexGuard<'_, LimitsState> {
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.lock();
         let now = Instant::now();
         let seconds = now.duration_since(std::mem::replace(&mut state.paid_until, now));
         let paid = state.rate.map_or(f64::INFINITY, |rate| rate as f64 * seconds.as_secs_f64());

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
 use dredge_core::lsm::LsmSettings;
-use dredge_core::{Error, ErrorCode, Result, shown};
+use dredge_core::{Error, Result, shown};
 use dredge_format::options::{column_families, parse};
 
 use crate::errors::{dropped, unreadable};
@@ -29,13 +29,10 @@ pub fn load(folder: &Path) -> Result<(PathBuf, Vec<u8>)> {
     let mut attempts = 1..5;
     loop {
         let path = newest(folder).map_err(|e| unreadable(folder, e))?.ok_or_else(|| {
-            Error::new(
-                ErrorCode::Unsupported,
-                format!(
-                    "{} holds no OPTIONS file. Reopen the database to have one written.",
-                    shown(folder)
-                ),
-            )
+            Error::unsupported(format!(
+                "{} holds no OPTIONS file. Reopen the database to have one written.",
+                shown(folder)
+            ))
         })?;
         let mut text = Vec::new();
         match File::open(&path).and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut text)) {

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, ErrorKind};
 
-use crate::coding::masked;
+use crate::coding::{malformed, masked};
 
 const MAGIC: [u8; 4] = 2_395_959u32.to_le_bytes();
 const FILE_HEADER_BYTES: usize = 30;
@@ -40,5 +40,5 @@ pub fn verify(file: &mut impl BufRead, is_stopped: impl Fn() -> bool) -> io::Res
 }
 
 fn check(holds: bool, problem: &str) -> io::Result<()> {
-    if holds { Ok(()) } else { Err(io::Error::new(ErrorKind::InvalidData, problem)) }
+    if holds { Ok(()) } else { Err(malformed(problem)) }
 }

@@ -2,8 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
-use crate::coding::malformed;
-use crate::coding::masked;
+use crate::coding::{malformed, masked};
 
 const BLOCK_BYTES: u64 = 32 << 10;
 const HEADER_BYTES: usize = 7;

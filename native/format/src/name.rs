@@ -20,6 +20,11 @@ impl FileName {
         kinds.into_iter().map(|kind| kind(number)).find(|name| name.to_string() == text)
     }
 
+    /// By the last part of the path.
+    pub fn of(path: &Path) -> Option<Self> {
+        Self::parse(path.file_name()?.to_str()?)
+    }
+
     pub fn number(self) -> u64 {
         let (Self::Table(number)
         | Self::Blob(number)

@@ -1,6 +1,6 @@
 //! The JSON messages between Rust and Java.
 
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -13,10 +13,7 @@ pub fn decode<T: DeserializeOwned>(message: &[u8]) -> Result<T> {
 }
 
 pub fn internal(problem: impl std::fmt::Display) -> Error {
-    Error::new(
-        ErrorCode::Internal,
-        format!("{problem}. This is a bug in Dredge: please report it."),
-    )
+    Error::internal(format!("{problem}. This is a bug in Dredge: please report it."))
 }
 
 /// Every message in either direction is answered in this form.

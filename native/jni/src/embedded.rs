@@ -1,7 +1,5 @@
 //! The embedded API's side of the bridge. `Compaction.java` is the other end.
 
-use std::sync::{Mutex, PoisonError};
-
 use dredge_core::picker::{DEFAULT_DISK_BUDGET, Note, Report};
 use dredge_core::units::{parse_duration, parse_rate, parse_size};
 use dredge_core::{Error, Mode, Result, quoted};
@@ -9,6 +7,7 @@ use dredge_engine::{
     ColumnFamily, FamilyLocation, Job, Limits, NoHost, RunContext, RunControl, options_file,
 };
 use dredge_format::options;
+use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -106,7 +105,7 @@ impl Compaction {
         let context = RunContext { family, compactor: family, host: &NoHost, job, limits, control };
         let outcome = dredge_engine::run(&context)?;
         let FamilyLocation { folder, column_family } = family.location()?;
-        let Done { report, names } = &mut *self.done.lock().unwrap_or_else(PoisonError::into_inner);
+        let Done { report, names } = &mut *self.done.lock();
         report.add(outcome.report());
         names.push(column_family.0);
 

@@ -1,9 +1,10 @@
 //! Rust objects that Java refers to by id, so that a stale handle is an error and not a crash.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
+use parking_lot::Mutex;
 
 pub struct Handles<T> {
     table: Mutex<HandleTable<T>>,
@@ -21,7 +22,7 @@ impl<T> Handles<T> {
 
     /// Ids are never used twice.
     pub fn insert(&self, object: impl Into<Arc<T>>) -> u64 {
-        let mut table = self.table();
+        let mut table = self.table.lock();
         table.last_id += 1;
         let id = table.last_id;
         table.objects.insert(id, object.into());
@@ -29,15 +30,11 @@ impl<T> Handles<T> {
     }
 
     pub fn get(&self, id: u64) -> Result<Arc<T>> {
-        let object = self.table().objects.get(&id).cloned();
-        object.ok_or_else(|| Error::new(ErrorCode::Unavailable, format!("Handle {id} is closed.")))
+        let object = self.table.lock().objects.get(&id).cloned();
+        object.ok_or_else(|| Error::unavailable(format!("Handle {id} is closed.")))
     }
 
     pub fn remove(&self, id: u64) -> Option<Arc<T>> {
-        self.table().objects.remove(&id)
-    }
-
-    fn table(&self) -> MutexGuard<'_, HandleTable<T>> {
-        self.table.lock().unwrap_or_else(PoisonError::into_inner)
+        self.table.lock().objects.remove(&id)
     }
 }

@@ -5,11 +5,11 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
-use std::sync::{Mutex, PoisonError};
 
 use dredge_core::{Error, ErrorCode, Result};
 use jni::objects::{JByteArray, JObject, JValue};
 use jni::{Env, jni_sig, jni_str};
+use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -117,7 +117,7 @@ impl Drop for SharedHost {
 /// What a lent thread does: it answers questions until their [`SharedHost`] is dropped.
 pub fn serve(queue: u64, host: &JavaHost) -> Result<()> {
     let Ok(queue) = QUEUES.get(queue) else { return Ok(()) };
-    let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv();
+    let next = || queue.lock().recv();
     let mut is_lowered = false;
     while let Ok(HostCall { request, has_low_priority, reply }) = next() {
         if has_low_priority && !is_lowered {

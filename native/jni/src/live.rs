@@ -8,6 +8,7 @@ use dredge_core::Result;
 use dredge_core::lsm::Key;
 use dredge_core::picker::Step;
 use dredge_engine::{ColumnFamily, Compactor, FamilyLocation, Flush, LiveFile};
+use dredge_format::FileName;
 use serde::Serialize;
 use simd_cesu8::mutf8;
 
@@ -73,7 +74,7 @@ impl Compactor for JavaColumnFamily {
 
     fn compact(&self, step: &Step, subcompactions: usize) -> Result<Vec<PathBuf>> {
         let Step { output_level, file_bytes, .. } = *step;
-        let files = step.inputs.iter().map(|number| format!("/{number:06}.sst")).collect();
+        let files = step.inputs.iter().map(|id| format!("/{}", FileName::Table(*id))).collect();
         let call = RocksCall::Compact { files, output_level, file_bytes, subcompactions };
         let outputs: Vec<PathBuf> = self.host.ask(&call)?;
         Ok(outputs.iter().map(|path| on_disk(path)).collect())

@@ -9,10 +9,6 @@ use dredge_core::{Error, ErrorCode, Result, shown};
 pub(crate) const EMBED: &str =
     "Compact it inside the program that owns it, with Dredge's embedded API.";
 
-pub(crate) fn unsupported(message: String) -> Error {
-    Error::new(ErrorCode::Unsupported, message)
-}
-
 pub(crate) fn stopped() -> Error {
     Error::new(ErrorCode::Interrupted, "The work was stopped.")
 }
@@ -39,7 +35,10 @@ impl<T, E: Into<io::Error>> Doing<T> for std::result::Result<T, E> {
             let remedy = match cause.kind() {
                 ErrorKind::InvalidData => return damaged(path, &cause.to_string()),
                 ErrorKind::Unsupported if verb == "read" => {
-                    return unsupported(format!("Cannot read {}: {cause}. {EMBED}", shown(path)));
+                    return Error::unsupported(format!(
+                        "Cannot read {}: {cause}. {EMBED}",
+                        shown(path)
+                    ));
                 }
                 ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
                     " Free some space, and run the same command again."

@@ -4,10 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use dredge_core::{Result, quoted};
+use dredge_core::{Error, Result, quoted};
 
 use crate::Overrides;
-use crate::errors::{EMBED, unsupported};
+use crate::errors::EMBED;
 use crate::folder::{Database, Scan};
 use crate::options::translated::TranslatedOptions;
 
@@ -60,5 +60,5 @@ pub(crate) fn check_transactions(database: &Database, scan: &Scan) -> Result<()>
     } else {
         return Ok(());
     };
-    Err(unsupported(format!("{problem} {EMBED}")))
+    Err(Error::unsupported(format!("{problem} {EMBED}")))
 }

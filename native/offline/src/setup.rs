@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 
 use dredge_core::lsm::Lsm;
-use dredge_core::{Error, ErrorCode, Result, quoted};
+use dredge_core::{Error, Result, quoted};
 use dredge_engine::read_lsm;
 use dredge_format::manifest::Family;
 use dredge_format::{FileName, sst};
 
 use crate::column_family::ClosedFamily;
-use crate::errors::{Doing, EMBED, unsupported};
+use crate::errors::{Doing, EMBED};
 use crate::folder::Database;
 use crate::options::translated;
 use crate::options::translated::TranslatedOptions;
@@ -50,7 +50,7 @@ impl Setup {
     }
 
     pub fn family(&self, family: &Family) -> Result<&TranslatedOptions> {
-        let unknown = || Error::new(ErrorCode::Internal, "A column family has appeared.");
+        let unknown = || Error::internal("A column family has appeared.");
         self.families.get(&family.id).ok_or_else(|| about(family, unknown()))
     }
 
@@ -66,7 +66,7 @@ impl Setup {
             return Err(obstacle.clone());
         }
         if lsm.settings().layout.format_version < 2 {
-            return Err(unsupported(format!(
+            return Err(Error::unsupported(format!(
                 "Its files have format version {}, which RocksDB no longer writes. {EMBED}",
                 lsm.settings().layout.format_version
             )));
@@ -91,7 +91,7 @@ impl Setup {
         if names.is_empty() {
             return Ok(());
         }
-        Err(unsupported(format!(
+        Err(Error::unsupported(format!(
             "Its owner adds properties to each file, and new files would lack them: {}. If it can \
              do without them, name each with --ignore-option. Or: {EMBED}",
             names.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", ")
@@ -104,9 +104,8 @@ pub(crate) fn check_files_are_here(database: &Database, family: &Family) -> Resu
     let is_here = |number: &u64| FileName::Table(*number).within(&database.folder).exists();
     let is_leveldbs = |number: &u64| database.folder.join(format!("{number:06}.ldb")).exists();
     if family.tables.keys().any(|number| !is_here(number) && is_leveldbs(number)) {
-        return Err(unsupported(
-            "It still has .ldb files from LevelDB. Let its owner's compactRange rewrite them."
-                .into(),
+        return Err(Error::unsupported(
+            "It still has .ldb files from LevelDB. Let its owner's compactRange rewrite them.",
         ));
     }
     let problem = if family.tables.values().any(|table| table.is_on_other_path) {
@@ -116,7 +115,7 @@ pub(crate) fn check_files_are_here(database: &Database, family: &Family) -> Resu
     } else {
         return Ok(());
     };
-    Err(unsupported(format!(
+    Err(Error::unsupported(format!(
         "{problem} (db_paths or cf_paths), which Dredge does not support. Use RocksDB's own \
          compactRange, in the program that owns it."
     )))
@@ -125,7 +124,7 @@ pub(crate) fn check_files_are_here(database: &Database, family: &Family) -> Resu
 fn check_name(family: &Family) -> Result<()> {
     match str::from_utf8(&family.name) {
         Ok(name) if !name.contains('\0') => Ok(()),
-        _ => Err(unsupported(format!("Its name is not text in UTF-8. {EMBED}"))),
+        _ => Err(Error::unsupported(format!("Its name is not text in UTF-8. {EMBED}"))),
     }
 }
 

@@ -30,9 +30,10 @@ pub struct ClusterClient {
 impl ClusterClient {
     /// Connects at the first call.
     pub fn new(config: Config) -> Result<Self> {
-        let runtime = Builder::new_current_thread().enable_all().build().map_err(|cause| {
-            Error::new(ErrorCode::Internal, format!("Cannot set up network I/O: {cause}."))
-        })?;
+        let runtime = Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .map_err(|cause| Error::internal(format!("Cannot set up network I/O: {cause}.")))?;
         Ok(Self { config, open: RefCell::new(None), runtime })
     }
 
@@ -114,15 +115,12 @@ impl ClusterClient {
     }
 
     fn unreachable(&self, cause: &str) -> Error {
-        Error::new(
-            ErrorCode::Unavailable,
-            format!(
-                "Cannot reach Fluss's coordinator through {}. Check the address, and that the \
+        Error::unavailable(format!(
+            "Cannot reach Fluss's coordinator through {}. Check the address, and that the \
                  cluster is up. The cause: {}.",
-                quoted(&self.config.bootstrap_servers),
-                quoted(cause)
-            ),
-        )
+            quoted(&self.config.bootstrap_servers),
+            quoted(cause)
+        ))
     }
 }
 

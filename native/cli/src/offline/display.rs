@@ -2,13 +2,13 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use dredge_core::units::format_size;
 use dredge_engine::{Limits, RunControl};
 use dredge_offline::{Observer, Supervision, Warning};
 use indicatif::ProgressBar;
+use parking_lot::Mutex;
 
 use crate::terminal::Terminal;
 
@@ -60,7 +60,7 @@ impl Display<'_> {
         let state = match progress.waiting {
             _ if control.is_stopped() => "stopping after the running steps".into(),
             Some(wait) => format!("waiting, because {}", wait.reason),
-            None => self.activity.lock().unwrap_or_else(PoisonError::into_inner).clone(),
+            None => self.activity.lock().clone(),
         };
         let [done, all] = [progress.bytes_done, total].map(format_size);
         self.bar.set_length(total.max(1));
@@ -79,7 +79,7 @@ impl Display<'_> {
 
 impl Observer for Display<'_> {
     fn begins(&self, activity: &str, later_bytes: u64) {
-        *self.activity.lock().unwrap_or_else(PoisonError::into_inner) = activity.into();
+        *self.activity.lock() = activity.into();
         self.later_bytes.store(later_bytes, Ordering::Relaxed);
     }
 

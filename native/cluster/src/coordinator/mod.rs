@@ -16,7 +16,7 @@ use dredge_control::rules::metrics;
 use dredge_control::settings::ServerSettings;
 use dredge_core::time::Millis;
 use dredge_core::units::millis;
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use serde::Deserialize;
 use tokio::task::JoinSet;
 use tracing::{info, warn};
@@ -246,9 +246,7 @@ impl CoordinatorDriver {
         let Some(interval_ms) = self.settings.auto.interval_ms else { return };
         if let Some(joined) = self.auto.try_join_next() {
             let mut pause_ms = (interval_ms / 2).min(AUTO_POLL_MS);
-            match joined
-                .unwrap_or_else(|panic| Err(Error::new(ErrorCode::Internal, panic.to_string())))
-            {
+            match joined.unwrap_or_else(|panic| Err(Error::internal(panic.to_string()))) {
                 Ok(false) if self.are_servers_ready => {
                     info!(
                         "The background service is idle until Dredge is ready on every \

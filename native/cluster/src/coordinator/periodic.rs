@@ -1,7 +1,7 @@
 //! Work that the coordinator repeats beside its rules. One that hangs or fails stops no other.
 
 use dredge_core::time::Millis;
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use tokio::task::JoinSet;
 use tracing::warn;
 
@@ -32,7 +32,7 @@ impl PeriodicTask {
         Run: Future<Output = Result<bool>> + Send + 'static,
     {
         if let Some(joined) = self.running.try_join_next() {
-            let panicked = |panic| Err(Error::new(ErrorCode::Internal, format!("{panic}")));
+            let panicked = |panic| Err(Error::internal(format!("{panic}")));
             self.note(joined.unwrap_or_else(panicked));
         }
         if self.running.is_empty() && now() >= self.due {

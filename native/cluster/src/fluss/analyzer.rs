@@ -7,7 +7,7 @@ use dredge_control::api::{BucketAnalysis, Command, ServerId};
 use dredge_control::records::{Plan, Target};
 use dredge_control::rules::coordinator::Location;
 use dredge_core::units::millis;
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 
 use super::{Catalog, Peer, Peers};
 use crate::zookeeper::ZkConnection;
@@ -121,7 +121,7 @@ impl LeaderQueue {
 }
 
 fn unseen(why: &str) -> Error {
-    Error::new(ErrorCode::Unavailable, why)
+    Error::unavailable(why)
 }
 
 fn out_of_time() -> Error {

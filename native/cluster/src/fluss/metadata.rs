@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use dredge_core::{Error, ErrorCode, Result, quoted};
+use dredge_core::{Error, Result, quoted};
 use serde::Deserialize;
 
 use super::FileSystem;
@@ -36,7 +36,7 @@ pub fn shared_files(
     let metadata: Metadata = serde_json::from_slice(&bytes).map_err(|cause| {
         let message =
             format!("Dredge cannot read Fluss's file {}: {cause}.", quoted(metadata_path));
-        Error::new(ErrorCode::Unsupported, message)
+        Error::unsupported(message)
     })?;
     let shared = metadata.kv_snapshot_handle.shared_file_handles;
     let name = |file: &SharedFile| Some(file.kv_file_handle.path.rsplit('/').next()?.to_owned());

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use dredge_control::api::{Command, open_reply};
-use dredge_core::{Error, ErrorCode, Result, quoted};
+use dredge_core::{Error, Result, quoted};
 use serde::de::DeserializeOwned;
 
 use super::{Catalog, JvmThreadPool, Peer, PeerReply, PeerRequest};
@@ -34,10 +34,10 @@ impl Peers {
         let open = |answer| match answer {
             PeerReply::Reply(reply) => open_reply(&reply).map(Some),
             PeerReply::Refusal(_) => Ok(None),
-            PeerReply::Silence(cause) => Err(Error::new(
-                ErrorCode::Unavailable,
-                format!("The server did not answer on its internal listener: {}.", quoted(&cause)),
-            )),
+            PeerReply::Silence(cause) => Err(Error::unavailable(format!(
+                "The server did not answer on its internal listener: {}.",
+                quoted(&cause)
+            ))),
         };
         Ok(answers.into_iter().map(open).collect())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use tokio::sync::{Semaphore, oneshot};
 
 use super::{Fluss, Threads};
@@ -26,12 +26,8 @@ impl JvmThreadPool {
         &self,
         call: impl FnOnce(&dyn Fluss) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let no_thread = || {
-            Error::new(
-                ErrorCode::Unavailable,
-                "A call into Fluss got no thread. See the server's log.",
-            )
-        };
+        let no_thread =
+            || Error::unavailable("A call into Fluss got no thread. See the server's log.");
         let permit = self.permits.clone().acquire_owned().await.map_err(|_| no_thread())?;
         let (sender, receiver) = oneshot::channel();
         self.threads.lend(Box::new(move |fluss| {

@@ -32,8 +32,7 @@ impl Service<'_> {
     /// A request that was `queued` past its timeout is dropped, since its client has given up.
     pub async fn answer(&self, command: Command, queued: Duration) -> Result<Response> {
         let timed_out = || {
-            Error::new(
-                ErrorCode::Unavailable,
+            Error::unavailable(
                 "The request timed out on the server. Check ZooKeeper and remote storage, then \
                  try again.",
             )

@@ -7,7 +7,7 @@ use dredge_control::api::{
     BucketInfo, BucketReport, BucketStatus, CompactionInfo, Remains, ReportPage, Response, Totals,
 };
 use dredge_control::records::{Group, Operation, Target};
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use futures_util::future::join_all;
 
 use super::Service;
@@ -49,8 +49,7 @@ impl Service<'_> {
         // Without a snapshot of the result, none is known to hold it.
         let first_new = status.snapshot_id.unwrap_or(i64::MAX);
         let remains = tokio::time::timeout(CHECK_LIMIT, self.remains(&target, first_new)).await;
-        let late =
-            |_| Err(Error::new(ErrorCode::Unavailable, "Remote storage did not answer in time."));
+        let late = |_| Err(Error::unavailable("Remote storage did not answer in time."));
         BucketReport::new(status, Some(remains.unwrap_or_else(late)))
     }
 

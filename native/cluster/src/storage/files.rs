@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use futures_util::future::BoxFuture;
 
 /// Paths are relative to Dredge's folder, and made only of operation ids and checked names.
@@ -16,10 +16,7 @@ pub(super) trait Files: Send + Sync {
 }
 
 pub(super) fn unavailable(cause: impl Display) -> Error {
-    Error::new(
-        ErrorCode::Unavailable,
-        format!(
-            "Dredge cannot use remote storage: {cause}. Check remote.data.dir, then try again."
-        ),
-    )
+    Error::unavailable(format!(
+        "Dredge cannot use remote storage: {cause}. Check remote.data.dir, then try again."
+    ))
 }

@@ -25,7 +25,7 @@ pub fn analyze_buckets(
     };
     let explain = |error: Error| match error.code {
         ErrorCode::Interrupted => {
-            Error::new(ErrorCode::Unavailable, "Its leader is changing, or is still restoring it.")
+            Error::unavailable("Its leader is changing, or is still restoring it.")
         }
         _ => error,
     };

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use dredge_control::rules::servers::describe_layout;
-use dredge_core::{Error, ErrorCode, Mode, Result};
+use dredge_core::{Error, Mode, Result};
 use dredge_engine::{Job, Limits, NoHost, RunContext, RunControl};
 
 use crate::fluss::{LiveFamily, RowTtl, Rows};
@@ -38,5 +38,5 @@ pub fn self_test(scratch: &dyn LiveFamily, rows: &dyn Rows) -> Result<String> {
 
 fn failed(what: &str) -> Error {
     let message = format!("{what} Install a Dredge version that supports this RocksDB.");
-    Error::new(ErrorCode::Unsupported, message)
+    Error::unsupported(message)
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dredge_core::{Error, ErrorCode, Result, quoted};
+use dredge_core::{Error, Result, quoted};
 use serde::Deserialize;
 use zookeeper_client::{self as zk, Client, Connector, SaslOptions, TlsOptions};
 
@@ -46,13 +46,10 @@ impl ZooKeeperConfig {
         }
         if let Some(tls) = &self.tls {
             connector = connector.with_tls(tls.options().map_err(|cause| {
-                Error::new(
-                    ErrorCode::Unsupported,
-                    format!(
-                        "Dredge cannot use the TLS certificates or key for ZooKeeper: {cause}. Use \
+                Error::unsupported(format!(
+                    "Dredge cannot use the TLS certificates or key for ZooKeeper: {cause}. Use \
                          X.509 v3 certificates, with an RSA, ECDSA or Ed25519 key."
-                    ),
-                )
+                ))
             })?);
         }
         Ok(connector)

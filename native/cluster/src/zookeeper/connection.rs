@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use dredge_control::records::{Node, Stored, Txn, Write, ZkState};
 use dredge_core::time::Millis;
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::de::DeserializeOwned;
 use zookeeper_client::{
@@ -178,8 +178,7 @@ async fn call<T>(
 }
 
 pub(super) fn unavailable(cause: impl Display) -> Error {
-    Error::new(
-        ErrorCode::Unavailable,
-        format!("Dredge cannot use ZooKeeper: {cause}. Check ZooKeeper, then try again."),
-    )
+    Error::unavailable(format!(
+        "Dredge cannot use ZooKeeper: {cause}. Check ZooKeeper, then try again."
+    ))
 }

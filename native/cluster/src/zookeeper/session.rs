@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use tokio::sync::watch;
 use tracing::{info, warn};
 use zookeeper_client::{Client, Connector, SessionState};
@@ -20,7 +20,7 @@ impl ZooKeeper {
     /// The session lasts while the returned future is polled.
     pub fn start(config: ZooKeeperConfig) -> Result<(Self, impl Future<Output = ()>)> {
         let connector = config.connector()?;
-        let starting = Error::new(ErrorCode::Unavailable, "Dredge is starting. Try again shortly.");
+        let starting = Error::unavailable("Dredge is starting. Try again shortly.");
         let (sender, receiver) = watch::channel(Err(starting));
         Ok((Self(receiver), keep_connected(config, connector, ConnectionSender(sender))))
     }
@@ -53,7 +53,7 @@ impl ConnectionSender {
 /// Lets go of the client, which then closes its session.
 impl Drop for ConnectionSender {
     fn drop(&mut self) {
-        self.publish(Err(Error::new(ErrorCode::Unavailable, "The server is stopping. Try again.")));
+        self.publish(Err(Error::unavailable("The server is stopping. Try again.")));
     }
 }
 

@@ -1,7 +1,6 @@
 //! A slot's record: one bucket's passage between the coordinator and an executor.
 
-use dredge_core::picker;
-use dredge_core::picker::WaitKind;
+use dredge_core::picker::{RunPhase, RunProgress, WaitKind};
 use dredge_core::time::Millis;
 use serde::{Deserialize, Serialize};
 
@@ -106,14 +105,14 @@ impl BucketProgress {
     }
 }
 
-impl From<picker::RunProgress> for BucketProgress {
-    fn from(steps: picker::RunProgress) -> Self {
+impl From<RunProgress> for BucketProgress {
+    fn from(steps: RunProgress) -> Self {
         let (waiting_kind, waiting_reason) = steps.waiting.map(|w| (w.kind, w.reason)).unzip();
         Self {
             phase: match steps.phase {
-                picker::RunPhase::Inspecting => Phase::Inspecting,
-                picker::RunPhase::Waiting => Phase::Waiting,
-                picker::RunPhase::Compacting => Phase::Compacting,
+                RunPhase::Inspecting => Phase::Inspecting,
+                RunPhase::Waiting => Phase::Waiting,
+                RunPhase::Compacting => Phase::Compacting,
             },
             phase_time: 0,
             waiting_kind,

@@ -9,7 +9,7 @@ use crate::api::BucketId;
 use crate::unknown::{UnknownFields, keep_unknown_fields};
 
 /// One table, or one partition of a table.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
 pub struct Group {
     pub database: String,

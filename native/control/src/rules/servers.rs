@@ -86,8 +86,7 @@ impl ServerInfo {
     /// No operation runs without a coordinator, so its absence must show.
     pub fn with_coordinator(mut servers: Vec<Self>) -> Vec<Self> {
         if servers.iter().all(|server| server.server_id.is_some()) {
-            let absent =
-                Error::new(ErrorCode::Unavailable, "No CoordinatorServer is up. Start one.");
+            let absent = Error::unavailable("No CoordinatorServer is up. Start one.");
             servers.insert(0, Self::new(None, String::new(), Err(absent)));
         }
         servers

@@ -65,15 +65,7 @@ impl Fluss {
         let mut plan = Plan::default();
         for (name, &table_id) in &self.tables {
             let (database, table) = ("db".to_owned(), name.clone());
-            let group = Group {
-                database,
-                table,
-                partition: None,
-                table_id,
-                partition_id: None,
-                remote_data_dir: None,
-                unknown: Default::default(),
-            };
+            let group = Group { database, table, table_id, ..Group::default() };
             let buckets = self.buckets.range((table_id, 0)..(table_id + 1, 0));
             plan.add(group, buckets.map(|((_, bucket), _)| *bucket).collect()).unwrap();
         }

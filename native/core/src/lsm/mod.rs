@@ -10,7 +10,7 @@ mod settings;
 
 use std::ops::Range;
 
-use crate::{Error, ErrorCode, Result};
+use crate::{Error, Result};
 
 pub use blobs::BlobFiles;
 pub use file::{Covered, File, TableProperties};
@@ -189,14 +189,11 @@ impl Lsm {
     /// Compacting merge operands without their operator would stop the database's writes.
     pub fn check_mergeable(&self) -> Result<()> {
         match self.files().find(|file| file.properties.merge_operands > 0) {
-            Some(file) if !self.settings.has_merge_operator => Err(Error::new(
-                ErrorCode::Unsupported,
-                format!(
-                    "File {} holds merge operands, but the database was opened without a merge \
+            Some(file) if !self.settings.has_merge_operator => Err(Error::unsupported(format!(
+                "File {} holds merge operands, but the database was opened without a merge \
                      operator. Open it with the operator that wrote them.",
-                    file.number
-                ),
-            )),
+                file.number
+            ))),
             _ => Ok(()),
         }
     }
@@ -237,12 +234,9 @@ impl Lsm {
 }
 
 fn misplaced(file: &File, problem: &str) -> Error {
-    Error::new(
-        ErrorCode::Unsupported,
-        format!(
-            "File {} in L{} {problem}, so the OPTIONS file does not describe this database. \
+    Error::unsupported(format!(
+        "File {} in L{} {problem}, so the OPTIONS file does not describe this database. \
              Reopen the database to have it written again.",
-            file.number, file.level
-        ),
-    )
+        file.number, file.level
+    ))
 }

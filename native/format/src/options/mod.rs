@@ -3,7 +3,7 @@
 mod sections;
 
 use dredge_core::lsm::{Compression, Filter, Index, Layout, LsmSettings};
-use dredge_core::{Error, ErrorCode, Result, quoted};
+use dredge_core::{Error, Result, quoted};
 
 pub use sections::{Section, column_families};
 
@@ -72,11 +72,10 @@ fn refuse_unsupported(database: &Section, family: &Section) -> Result<()> {
     match family.text("compaction_style") {
         "kCompactionStyleLevel" | UNIVERSAL => {}
         "kCompactionStyleFIFO" => {
-            return Err(unsupported(
+            return Err(Error::unsupported(
                 "This column family has compaction_style='kCompactionStyleFIFO'. FIFO drops whole \
                  files, the oldest first, so merging files would change which rows it drops. Leave \
-                 it as it is, or switch to level or universal compaction."
-                    .into(),
+                 it as it is, or switch to level or universal compaction.",
             ));
         }
         other => return Err(refusal("compaction_style", other, "level or universal compaction")),
@@ -140,13 +139,9 @@ fn trigger(family: &Section, name: &str) -> Result<u64> {
 }
 
 fn refusal(option: &str, value: &str, needed: &str) -> Error {
-    unsupported(format!(
+    Error::unsupported(format!(
         "This column family has {option}={}, and Dredge needs {needed}. Use RocksDB's own \
          compactRange on it.",
         quoted(value)
     ))
-}
-
-fn unsupported(message: String) -> Error {
-    Error::new(ErrorCode::Unsupported, message)
 }

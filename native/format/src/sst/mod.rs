@@ -10,7 +10,7 @@ use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
 
 use dredge_core::lsm::{Filter, Key, RangeDeletion, TableProperties};
 
-use crate::coding::{fixed32, varint};
+use crate::coding::{fixed32, malformed, varint};
 use block::scan;
 
 pub use filter::{FilterKind, FilterShape, filter_shape};
@@ -167,5 +167,5 @@ fn read_block(
 }
 
 fn bad(part: &str) -> io::Error {
-    io::Error::new(ErrorKind::InvalidData, format!("its {part} is not that of an SST file"))
+    malformed(format!("its {part} is not that of an SST file"))
 }

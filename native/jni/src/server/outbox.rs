@@ -2,10 +2,10 @@
 
 use std::collections::VecDeque;
 use std::fmt::Debug;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use dredge_cluster::fluss::{Task, Threads};
+use parking_lot::{Condvar, Mutex};
 use serde::Serialize;
 use tracing::field::Field;
 use tracing::span::{Attributes, Id, Record};
@@ -46,13 +46,13 @@ impl Outbox {
         let is_quiet = |OutboxState { news, .. }: &mut OutboxState| {
             news.lines.is_empty() && news.new_tasks == 0 && !news.is_closed
         };
-        let waited = self.has_news.wait_timeout_while(self.state(), MAX_POLL, is_quiet);
-        let (mut state, _) = waited.unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state.lock();
+        self.has_news.wait_while_for(&mut state, is_quiet, MAX_POLL);
         std::mem::take(&mut state.news)
     }
 
     pub fn take_task(&self) -> Option<Task> {
-        self.state().tasks.pop_front()
+        self.state.lock().tasks.pop_front()
     }
 
     pub fn close(&self) {
@@ -60,12 +60,8 @@ impl Outbox {
     }
 
     fn tell(&self, change: impl FnOnce(&mut OutboxState)) {
-        change(&mut self.state());
+        change(&mut self.state.lock());
         self.has_news.notify_all();
-    }
-
-    fn state(&self) -> MutexGuard<'_, OutboxState> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

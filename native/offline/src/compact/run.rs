@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use dredge_core::lsm::Lsm;
 use dredge_core::picker::{Note, Picker, Report, Sweep};
-use dredge_core::{ErrorCode, Mode, Result, quoted};
+use dredge_core::{Error, ErrorCode, Mode, Result, quoted};
 use dredge_engine::{Job, RunContext};
 
 use super::progress::ProgressFile;
@@ -14,7 +14,7 @@ use super::verify::Verifier;
 use super::working::{RunState, ScratchFamily};
 use super::{CompactRequest, FamilyReport, Preparation, Summary, Supervision};
 use crate::Warning;
-use crate::errors::{Doing, EMBED, unsupported};
+use crate::errors::{Doing, EMBED};
 use crate::folder::disk::Ownership;
 use crate::folder::{Database, SCRATCH_DB, WORK_FOLDER, disk, trim_manifest};
 use crate::options::Version;
@@ -69,7 +69,8 @@ pub(super) fn in_place(
         }
     })?;
     let worked = run.work(&scratch_db, &state);
-    let worked = worked.and_then(|finished| state.publisher().remove_dead().map(|()| finished));
+    let worked =
+        worked.and_then(|finished| state.publisher.lock().remove_dead().map(|()| finished));
     drop(scratch_db);
     let outcome = worked.and_then(|finished| run.conclude(&state, finished));
     let (finished, verified_rows) = match outcome {
@@ -85,7 +86,7 @@ pub(super) fn in_place(
     }
     let bytes_after =
         Database::read(&prepared.database.folder, request.wal_dir.as_deref())?.bytes();
-    let progress = state.progress();
+    let progress = state.progress.lock();
     let column_families = run.reports(&progress);
     let mut total = Report { mode: request.mode, ..Report::default() };
     column_families.iter().for_each(|family| total.add(&family.report));
@@ -135,8 +136,8 @@ impl FolderRun<'_> {
         let database = self.database();
         let Preparation { picked, setup, .. } = self.prepared;
         self.refuse_wide_columns_beside_blobs(scratch_db)?;
-        if self.request.verify && state.progress().digests.is_empty() {
-            state.progress().digests = self.verifier().digests(scratch_db, database)?;
+        if self.request.verify && state.progress.lock().digests.is_empty() {
+            state.progress.lock().digests = self.verifier().digests(scratch_db, database)?;
         }
         if self.prepared.options_changed {
             let options = &database.options;
@@ -147,12 +148,12 @@ impl FolderRun<'_> {
             )?;
         }
         if setup.unread_wal.is_none() && database.wal.bytes > 0 {
-            state.publisher().publish()?;
+            state.publisher.lock().publish()?;
             remove_replayed_wals(database)?;
         }
         state.save(database, |_| {})?;
 
-        let done = state.progress().finished.len();
+        let done = state.progress.lock().finished.len();
         let sizes = picked.iter().map(|(_, lsm)| bytes_to_do(self.request.mode, lsm));
         let sizes: Vec<u64> = sizes.collect();
         for (index, (family, lsm)) in picked.iter().enumerate().skip(done) {
@@ -179,7 +180,7 @@ impl FolderRun<'_> {
             mode: self.request.mode,
             threads: self.request.threads.min(fitting),
             max_wait: MAX_WAIT,
-            resume: column_family.state.progress().position.clone(),
+            resume: column_family.state.progress.lock().position.clone(),
             stops_for_hard_links: false,
         };
         let outcome = dredge_engine::run(&RunContext {
@@ -220,7 +221,7 @@ impl FolderRun<'_> {
                          those, where RocksDB {} cannot read them. {EMBED}",
                         options.version
                     );
-                    return Err(about(family, unsupported(message)));
+                    return Err(about(family, Error::unsupported(message)));
                 }
             }
         }
@@ -234,17 +235,17 @@ impl FolderRun<'_> {
 
     /// After the scratch DB has closed. Also returns the number of rows verified.
     fn conclude(&self, state: &RunState, finished: bool) -> Result<(bool, Option<u64>)> {
-        let compare = || self.verifier().compare(&state.progress().digests);
+        let compare = || self.verifier().compare(&state.progress.lock().digests);
         Ok((finished, (finished && self.request.verify).then(compare).transpose()?))
     }
 
     /// A failure before the first step leaves the folder as it was.
     fn forget_if_nothing_done(&self, state: &RunState) {
-        let progress = state.progress();
+        let progress = state.progress.lock();
         let folder = &self.database().folder;
         let has_steps = progress.position.is_some()
             || progress.finished.iter().any(|family| family.report.steps > 0);
-        if !has_steps && !state.publisher().has_leftovers() {
+        if !has_steps && !state.publisher.lock().has_leftovers() {
             drop(disk::remove(&folder.join(WORK_FOLDER)));
         }
     }

@@ -161,7 +161,7 @@ impl StagingFolder {
         // The walk follows no link, so it stays inside the stage.
         for entry in WalkDir::new(&root) {
             let entry = entry.doing("list", &root)?;
-            let name = entry.file_name().to_str().and_then(FileName::parse);
+            let name = FileName::of(entry.path());
             let is_in_place = places.iter().any(|place| entry.path().parent() == Some(place));
             if is_in_place && matches!(name, Some(FileName::Wal(_))) {
                 disk::remove(entry.path())?;

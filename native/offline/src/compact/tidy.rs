@@ -77,7 +77,6 @@ fn remove(database: &Database, is_unwanted: impl Fn(Part) -> bool) -> Result<u64
 
 /// No record says that a blob file is dead, so only one that a new MANIFEST lacks is sure to be.
 fn is_blob_in_manifest(database: &Database, path: &Path) -> bool {
-    let name = path.file_name().and_then(|name| FileName::parse(name.to_str()?));
-    let Some(FileName::Blob(number)) = name else { return false };
+    let Some(FileName::Blob(number)) = FileName::of(path) else { return false };
     database.manifest.families.values().any(|family| family.names_blob(number))
 }

@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use dredge_core::Result;
 use dredge_core::lsm::{Key, LsmSettings};
 use dredge_core::picker::{ResumePoint, Step};
 use dredge_engine::{ColumnFamily, Compactor, FamilyLocation, Flush, Host, LiveFile};
 use dredge_format::manifest::Family;
+use parking_lot::Mutex;
 use rocksdb::Range;
 
 use super::progress::ProgressFile;
@@ -19,8 +19,8 @@ use crate::scratch_db::{Publisher, ScratchDb};
 
 /// What the steps of one database share.
 pub(super) struct RunState {
-    publisher: Mutex<Publisher>,
-    progress: Mutex<ProgressFile>,
+    pub publisher: Mutex<Publisher>,
+    pub progress: Mutex<ProgressFile>,
     /// Stands in for RocksDB's version counter, which moves before a step is published.
     steps: AtomicU64,
 }
@@ -30,17 +30,9 @@ impl RunState {
         Self { publisher: publisher.into(), progress: progress.into(), steps: 0.into() }
     }
 
-    pub fn publisher(&self) -> MutexGuard<'_, Publisher> {
-        self.publisher.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub fn progress(&self) -> MutexGuard<'_, ProgressFile> {
-        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn save(&self, database: &Database, change: impl FnOnce(&mut ProgressFile)) -> Result<()> {
-        let mut progress = self.progress();
-        let publisher = self.publisher();
+        let mut progress = self.progress.lock();
+        let publisher = self.publisher.lock();
         change(&mut progress);
         progress.note_files(publisher.manifest()?, publisher.manifest_names());
         drop(publisher);
@@ -72,7 +64,7 @@ impl ColumnFamily for ScratchFamily<'_> {
     }
 
     fn live_files(&self) -> Result<Vec<LiveFile>> {
-        let publisher = self.state.publisher();
+        let publisher = self.state.publisher.lock();
         let family = publisher.manifest()?.families.get(&self.family.id);
         Ok(family.map(|family| live_files(family, &self.database.folder)).unwrap_or_default())
     }
@@ -124,7 +116,7 @@ impl Compactor for ScratchFamily<'_> {
 
     fn compact(&self, step: &Step, subcompactions: usize) -> Result<Vec<PathBuf>> {
         let outputs = self.scratch_db.compact(self.family, step, subcompactions)?;
-        let mut publisher = self.state.publisher();
+        let mut publisher = self.state.publisher.lock();
         publisher.publish()?;
         self.state.steps.fetch_add(1, Ordering::SeqCst);
         Ok(outputs.iter().map(|name| name.within(&self.database.folder)).collect())

@@ -9,7 +9,6 @@ use super::DefragRequest;
 use super::lineage::{CheckpointId, Lineage};
 use super::request::SCRATCH;
 use crate::compact::Preparation;
-use crate::errors::unsupported;
 use crate::folder::{Database, Locks, WORK_FOLDER};
 use crate::record;
 
@@ -33,24 +32,23 @@ impl Link {
         let prepared = Preparation::of(&self.input, &request.for_base(), u64::MAX)?;
         let database = &prepared.database;
         if !request.prefix.is_empty() && prepared.with_kept_operands().next().is_some() {
-            return Err(unsupported(
+            return Err(Error::unsupported(
                 "It holds merge operands, and --prefix copies rows, which only their operator can \
                  make of them. Leave it out. Or, if that operator is RocksDB's own, add \
-                 --trust-merge-operator."
-                    .into(),
+                 --trust-merge-operator.",
             ));
         }
         // A checkpoint has its own WALs, and gets an IDENTITY file only when it is opened.
         if let Some(path) = prepared.wal_outside().filter(|_| self.input.join("IDENTITY").exists())
         {
-            return Err(unsupported(format!(
+            return Err(Error::unsupported(format!(
                 "Its WAL lies outside it, in {}, and the output would lack those writes. Give a \
                  checkpoint of it, or a copy made by dredge compact --output --wal-dir.",
                 shown(path)
             )));
         }
         match &prepared.setup.unread_wal {
-            Some(reason) if database.wal.bytes > 0 => Err(unsupported(format!(
+            Some(reason) if database.wal.bytes > 0 => Err(Error::unsupported(format!(
                 "It has writes in a WAL, which Dredge cannot replay because {reason}. Have its \
                  owner flush before it takes a checkpoint."
             ))),

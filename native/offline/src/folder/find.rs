@@ -9,7 +9,7 @@ use dredge_format::FileName;
 use walkdir::WalkDir;
 
 use super::{WORK_FOLDER, foreign};
-use crate::errors::{Doing, unsupported};
+use crate::errors::Doing;
 use crate::folder::names_in;
 
 #[derive(Default)]
@@ -65,7 +65,7 @@ pub(super) fn recognise(path: &Path) -> Result<PathBuf> {
     }
     match ["blob_dir", "titandb"].iter().find(|name| folder.join(name).is_dir()) {
         None => Ok(folder),
-        Some(name) => Err(unsupported(format!(
+        Some(name) => Err(Error::unsupported(format!(
             "This database keeps values in {name}/, through a layer on top of RocksDB that Dredge \
              does not know. Compact it with its owner's tools."
         ))),
@@ -122,7 +122,7 @@ fn refuse_flink(folder: &Path) -> Result<()> {
         folder.ancestors().take(2).any(|path| has_metadata(path) || is_local_copy(path));
     if is_inside || !is_database(folder) && subfolders(folder, 2).any(|inner| has_metadata(&inner))
     {
-        return Err(unsupported(format!(
+        return Err(Error::unsupported(format!(
             "{} belongs to a Flink checkpoint or savepoint, whose metadata lists every file, so \
              changing them would break it. Restore the job from a canonical savepoint, which holds \
              only live rows.",

@@ -2,11 +2,11 @@
 //!
 //! Those that shape files are listed in `translated.rs`. Any other option must be off.
 
-use dredge_core::{Result, quoted};
+use dredge_core::{Error, Result, quoted};
 use dredge_format::options::Section;
 
 use super::Overrides;
-use crate::errors::{EMBED, unsupported};
+use crate::errors::EMBED;
 
 /// Some values of these are refused, or change how the WAL is treated.
 const JUDGED: &str = "
@@ -94,7 +94,7 @@ pub(super) fn check(section: &Section, translated: &[&str], overrides: &Override
     let is_off = |name: &str| OFF.contains(&section.in_c_locale(name).as_str());
     let is_obstacle = |name: &&str| !is_known(name) && !is_off(name) && !overrides.ignores(name);
     let Some(name) = section.names().find(is_obstacle) else { return Ok(()) };
-    Err(unsupported(format!(
+    Err(Error::unsupported(format!(
         "The option {} is {}, and Dredge does not know what that means for the files. If it means \
          nothing, name it with --ignore-option. Or: {EMBED}",
         quoted(name),

@@ -9,13 +9,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use dredge_core::lsm::LsmSettings;
-use dredge_core::{Result, quoted};
+use dredge_core::{Error, Result, quoted};
 use dredge_engine::options_file;
 use dredge_format::manifest::Family;
 use dredge_format::options;
 use dredge_format::options::{Section, UNIVERSAL};
 
-use crate::errors::{EMBED, unsupported};
+use crate::errors::EMBED;
 
 pub use change::OptionChange;
 
@@ -80,7 +80,7 @@ impl OptionsFile {
             Some(version) if version <= Version::OURS => {
                 Ok(Self { path, text, version, writer, stale_below: 0, collects_all_blobs: false })
             }
-            _ => Err(unsupported(format!(
+            _ => Err(Error::unsupported(format!(
                 "RocksDB {} wrote this database, and Dredge knows versions up to {}. Upgrade \
                  Dredge. Or: {EMBED}",
                 quoted(&writer),
@@ -93,7 +93,7 @@ impl OptionsFile {
         if self.version >= Version::OLDEST {
             return Ok(());
         }
-        Err(unsupported(format!(
+        Err(Error::unsupported(format!(
             "RocksDB {} wrote this database, and only versions from {} on are known to read the \
              files that Dredge writes. Use that version's own compactRange.",
             self.version,

@@ -10,7 +10,7 @@ use dredge_format::manifest::Family;
 use dredge_format::options::{Section, UNIVERSAL};
 
 use super::{OptionsFile, Overrides, PARTITIONED_INDEX, Version, bloom, known};
-use crate::errors::{EMBED, unsupported};
+use crate::errors::EMBED;
 
 pub(super) const FAMILY_OPTIONS: [&str; 25] = [
     "comparator",
@@ -141,10 +141,9 @@ impl TranslatedOptions {
         translated.knows(&table, "flush_block_policy_factory", &["FlushBlockBySizePolicyFactory"]);
         let share = field(own.text("compaction_options_universal"), "compression_size_percent");
         if own.text("compaction_style") == UNIVERSAL && share.is_some_and(|share| share != "-1") {
-            translated.obstacle = Some(unsupported(
+            translated.obstacle = Some(Error::unsupported(
                 "Its compression_size_percent makes the age of rows decide what is compressed. Use \
-                 RocksDB's own compactRange, in the program that owns the database."
-                    .into(),
+                 RocksDB's own compactRange, in the program that owns the database.",
             ));
         }
 
@@ -191,7 +190,7 @@ impl TranslatedOptions {
         let id = id(section.text(name));
         let is_known = !section.is_set(name) || known.iter().any(|start| id.starts_with(start));
         if !is_known {
-            self.obstacle = Some(unsupported(format!(
+            self.obstacle = Some(Error::unsupported(format!(
                 "Its files are written with {name}={}, which is the owner's own code. {EMBED}",
                 quoted(id)
             )));
@@ -217,7 +216,7 @@ impl TranslatedOptions {
         }
         let policy = bloom::policy(value, family, folder, own.is_set("prefix_extractor"))?;
         Ok(policy.unwrap_or_else(|| {
-            self.obstacle = Some(unsupported(format!(
+            self.obstacle = Some(Error::unsupported(format!(
                 "Its files have block-based Bloom filters, which RocksDB has not written since \
                  7.0. Accept full filters, which its owner reads too, with --set \
                  filter_policy=bloomfilter:10. Or: {EMBED}"
@@ -234,10 +233,12 @@ pub(crate) fn of_database(options: &OptionsFile, overrides: &Overrides) -> Resul
     let checksums = own.text("file_checksum_gen_factory");
     if own.is_set("file_checksum_gen_factory") && id(checksums) != "FileChecksumGenCrc32cFactory" {
         let name = quoted(id(checksums));
-        return Err(unsupported(format!("The owner checksums its files with {name}. {EMBED}")));
+        return Err(Error::unsupported(format!(
+            "The owner checksums its files with {name}. {EMBED}"
+        )));
     }
     if own.is_on("preserve_deletes") {
-        return Err(unsupported(format!(
+        return Err(Error::unsupported(format!(
             "This database has preserve_deletes=true, and only its owner knows which tombstones \
              may go. {EMBED}"
         )));
@@ -257,11 +258,11 @@ fn check_openable(own: &Section, family: &Family) -> Result<()> {
         (None, "BlockBasedTable") => return Ok(()),
         (None, "") => {
             let message = "Its OPTIONS file is cut short. Let its owner open it, which writes one.";
-            return Err(unsupported(message.into()));
+            return Err(Error::unsupported(message));
         }
         (None, format) => format!("Its files are in the format {}", quoted(format)),
     };
-    Err(unsupported(format!(
+    Err(Error::unsupported(format!(
         "{problem}, which Dredge does not support. Use RocksDB's own compactRange, in the program \
          that owns the database."
     )))

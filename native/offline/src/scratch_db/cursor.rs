@@ -5,14 +5,14 @@
 use std::ffi::c_int;
 use std::{ptr, slice};
 
-use dredge_core::Result;
+use dredge_core::{Error, Result};
 use dredge_format::manifest::Family;
 use librocksdb_sys as sys;
 use rocksdb::{AsColumnFamilyRef, AsRawPtr};
 
 use super::scan::{Reading, ScanRange};
 use super::{ScratchDb, ffi};
-use crate::errors::{stopped, unsupported};
+use crate::errors::stopped;
 
 unsafe extern "C" {
     fn dredge_wide_columns(
@@ -112,10 +112,9 @@ impl<'a> Cursor<'a> {
             return ffi::check(error).map_err(|status| self.scratch_db.failure(&status));
         }
         if self.reading.refuses_wide_columns && self.wide_columns().is_some() {
-            return Err(unsupported(
+            return Err(Error::unsupported(
                 "It holds wide-column rows, which Dredge cannot copy row by row. Compact each \
-                 checkpoint with dredge compact --output."
-                    .into(),
+                 checkpoint with dredge compact --output.",
             ));
         }
         Ok(())

@@ -25,7 +25,7 @@ use rocksdb::{
 };
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-use crate::errors::{Doing, damaged, stopped, unsupported};
+use crate::errors::{Doing, damaged, stopped};
 use crate::folder::{Database, disk, names_in};
 use crate::options::Version;
 use crate::options::translated::TranslatedOptions;
@@ -97,7 +97,7 @@ impl ScratchDb {
     pub fn handle(&self, family: &Family) -> Result<&ColumnFamily> {
         self.db.cf_handle(&family.scratch_name()).ok_or_else(|| {
             let message = format!("The column family {} is not open.", quoted(&family.label()));
-            Error::new(ErrorCode::Internal, message)
+            Error::internal(message)
         })
     }
 
@@ -214,7 +214,7 @@ fn explain(status: &str, place: &Path, origin: &Path) -> Error {
         );
         return Error::new(ErrorCode::IoFailed, message);
     }
-    unsupported(format!(
+    Error::unsupported(format!(
         "RocksDB {} turned this down: {cause}. Correct what it names, or compact the database \
          inside the program that owns it.",
         Version::OURS

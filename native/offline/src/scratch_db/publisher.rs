@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, symlink};
 use std::path::PathBuf;
 
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use dredge_format::manifest::{Follower, Manifest};
 use dredge_format::{FileName, log};
 
@@ -38,7 +38,7 @@ impl Publisher {
     pub fn new(database: &Database, scratch_db: &ScratchDb) -> Result<Self> {
         let name = current_manifest(scratch_db.folder())?;
         if name.number() < scratch_db.first_number {
-            return Err(Error::new(ErrorCode::Internal, "RocksDB has started no new MANIFEST."));
+            return Err(Error::internal("RocksDB has started no new MANIFEST."));
         }
         let path = name.within(scratch_db.folder());
         Ok(Self {

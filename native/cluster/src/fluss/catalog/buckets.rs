@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use dredge_control::api::Revision;
 use dredge_control::records::{Group, Plan, Target};
 use dredge_control::rules::coordinator::Location;
-use dredge_core::{Error, ErrorCode, Result};
+use dredge_core::{Error, Result};
 use serde::Deserialize;
 
 use super::{Catalog, PartitionNode, TableNode, assignment_path, table_path};
@@ -65,7 +65,7 @@ impl Catalog<'_> {
             let newer = self.0.children(&folder).await?;
             if std::mem::replace(&mut ids, newer) == ids {
                 let message = format!("A snapshot of {target} has no content in ZooKeeper.");
-                return Err(Error::new(ErrorCode::Unavailable, message));
+                return Err(Error::unavailable(message));
             }
         }
     }

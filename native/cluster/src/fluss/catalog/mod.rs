@@ -183,11 +183,9 @@ impl Catalog<'_> {
             group: Group {
                 database: database.to_owned(),
                 table: name.to_owned(),
-                partition: None,
                 table_id: node.table_id,
-                partition_id: None,
                 remote_data_dir: node.remote_data_dir,
-                unknown: Default::default(),
+                ..Group::default()
             },
             partition_keys: node.partition_key,
             has_primary_key: !schema.primary_key.is_empty(),
@@ -218,15 +216,12 @@ impl Catalog<'_> {
     async fn json<T: DeserializeOwned>(&self, path: &str) -> Result<Option<T>> {
         let entry = self.0.get(path).await?.filter(|entry| entry.bytes.starts_with(b"{"));
         entry.map(|entry| serde_json::from_slice(&entry.bytes)).transpose().map_err(|cause| {
-            Error::new(
-                ErrorCode::Unsupported,
-                format!(
-                    "Dredge cannot read Fluss's ZooKeeper node {}: {}. Use a Dredge version that \
+            Error::unsupported(format!(
+                "Dredge cannot read Fluss's ZooKeeper node {}: {}. Use a Dredge version that \
                      supports this Fluss version.",
-                    quoted(path),
-                    quoted(&cause.to_string())
-                ),
-            )
+                quoted(path),
+                quoted(&cause.to_string())
+            ))
         })
     }
 }

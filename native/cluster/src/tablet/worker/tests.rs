@@ -195,15 +195,7 @@ fn run(
     let fluss = Arc::new(FakeFluss { snapshot_file, log_offset, family });
     let database = "d".to_owned();
     let table = "t".to_owned();
-    let group = Group {
-        database,
-        table,
-        partition: None,
-        table_id: 1,
-        partition_id: None,
-        remote_data_dir: None,
-        unknown: Default::default(),
-    };
+    let group = Group { database, table, table_id: 1, ..Group::default() };
     let assignment = Assignment {
         operation: OperationId::new(0, &[0; 10]),
         target: Target { index: 0, group, bucket: 0 },

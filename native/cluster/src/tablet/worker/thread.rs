@@ -47,8 +47,7 @@ impl Drop for CloseOnDrop<'_> {
 impl Drop for WorkerThread {
     fn drop(&mut self) {
         if !self.has_exited_well {
-            (self.reply)(WorkerReply::Failed(Error::new(
-                ErrorCode::Internal,
+            (self.reply)(WorkerReply::Failed(Error::internal(
                 "The thread for it could not start, or ended unexpectedly. The server's log says \
                  which: only the second is a bug in Dredge.",
             )));

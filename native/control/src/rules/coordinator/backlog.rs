@@ -211,11 +211,8 @@ fn not_running(server: ServerId) -> Error {
 }
 
 fn too_old(server: ServerId) -> Error {
-    Error::new(
-        ErrorCode::Unsupported,
-        format!(
-            "Its leader, server {server}, runs an older Dredge, which can make Fluss repeat this \
+    Error::unsupported(format!(
+        "Its leader, server {server}, runs an older Dredge, which can make Fluss repeat this \
              table's auto-increment ids. Upgrade that server, then try again."
-        ),
-    )
+    ))
 }
