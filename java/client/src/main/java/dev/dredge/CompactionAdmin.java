@@ -69,13 +69,21 @@ public final class CompactionAdmin {
     /** Every bucket of an operation, whatever its state. */
     public CompletableFuture<List<BucketInfo>> listCompactionBuckets(String id) {
         requireNonNull(id, "id");
-        return async(() -> Fields.joined(pages((offset, totals) -> Commands.buckets(id, offset)), "buckets", BucketInfo::new));
+        return async(
+                () ->
+                        Fields.joined(
+                                pages((offset, totals) -> Commands.buckets(id, offset)),
+                                "buckets",
+                                BucketInfo::new));
     }
 
     /** Checks remote storage for the files that the operation replaced. */
     public CompletableFuture<OperationReport> reportCompaction(String id) {
         requireNonNull(id, "id");
-        return async(() -> new OperationReport(pages((offset, totals) -> Commands.report(id, offset, totals))));
+        return async(
+                () ->
+                        new OperationReport(
+                                pages((offset, totals) -> Commands.report(id, offset, totals))));
     }
 
     /** Every server that is up, the coordinator first. */
@@ -106,7 +114,8 @@ public final class CompactionAdmin {
 
     /** Changes the rate of an active operation: {@code "rate=10mb"} or {@code "rate=unlimited"}. */
     public CompletableFuture<CompactionInfo> setCompaction(String id, String options) {
-        return operation(Commands.set(requireNonNull(id, "id"), requireNonNull(options, "options")));
+        return operation(
+                Commands.set(requireNonNull(id, "id"), requireNonNull(options, "options")));
     }
 
     /**

@@ -89,11 +89,13 @@ public final class CompactionRequest {
 
     /** Retries repeat the token, so that a lost reply cannot start a second operation. */
     Map<String, Object> compact(String token) {
-        return Commands.compact(token, get("mode"), get("database"), get("table"), get("partition"), options());
+        return Commands.compact(
+                token, get("mode"), get("database"), get("table"), get("partition"), options());
     }
 
     Map<String, Object> inspect() {
-        return Commands.inspect(null, get("mode"), get("database"), get("table"), get("partition"), options());
+        return Commands.inspect(
+                null, get("mode"), get("database"), get("table"), get("partition"), options());
     }
 
     private String options() {

@@ -42,11 +42,14 @@ final class Fields {
     }
 
     Optional<CompactionException> error(String name) {
-        return object(name).map(error -> new CompactionException(
-                error.text("code").orElse("INTERNAL"),
-                error.text("message").orElse(""),
-                error.flag("retryable"),
-                null));
+        return object(name)
+                .map(
+                        error ->
+                                new CompactionException(
+                                        error.text("code").orElse("INTERNAL"),
+                                        error.text("message").orElse(""),
+                                        error.flag("retryable"),
+                                        null));
     }
 
     boolean flag(String name) {
@@ -68,7 +71,13 @@ final class Fields {
     /** A newer server may send a value that this client lacks: that reads as {@code unknown}. */
     <E extends Enum<E>> Optional<E> constant(String name, E unknown) {
         E[] known = unknown.getDeclaringClass().getEnumConstants();
-        return text(name).map(value -> Arrays.stream(known).filter(constant -> constant.name().equals(value)).findFirst().orElse(unknown));
+        return text(name)
+                .map(
+                        value ->
+                                Arrays.stream(known)
+                                        .filter(constant -> constant.name().equals(value))
+                                        .findFirst()
+                                        .orElse(unknown));
     }
 
     <T> List<T> list(String name, Function<Fields, T> read) {

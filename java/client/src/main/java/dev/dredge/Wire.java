@@ -71,9 +71,7 @@ final class Wire {
         return retry(new Deadline(timeout), encode(command));
     }
 
-    /**
-     * As {@link #call}, with the caller's own timeout. Empty if no server could answer in time.
-     */
+    /** As {@link #call}, with the caller's own timeout. Empty if no server could answer in time. */
     Optional<Fields> callUntil(Deadline deadline, Map<String, Object> command)
             throws InterruptedException {
         try {

@@ -17,7 +17,8 @@ final class Calls {
         this.admin = admin;
     }
 
-    static CompactionRequest request(String mode, String database, String table, String partition, String options) {
+    static CompactionRequest request(
+            String mode, String database, String table, String partition, String options) {
         return CompactionRequest.fromText(mode, database, table, partition).withOptions(options);
     }
 

@@ -123,7 +123,10 @@ class ManualTest extends SharedClusterTest {
         String classPath = System.getProperty("java.class.path");
         int known = operations.ids().size();
 
-        Process run = new ProcessBuilder(java, "-cp", classPath, source, cluster.bootstrapServers()).redirectErrorStream(true).start();
+        Process run =
+                new ProcessBuilder(java, "-cp", classPath, source, cluster.bootstrapServers())
+                        .redirectErrorStream(true)
+                        .start();
 
         String output = new String(run.getInputStream().readAllBytes(), UTF_8);
         assertThat(run.waitFor()).as(output).isZero();
