@@ -22,13 +22,13 @@ build_for_tests() {
 }
 
 test_without_rocksdb() {
-    nice cargo test --workspace --exclude dredge --exclude dredge-offline --locked
+    nice cargo test --workspace --exclude dredge --exclude dredge-offline --locked --no-fail-fast
 }
 
 test_all_crates() {
     test_without_rocksdb
     # In the profile of dist/, so that their many dependencies are compiled once.
-    nice cargo test --release --package dredge --package dredge-offline --locked
+    nice cargo test --release --package dredge --package dredge-offline --locked --no-fail-fast
 }
 
 # test_crate CRATE [ARGUMENT...]

@@ -46,7 +46,7 @@ fn every_setting_refuses_nonsense_by_name() {
 fn flusss_own_reading_of_a_size_or_a_duration_stands() {
     let read = |text: &str, bytes, millis| Setting { text: text.to_owned(), bytes, millis };
     let given = BTreeMap::from([
-        ("dredge.active-interval".to_owned(), read("500", None, Some(500))),
+        ("dredge.control-interval".to_owned(), read("500", None, Some(500))),
         ("dredge.auto.min-gain".to_owned(), read("2m", Some(2 << 20), Some(120_000))),
         ("dredge.auto.timeout".to_owned(), read("1h30m", None, None)),
         ("dredge.auto.include".to_owned(), read("shop.*,", None, None)),
