@@ -7,18 +7,20 @@ mod option_flags;
 mod pages;
 #[rustfmt::skip]
 mod rows;
+mod session;
 mod views;
 mod watch;
 
 use dredge_control::api::{Arguments, Command};
 use dredge_core::Result;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::exit::Exit;
 use crate::terminal::Terminal;
 use arguments::{ClusterCommand, Compact, wait_limit};
 use connection::ClusterClient;
 use rows::ServerInfoRow;
+use session::Session;
 
 pub use arguments::Cluster;
 
@@ -55,16 +57,7 @@ pub fn run(cluster: Cluster, terminal: &Terminal) -> Result<Exit> {
     }
 }
 
-struct Session<'a> {
-    connection: ClusterClient,
-    terminal: &'a Terminal,
-}
-
 impl Session<'_> {
-    fn show(&self, reply: &Value, for_people: fn(&Value) -> String) -> Result<Exit> {
-        self.terminal.show(reply, || for_people(reply)).map(|()| Exit::Done)
-    }
-
     fn operation(&self, command: &Command) -> Result<Exit> {
         self.show(&self.connection.call(command)?, views::operation)
     }

@@ -8,7 +8,8 @@ use indicatif::ProgressBar;
 
 use super::connection::is_transient;
 use super::rows::CompactionInfoRow;
-use super::{Session, views};
+use super::session::Session;
+use super::views;
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
 use crate::terminal::escaped;

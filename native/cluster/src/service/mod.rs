@@ -1,5 +1,6 @@
 //! Answers clients. Every server does, coordinator or not.
 
+mod access;
 mod inspecting;
 mod reading;
 mod reporting;
@@ -8,25 +9,17 @@ mod submitting;
 
 use std::time::{Duration, Instant};
 
-use dredge_control::api::{Command, OperationId, Options, Response, Scope};
-use dredge_control::records::Operation;
+use dredge_control::api::{Command, Options, Response};
 use dredge_control::rules::admission::Steering;
-use dredge_core::{Error, ErrorCode, Result, quoted};
+use dredge_core::{Error, Result};
 
-use crate::context::ServerContext;
-use crate::fluss::{Caller, Right};
-use crate::zookeeper::ZkConnection;
+use crate::fluss::Right;
+
+pub use access::Service;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(25);
 /// Work that can give a partial answer ends this much earlier.
 const TIME_TO_REPLY: Duration = Duration::from_secs(3);
-
-/// One request in flight.
-pub struct Service<'a> {
-    pub zookeeper: ZkConnection,
-    pub context: &'a ServerContext,
-    pub caller: &'a dyn Caller,
-}
 
 impl Service<'_> {
     /// A request that was `queued` past its timeout is dropped, since its client has given up.
@@ -77,32 +70,5 @@ impl Service<'_> {
             Command::RequestSnapshots { buckets } => return self.request_snapshots(buckets).await,
         };
         Ok(Response::Operation(Box::new(self.status(&id).await?)))
-    }
-
-    async fn permitted(&self, right: Right, id: Option<String>) -> Result<Operation> {
-        let id = OperationId::parse(&id.ok_or_else(|| {
-            Error::invalid("No operation id was given. Take one from list_compactions.")
-        })?)?;
-        let operation = self.operation(&id).await?;
-        self.require(right, &operation.request.scope).map(|()| operation)
-    }
-
-    /// The refusal does not repeat the scope: it may be one that the caller cannot see.
-    fn require(&self, right: Right, scope: &Scope) -> Result<()> {
-        if self.caller.may(right, scope)? {
-            return Ok(());
-        }
-        Err(Error::new(
-            ErrorCode::NotAuthorized,
-            format!(
-                "Principal {} needs {right} on the operation's whole scope: its table, its \
-                 database or the cluster. Ask an administrator to grant it.",
-                self.caller_name()
-            ),
-        ))
-    }
-
-    fn caller_name(&self) -> String {
-        quoted(self.caller.principal())
     }
 }

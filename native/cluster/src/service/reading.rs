@@ -15,11 +15,6 @@ const PAGE: u32 = 2500;
 const MAX_CONSISTENT_READS: usize = 3;
 
 impl Service<'_> {
-    pub(super) async fn operation(&self, id: &OperationId) -> Result<Operation> {
-        let stored = self.zookeeper.read(&Node::Operation(id.clone())).await?;
-        stored.ok_or_else(|| OperationId::unknown(&id.to_string()))?.value
-    }
-
     pub(super) async fn status(&self, id: &OperationId) -> Result<CompactionInfo> {
         let (operation, zk) = self.with_slots(self.operation(id).await?).await?;
         Ok(CompactionInfo::new(&operation, &zk, now()))
