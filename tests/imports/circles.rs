@@ -1,20 +1,23 @@
 //! No files of a crate import each other in a circle.
 //!
 //! A file imports the file that defines a name, however that name is passed on by `pub use`.
+//! Where a type's methods lie in several files, a call from one to another is an import too.
 //! A module and its own parts count as files like any others.
 
 #![cfg(test)]
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
-use syn::punctuated::Punctuated;
 use syn::visit::{self, Visit};
-use syn::{Expr, ItemMod, ItemUse, Macro, Token, UseTree, Visibility};
+use syn::{
+    ExprMethodCall, ImplItem, ItemImpl, ItemMod, ItemUse, Macro, MetaList, Type, UseTree,
+    Visibility,
+};
 
 /// The parts of a path such as `crate::picker::Step`.
 type Names = Vec<String>;
@@ -26,6 +29,9 @@ struct Module {
     /// What each name stands for that a `use` has brought in.
     aliases: BTreeMap<String, Names>,
     mentions: Vec<Names>,
+    /// Each with the name of its type.
+    methods: BTreeSet<(String, String)>,
+    calls: BTreeSet<String>,
 }
 
 /// By their path from the crate's root.
@@ -46,6 +52,8 @@ fn a_circle_is_found_through_any_way_of_naming() {
         ("use super::a::{self, A as Other};", true),
         ("fn f() { println!(\"{}\", crate::a::f()); }", true),
         ("fn f(_: super::Root) {}", true),
+        ("fn f() { json!({ \"a\": [crate::a::f(); 2] }); }", true),
+        ("struct B { #[serde(default = \"crate::a::f\")] x: u8 }", true),
         ("#[cfg(test)] mod tests { use crate::A; }", false),
         ("use std::a::A; fn f(a: u8) -> u8 { a }", false),
     ] {
@@ -58,27 +66,41 @@ fn a_circle_is_found_through_any_way_of_naming() {
     }
 }
 
+#[test]
+fn a_circle_is_found_through_the_methods_of_one_type() {
+    let folder = tempfile::tempdir().unwrap();
+    let root = "mod a; struct A; impl A { fn f(self) { self.g() } }";
+    fs::write(folder.path().join("lib.rs"), root).unwrap();
+    fs::write(folder.path().join("a.rs"), "impl super::A { fn g(self) {} }").unwrap();
+    assert_eq!(circles(folder.path()).len(), 1);
+}
+
 /// Each circle as the imports that tie it, one on a line.
 fn circles(sources: &Path) -> Vec<String> {
     let mut roots = ["lib.rs", "main.rs"].map(|name| sources.join(name)).into_iter();
     let mut modules = Modules::default();
     modules.load(Names::new(), roots.find(|root| root.exists()).unwrap(), sources);
 
-    let mut imports = DiGraphMap::<&Path, &Names>::new();
+    let mut imports = DiGraphMap::<&Path, String>::new();
     for (path, module) in &modules.0 {
         for names in &module.mentions {
             let home = modules.home_of(names, path).map(|home| &modules.0[&home].file);
             if let Some(home) = home.filter(|home| **home != module.file) {
-                imports.add_edge(&module.file, home, names);
+                imports.add_edge(&module.file, home, names.join("::"));
+            }
+        }
+        let is_own = |name: &String| module.methods.iter().any(|(own, _)| own == name);
+        for other in modules.0.values().filter(|other| other.file != module.file) {
+            for (name, method) in &other.methods {
+                if is_own(name) && module.calls.contains(method) {
+                    imports.add_edge(&module.file, &other.file, format!("{name}::{method}"));
+                }
             }
         }
     }
     let describe = |files: Vec<&Path>| {
         let ties = imports.all_edges().filter(|(a, b, _)| files.contains(a) && files.contains(b));
-        ties.map(|(a, b, names)| {
-            format!("{} -> {}: {}\n", a.display(), b.display(), names.join("::"))
-        })
-        .collect()
+        ties.map(|(a, b, name)| format!("{} -> {}: {name}\n", a.display(), b.display())).collect()
     };
     tarjan_scc(&imports).into_iter().filter(|files| files.len() > 1).map(describe).collect()
 }
@@ -127,6 +149,14 @@ impl Modules {
 }
 
 impl Module {
+    /// For macros and attributes, whose syntax is their own.
+    fn add_paths_in(&mut self, tokens: &str) {
+        let tokens = tokens.replace(" :: ", "::");
+        let words = tokens.split(|c: char| !c.is_alphanumeric() && c != '_' && c != ':');
+        let paths = words.filter(|word| word.contains("::"));
+        self.mentions.extend(paths.map(|path| path.split("::").map(str::to_owned).collect()));
+    }
+
     fn add_use(&mut self, tree: &UseTree, mut names: Names, is_private: bool) {
         let alias = match tree {
             UseTree::Path(path) => {
@@ -136,7 +166,7 @@ impl Module {
             UseTree::Group(group) => {
                 return group.items.iter().for_each(|t| self.add_use(t, names.clone(), is_private));
             }
-            UseTree::Glob(_) => "*".to_owned(),
+            UseTree::Glob(_) => panic!("Name what {:?} imports, in place of *.", self.file),
             UseTree::Name(name) if name.ident == "self" => names.last().unwrap().clone(),
             UseTree::Name(name) => {
                 names.push(name.ident.to_string());
@@ -184,7 +214,27 @@ impl Visit<'_> for Module {
     }
 
     fn visit_macro(&mut self, call: &Macro) {
-        let arguments = call.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
-        arguments.iter().flatten().for_each(|argument| self.visit_expr(argument));
+        self.add_paths_in(&call.tokens.to_string());
+    }
+
+    fn visit_meta_list(&mut self, list: &MetaList) {
+        self.add_paths_in(&list.tokens.to_string());
+    }
+
+    fn visit_item_impl(&mut self, item: &ItemImpl) {
+        if let (Type::Path(own), None) = (&*item.self_ty, &item.trait_) {
+            let name = own.path.segments.last().unwrap().ident.to_string();
+            for member in &item.items {
+                if let ImplItem::Fn(method) = member {
+                    self.methods.insert((name.clone(), method.sig.ident.to_string()));
+                }
+            }
+        }
+        visit::visit_item_impl(self, item);
+    }
+
+    fn visit_expr_method_call(&mut self, call: &ExprMethodCall) {
+        self.calls.insert(call.method.to_string());
+        visit::visit_expr_method_call(self, call);
     }
 }
