@@ -26,9 +26,11 @@ test_without_rocksdb() {
 }
 
 test_all_crates() {
-    test_without_rocksdb
+    local status=0
+    test_without_rocksdb || status=1
     # In the profile of dist/, so that their many dependencies are compiled once.
-    nice cargo test --release --package dredge --package dredge-offline --locked --no-fail-fast
+    nice cargo test --release --package dredge --package dredge-offline --locked --no-fail-fast || status=1
+    return "$status"
 }
 
 # test_crate CRATE [ARGUMENT...]
@@ -51,19 +53,23 @@ test_function() {
     local crate
     crate=$(cut -d / -f 2 <<<"$2")
     [[ $crate == cli ]] && crate=dredge || crate=dredge-$crate
-    test_crate "$crate" -- "$1"
+    test_crate "$crate" -- --include-ignored "$1"
 }
 
 test_class() {
     build_for_tests
     maven --projects "../${2%%/src/test/*}" --also-make \
-        "-Dtest=$1" -Dsurefire.failIfNoSpecifiedTests=false test
+        "-Dtest=$1" -Dsurefire.failIfNoSpecifiedTests=false test | tee "$log"
+    # Maven cannot check this itself: the other modules have no such test.
+    if ! grep -q 'Tests run: [1-9]' "$log"; then
+        echo "No test is named $1. Check the class and the method." >&2
+        exit 1
+    fi
 }
 
 # beside RUST_TESTS MAVEN_ARGUMENT...
 # The Java tests often wait, so the Rust tests run beside them.
 beside() {
-    log=$(mktemp)
     # Job control gives them a process group of their own, which can be ended as one.
     set -m
     "$1" </dev/null >"$log" 2>&1 &
@@ -84,6 +90,8 @@ conclude() {
 }
 
 failed=()
+log=$(mktemp)
+trap 'rm -f "$log"' EXIT
 case "${1:-}" in
     '')
         scripts/lint.sh
