@@ -47,7 +47,9 @@ fn accessor(Field { name, kind, .. }: &Field) -> String {
             (format!("Vec<{row}Row<'a>>"), format!("{items}.map({row}Row).collect()"))
         }
     };
-    let line = format!("    pub fn {name}(self) -> {result} {{ self.0[{name:?}]{reading} }}\n");
+    let is_keyword = syn::parse_str::<syn::Ident>(name).is_err();
+    let method = if is_keyword { format!("r#{name}") } else { name.clone() };
+    let line = format!("    pub fn {method}(self) -> {result} {{ self.0[{name:?}]{reading} }}\n");
     if line.len() <= 100 {
         line
     } else {

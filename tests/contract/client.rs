@@ -43,11 +43,7 @@ pub fn getter_name(column: &Field) -> String {
     format!("{verb}{}", column.alias.as_ref().unwrap_or(&column.name).to_upper_camel_case())
 }
 
-/// A flag or a list that is absent reads as false or empty.
 pub fn is_optional(reply: &Struct, column: &Field) -> bool {
-    if matches!(column.kind, Kind::Flag | Kind::Texts | Kind::Rows(_)) {
-        return false;
-    }
     column.is_optional
         || reply.name == "CompactionInfo" && RELEASED_AS_OPTIONAL.contains(&column.name.as_str())
 }
@@ -70,7 +66,10 @@ fn source(name: &str, body: &str) -> (String, String) {
 
 fn class(reply: &Struct) -> String {
     let name = &reply.name;
-    let getters = reply.fields.iter().map(|column| getter(reply, column));
+    let getters = reply.fields.iter().map(|column| {
+        let (class, value) = getter(reply, column);
+        method(&column.doc, &class, &getter_name(column), &value)
+    });
     let conveniences = CONVENIENCES.iter().filter(|[class, ..]| class == name);
     let conveniences =
         conveniences.map(|[_, name, doc, value]| method(doc, "boolean", name, value));
@@ -94,10 +93,11 @@ public final class {name} {{
     )
 }
 
-fn getter(reply: &Struct, column: &Field) -> String {
+/// Its type, and the expression that it returns.
+pub fn getter(reply: &Struct, column: &Field) -> (String, String) {
     let key = format!("{:?}", column.name);
     assert!(!column.doc.is_empty(), "Give the column {key} of {} a comment.", reply.name);
-    let (class, mut value) = match column.kind {
+    let (class, value): (String, _) = match column.kind {
         Kind::Text => ("String".into(), format!("fields.text({key})")),
         Kind::Long => ("Long".into(), format!("fields.number({key})")),
         Kind::Int => ("Integer".into(), format!("fields.number({key}).map(Long::intValue)")),
@@ -110,21 +110,25 @@ fn getter(reply: &Struct, column: &Field) -> String {
         Kind::Rows(row) => (format!("List<{row}>"), format!("fields.list({key}, {row}::new)")),
         Kind::Opaque => panic!("{key} cannot be a column."),
     };
+    if matches!(column.kind, Kind::Flag | Kind::Texts | Kind::Rows(_)) {
+        assert!(!column.is_optional, "{key} needs no Option: absent, it reads as false or empty.");
+        return (class, value);
+    }
     if is_optional(reply, column) {
-        return method(&column.doc, &format!("Optional<{class}>"), &getter_name(column), &value);
+        return (format!("Optional<{class}>"), value);
     }
     let (plain, zero) = match column.kind {
-        Kind::Long => ("long", "0L"),
-        Kind::Int => ("int", "0"),
-        Kind::Fraction => ("double", "0.0"),
-        _ => (class.as_str(), "\"\""),
+        Kind::Long => ("long", Some("0L")),
+        Kind::Int => ("int", Some("0")),
+        Kind::Fraction => ("double", Some("0.0")),
+        _ => (class.as_str(), None),
     };
-    match column.kind {
-        Kind::Flag | Kind::Texts | Kind::Rows(_) => {}
-        _ if column.has_default => value += &format!(".orElse({zero})"),
-        _ => value += &format!(".orElseThrow(Fields.missing({key}))"),
-    }
-    method(&column.doc, plain, &getter_name(column), &value)
+    let fallback = match (column.has_default, zero) {
+        (false, _) => format!(".orElseThrow(Fields.missing({key}))"),
+        (true, Some(zero)) => format!(".orElse({zero})"),
+        (true, None) => panic!("Only a number can have a default. Make {key} an Option."),
+    };
+    (plain.to_owned(), value + &fallback)
 }
 
 fn method(doc: &str, class: &str, name: &str, value: &str) -> String {
@@ -185,6 +189,8 @@ final class Commands {{
 /// From Markdown, whose links lead into the manual.
 fn javadoc(text: &str) -> String {
     let text = text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
+    // Javac would read these as the comment's end, and as an escape.
+    let text = text.replace("*/", "*&#47;").replace('\\', "&#92;");
     let text = Regex::new(r"\[(.*?)\]\(.*?\)").unwrap().replace_all(&text, "$1");
     format!("/** {} */", Regex::new("`(.*?)`").unwrap().replace_all(&text, "<code>$1</code>"))
 }

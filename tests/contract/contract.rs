@@ -4,6 +4,7 @@ use heck::{ToShoutySnakeCase, ToSnakeCase};
 use itertools::Itertools;
 use quote::ToTokens;
 use regex::Regex;
+use syn::ext::IdentExt;
 use syn::{Attribute, Expr, ExprLit, Fields, Item, ItemEnum, ItemStruct, Lit};
 
 const SOURCES: [&str; 7] = [
@@ -22,6 +23,8 @@ const ENUMS: [(&str, &str); 3] = [
     ("CompactionStatus", "CompactionStatus"),
     ("BucketStatus", "BucketStatus"),
 ];
+/// Of serde's attributes on a field.
+const UNDERSTOOD: [&str; 3] = ["default", "skip", "skip_serializing_if=\"Option::is_none\""];
 
 pub struct Contract {
     pub replies: Vec<Struct>,
@@ -128,16 +131,20 @@ fn fields(all: &Fields) -> Vec<Field> {
     let field = |field: &syn::Field| {
         let attributes =
             field.attrs.iter().map(|attribute| spelling(&attribute.meta)).collect_vec();
-        let has = |wanted: &str| attributes.iter().any(|attribute| attribute == wanted);
+        let serde = attributes.iter().filter_map(|text| text.strip_prefix("serde("));
+        let serde = serde.flat_map(|list| list.trim_end_matches(')').split(',')).collect_vec();
+        if let Some(other) = serde.iter().find(|word| !UNDERSTOOD.contains(word)) {
+            panic!("The generator does not know serde({other}). Name the field as it is sent.");
+        }
         let whole = spelling(&field.ty);
         let optional = whole.strip_prefix("Option<").and_then(|rest| rest.strip_suffix('>'));
-        (!has("serde(skip)")).then(|| Field {
-            name: field.ident.as_ref().unwrap().to_string(),
+        (!serde.contains(&"skip")).then(|| Field {
+            name: field.ident.as_ref().unwrap().unraw().to_string(),
             alias: attributes.iter().find_map(|text| Some(alias.captures(text)?[1].to_owned())),
             doc: doc(&field.attrs),
             kind: kind(optional.unwrap_or(&whole)),
             is_optional: optional.is_some(),
-            has_default: has("serde(default)"),
+            has_default: serde.contains(&"default"),
         })
     };
     all.iter().filter_map(field).collect()

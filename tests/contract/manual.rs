@@ -16,7 +16,7 @@ pub fn pages(contract: &Contract) -> Vec<(String, String)> {
     let statuses = contract.enums.iter().find(|item| item.name == "CompactionStatus").unwrap();
     let statuses = statuses.values.iter().cloned().map(<[String; 2]>::from);
     let mut sql = vec![
-        table("procedures", ["Procedure", "Does", "Gives"], PROCEDURES.iter().map(procedure)),
+        table("procedures", ["Procedure", "Does", "Columns"], PROCEDURES.iter().map(procedure)),
         table("arguments", ["Argument", "Value"], arguments),
         table("options", ["Option", "Default", "Meaning"], OPTIONS.iter().map(option)),
         table("statuses", ["`compaction_status`", "Meaning"], statuses),
@@ -63,14 +63,16 @@ fn procedure(Procedure { name, arguments, columns, help }: &Procedure) -> [Strin
     };
     let arguments = arguments.iter().map(argument).join("");
     let gives = match columns {
-        Columns::CompactionInfo => "[operations](#operation-columns)",
-        Columns::BucketInfo => "[buckets](#bucket-columns)",
-        Columns::ServerInfo => "[servers](#server-columns)",
-        Columns::TableInspection => "[tables](#table-columns)",
-        Columns::Report => "[the report](#the-report)",
+        Columns::CompactionInfo => "[operation](#operation-columns)",
+        Columns::BucketInfo => "[bucket](#bucket-columns)",
+        Columns::ServerInfo => "[server](#server-columns)",
+        Columns::TableInspection => "[table](#table-columns)",
+        Columns::Report => "[report](#the-report)",
     };
     let call = format!("sys.{name}({})", arguments.trim_start_matches(", "));
-    [code(&call), (*help).to_owned(), gives.to_owned()]
+    let link =
+        if call.contains("...") { " See [its arguments](#starting-an-operation)." } else { "" };
+    [code(&call), format!("{help}{link}"), gives.to_owned()]
 }
 
 fn option(OptionSpec { name, default, help, details, .. }: &OptionSpec) -> [String; 3] {

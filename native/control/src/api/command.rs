@@ -58,7 +58,7 @@ pub enum Command {
         options: Option<String>,
     },
 
-    // From one server to another.
+    // From one server to another. Clients get the commands above these.
     Hello,
     #[serde(rename = "survey")]
     Analyze {

@@ -21,6 +21,7 @@ const MAX_TYPOS: usize = 2;
 const DAY_MS: u64 = 24 * 60 * 60 * 1000;
 pub(crate) const MAX_DURATION_MS: u64 = 30 * DAY_MS;
 
+/// Stored with each operation, so a new field needs `serde(default)`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Options {
     /// Bytes read and written per second, on each server. `None` is no limit.

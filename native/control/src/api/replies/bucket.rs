@@ -89,7 +89,7 @@ pub struct BucketInfo {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stale_files_after: Option<u64>,
     /// Why the work is in no snapshot, [where none was to be
-    /// taken](promises.md#where-no-snapshot-is-taken). It can follow "because".
+    /// taken](promises.md#where-no-snapshot-is-taken).
     pub no_snapshot_reason: Option<String>,
 }
 

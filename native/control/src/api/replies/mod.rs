@@ -3,7 +3,8 @@
 //! The fields of `CompactionInfo`, `BucketInfo`, `ServerInfo` and `TableInspection` are the public
 //! columns, in their order. Their comments become the manual and the Javadoc, and a `doc(alias)`
 //! names a Java getter. An older server does not send a new column. So it must be an `Option`, a
-//! `bool` or a `Vec`, or have `serde(default)`. Add it at the end, and run `./dev generate`.
+//! `bool` or a `Vec`, or a number with `serde(default)`. Add it at the end, and run
+//! `./dev generate`.
 
 mod bucket;
 mod operation;

@@ -9,7 +9,7 @@ use crate::api::{Revision, ServerId};
 pub struct ServerInfo {
     /// COORDINATOR or TABLET_SERVER.
     pub server_type: &'static str,
-    /// Absent for the coordinator.
+    /// A TabletServer's id. Absent for the coordinator.
     pub server_id: Option<ServerId>,
     /// The host and port of its internal listener.
     pub address: String,
@@ -18,7 +18,7 @@ pub struct ServerInfo {
     pub server_status: Readiness,
     /// Why it is not ready.
     pub reason: Option<String>,
-    /// Absent if Dredge is missing or could not start.
+    /// The version of Dredge there. Absent if Dredge is missing or could not start.
     pub dredge_version: Option<String>,
     /// Equal on TabletServers whose layout is equal.
     pub layout_fingerprint: Option<String>,

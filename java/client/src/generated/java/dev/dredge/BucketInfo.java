@@ -167,7 +167,7 @@ public final class BucketInfo {
         return fields.number("stale_files_after");
     }
 
-    /** Why the work is in no snapshot, where none was to be taken. It can follow "because". */
+    /** Why the work is in no snapshot, where none was to be taken. */
     public Optional<String> getNoSnapshotReason() {
         return fields.text("no_snapshot_reason");
     }

@@ -16,7 +16,7 @@ public final class ServerInfo {
         return fields.text("server_type").orElseThrow(Fields.missing("server_type"));
     }
 
-    /** Absent for the coordinator. */
+    /** A TabletServer's id. Absent for the coordinator. */
     public Optional<Integer> getServerId() {
         return fields.number("server_id").map(Long::intValue);
     }
@@ -36,7 +36,7 @@ public final class ServerInfo {
         return fields.text("reason");
     }
 
-    /** Absent if Dredge is missing or could not start. */
+    /** The version of Dredge there. Absent if Dredge is missing or could not start. */
     public Optional<String> getDredgeVersion() {
         return fields.text("dredge_version");
     }
