@@ -187,6 +187,10 @@ impl Worker {
             Task::Answer(reply) => reply,
             Task::Obey(Order::Close) => WorkerReply::Closed,
             _ if epoch.is_none() || epoch != self.epoch => failed(ErrorCode::Interrupted),
+            Task::Open if env.opening_panics => {
+                self.task = Some(Task::Answer(WorkerReply::Closed));
+                failed(ErrorCode::Internal)
+            }
             Task::Open if env.sick_server == Some(server) && self.bucket.1 == 0 => {
                 failed(ErrorCode::Internal)
             }

@@ -82,6 +82,15 @@ fn a_bucket_that_cannot_be_opened_fails_with_its_cause() {
     assert_eq!(world.last_status().first_error.unwrap().code, ErrorCode::Internal);
 }
 
+#[test]
+fn a_worker_that_exits_while_its_slot_is_being_reserved_still_ends_its_bucket() {
+    let (mut world, _) = world(1, 1, 1);
+    world.env.opening_panics = true;
+    world.submit(Options::default());
+    assert!(world.settle(World::is_idle));
+    assert_eq!(world.last_status().first_error.unwrap().code, ErrorCode::Internal);
+}
+
 /// Four tables of five buckets on one server, of which the first `sick` fail as `code`.
 fn with_sick_tables(sick: usize, code: ErrorCode) -> World {
     let (mut world, _) = world(1, 1, 5);

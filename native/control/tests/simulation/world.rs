@@ -47,6 +47,7 @@ pub struct Env {
     pub steps_per_bucket: u64,
     pub needs_no_step: bool,
     pub loses_snapshots: bool,
+    pub opening_panics: bool,
     pub sick_server: Option<ServerId>,
     /// For stories: what the steps in these tables fail as, by the table's id.
     pub sick_tables: BTreeMap<i64, ErrorCode>,
@@ -108,6 +109,7 @@ impl World {
             steps_per_bucket: 0,
             needs_no_step: false,
             loses_snapshots: false,
+            opening_panics: false,
             sick_server: None,
             sick_tables: BTreeMap::new(),
             is_disk_short: false,

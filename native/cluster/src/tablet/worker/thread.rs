@@ -29,7 +29,7 @@ pub(super) struct WorkerThread {
     control: Arc<RunControl>,
     reply: Box<dyn Fn(WorkerReply) + Send>,
     snapshotter: Snapshotter,
-    has_exited_well: bool,
+    is_running: bool,
 }
 
 /// Closes the bucket on every way out, a panic included.
@@ -43,13 +43,13 @@ impl Drop for CloseOnDrop<'_> {
     }
 }
 
-/// The executor hears of a worker's exit whatever its cause, even if it never got a thread.
+/// The executor hears of a worker's exit whatever its cause. One that never got a thread has not
+/// failed: its bucket is declined, and offered again.
 impl Drop for WorkerThread {
     fn drop(&mut self) {
-        if !self.has_exited_well {
+        if self.is_running {
             (self.reply)(WorkerReply::Failed(Error::internal(
-                "The thread for it could not start, or ended unexpectedly. The server's log says \
-                 which: only the second is a bug in Dredge.",
+                "The thread for it ended unexpectedly. The server's log says why.",
             )));
         }
         (self.reply)(WorkerReply::Closed);
@@ -70,11 +70,12 @@ impl WorkerThread {
             shared,
             control: Arc::default(),
             reply: Box::new(reply),
-            has_exited_well: false,
+            is_running: false,
         }
     }
 
     pub fn run(mut self, fluss: &dyn Fluss, orders: &Receiver<(Order, Arc<RunControl>)>) {
+        self.is_running = true;
         let held = CloseOnDrop(fluss);
         let Assignment { operation, target, .. } = self.assignment.clone();
         let opened = self.open(fluss);
@@ -105,7 +106,7 @@ impl WorkerThread {
         }
         drop(held);
         self.snapshotter.discard_upload(fluss);
-        self.has_exited_well = true;
+        self.is_running = false;
     }
 
     fn open(&self, fluss: &dyn Fluss) -> Result<WorkerReply> {

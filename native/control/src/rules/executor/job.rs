@@ -200,8 +200,7 @@ impl BucketJob {
             // An earlier try may yet apply, so the job stays until the offer is withdrawn.
             return self.claim.offer_version(context).is_none().then_some(Order::Close);
         };
-        self.work.result.server = Some(self.claim.slot.server);
-        self.work.result.start_time = Some(reservation.start_time);
+        self.note_dispatch(reservation);
         self.published_at = context.now;
         self.progress = reservation.progress.clone();
         let has_opened = self.work.result.outcome == Outcome::Cancelled;
@@ -302,6 +301,10 @@ impl BucketJob {
             JobStage::Reserving => return self.claim.reserve(context),
             // The worker has exited, so an ended bucket holds nothing on its server.
             JobStage::Publishing => {
+                // A worker can exit while the write that reserves its slot is on its way.
+                if let Some((reservation, _)) = self.claim.reservation(context) {
+                    self.note_dispatch(reservation);
+                }
                 let txn = self.claim.finish(&self.work.result, context);
                 if txn.is_none() && context.zk.is_some() {
                     self.stage = JobStage::Over;
@@ -361,6 +364,11 @@ impl BucketJob {
     fn fail(&mut self, code: ErrorCode, message: String) -> Option<Order> {
         self.note_failure(&Error::new(code, message));
         Some(Order::Close)
+    }
+
+    fn note_dispatch(&mut self, reservation: &Reservation) {
+        self.work.result.server = Some(self.claim.slot.server);
+        self.work.result.start_time = Some(reservation.start_time);
     }
 
     fn note_failure(&mut self, error: &Error) {
