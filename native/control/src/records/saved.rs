@@ -1,7 +1,7 @@
 //! Unfinished work, from which a later operation can go on.
 
-use dredge_core::envelope::encode;
-use dredge_core::picker::{ResumePoint, Witnesses};
+use dredge_core::lsm::Lsm;
+use dredge_core::picker::{Bookmark, ResumePoint, Witnesses};
 use serde::{Deserialize, Serialize};
 
 use crate::unknown::{UnknownFields, keep_unknown_fields};
@@ -10,7 +10,10 @@ use crate::unknown::{UnknownFields, keep_unknown_fields};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(remote = "Self")]
 pub struct Saved {
+    /// Only revisions before 3 store its sweep, which holds keys.
     pub position: ResumePoint,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bookmark: Option<Bookmark>,
     pub covered_offset: i64,
     pub snapshot: Snapshot,
     pub witnesses: Witnesses,
@@ -21,12 +24,11 @@ pub struct Saved {
 keep_unknown_fields!(Saved);
 
 impl Saved {
-    /// It holds keys, which can have any length, and a transaction carries a hundred of these.
-    const MAX_BYTES: usize = 4096;
-
-    /// `None` if it is too large for ZooKeeper. A continuation then starts the bucket again.
-    pub(crate) fn bounded(self) -> Option<Box<Self>> {
-        (encode(&self).len() <= Self::MAX_BYTES).then(|| Box::new(self))
+    /// `None` if the bucket does not hold the work.
+    pub fn position_in(&self, lsm: &Lsm) -> Option<ResumePoint> {
+        let sweep = self.bookmark.as_ref().map(|bookmark| bookmark.sweep_in(lsm));
+        let sweep = sweep.or_else(|| self.position.sweep.clone());
+        self.witnesses.are_in(lsm).then(|| ResumePoint { sweep, ..self.position.clone() })
     }
 }
 

@@ -195,7 +195,9 @@ impl Worker {
                 failed(ErrorCode::Internal)
             }
             Task::Open => {
-                WorkerReply::Opened { log_offset: 0, holds_saved_work: !env.loses_snapshots }
+                let saved = self.assignment.resume.as_ref().filter(|_| !env.loses_snapshots);
+                let position = saved.map(|saved| Box::new(saved.position.clone()));
+                WorkerReply::Opened { log_offset: 0, position }
             }
             Task::Obey(Order::Pause) if self.is_interrupted => WorkerReply::Interrupted,
             Task::Obey(Order::Pause) => {
@@ -224,6 +226,7 @@ impl Worker {
                 WorkerReply::Compacted {
                     position,
                     witnesses: Default::default(),
+                    bookmark: None,
                     is_finished: self.is_finished,
                     work_ms: 1,
                 }

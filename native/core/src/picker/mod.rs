@@ -1,6 +1,7 @@
 //! Chooses the next bounded step from a listing of the live files. `docs/engine.md` has the why.
 
 mod analysis;
+mod bookmark;
 mod context;
 mod drain;
 mod estimate;
@@ -26,6 +27,7 @@ use context::PickContext;
 use history::History;
 
 pub use analysis::LsmAnalysis;
+pub use bookmark::Bookmark;
 pub use estimate::Estimate;
 pub use pressure::{Backoff, Pressure};
 pub use progress::{RunPhase, RunProgress, Wait, WaitKind};

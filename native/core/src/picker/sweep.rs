@@ -9,7 +9,7 @@ use crate::lsm::{File, Key, Lsm};
 pub struct Sweep {
     pub(super) mode: Mode,
     pub(super) target_level: usize,
-    base_level: usize,
+    pub(super) base_level: usize,
     /// A file whose rows are all newer than this came after the start, and can stay.
     pub(super) newest_seqno: u64,
     /// Just above the last key at the start. Later keys are not chased.
@@ -34,7 +34,6 @@ pub(super) struct Lane {
 impl Sweep {
     /// Fixes the extent of the work. For OPTIMIZE and RECLAIM, `lsm` is listed after a flush.
     pub fn begin(mode: Mode, lsm: &Lsm) -> Self {
-        let last_key = lsm.files().map(|file| &file.range.last).max();
         let mut sweep = Self {
             mode,
             // In a level too small for the result, RocksDB would at once take it apart again.
@@ -44,7 +43,7 @@ impl Sweep {
             },
             base_level: lsm.base_level(),
             newest_seqno: lsm.files().map(|file| file.largest_seqno).max().unwrap_or(0),
-            end: last_key.map(Key::successor).unwrap_or_default(),
+            end: key_after(lsm.files()),
             draining: true,
             needs_second_pass: false,
             lanes: Vec::new(),
@@ -115,6 +114,11 @@ impl Sweep {
             _ => false,
         }
     }
+}
+
+/// The smallest key above all of theirs.
+pub(super) fn key_after<'a>(files: impl Iterator<Item = &'a File>) -> Key {
+    files.map(|file| &file.range.last).max().map(Key::successor).unwrap_or_default()
 }
 
 fn can_free_blobs(lsm: &Lsm) -> bool {

@@ -2,6 +2,7 @@
 
 #![cfg(test)]
 
+mod bookmark;
 mod cases;
 mod deferred_drain;
 mod estimates;

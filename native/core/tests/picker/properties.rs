@@ -1,7 +1,7 @@
 //! What holds for any LSM.
 
 use dredge_core::Mode;
-use dredge_core::picker::{LsmAnalysis, Pick, Picker, StepLimits, Sweep};
+use dredge_core::picker::{Bookmark, LsmAnalysis, Pick, Picker, StepLimits, Sweep};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -30,7 +30,8 @@ fn build(runs: &[Option<Run>], is_universal: bool) -> Simulation {
     simulation
 }
 
-/// Runs to the end, going on from the saved sweep alone after every `resume_every` steps.
+/// Runs to the end. After every `resume_every` steps it goes on from the saved sweep alone, or in
+/// turn from its bookmark.
 /// False if a step was too large for the disk.
 fn complete(
     simulation: &mut Simulation,
@@ -54,7 +55,10 @@ fn complete(
             Pick::Busy => panic!("nothing else is running"),
             Pick::Done => return true,
         }
-        if count % resume_every == 0 {
+        if count % (2 * resume_every) == 0 {
+            let lsm = simulation.lsm();
+            picker = Picker::new(Bookmark::of(picker.sweep(), &lsm).sweep_in(&lsm));
+        } else if count % resume_every == 0 {
             picker = Picker::new(picker.sweep().clone());
         }
     }

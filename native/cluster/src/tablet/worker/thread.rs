@@ -7,7 +7,7 @@ use std::time::Duration;
 use dredge_control::api::Request;
 use dredge_control::records::Assignment;
 use dredge_control::rules::executor::{Order, WorkerReply};
-use dredge_core::picker::{ResumePoint, Witnesses};
+use dredge_core::picker::{Bookmark, ResumePoint, Witnesses};
 use dredge_core::units::format_size;
 use dredge_core::{Error, ErrorCode, Result};
 use dredge_engine::{Job, Limits, RunContext, RunControl};
@@ -113,16 +113,16 @@ impl WorkerThread {
         let Assignment { operation, target, resume, .. } = &self.assignment;
         fluss.wake(target.id())?;
         let log_offset = fluss.open(target.id())?.log_offset;
-        let holds_saved_work = match resume {
-            Some(saved) => saved.witnesses.are_in(&read_lsm(fluss)?),
-            None => false,
+        let position = match resume {
+            Some(saved) => saved.position_in(&read_lsm(fluss)?).map(Box::new),
+            None => None,
         };
-        if resume.is_some() && !holds_saved_work {
+        if resume.is_some() && position.is_none() {
             info!(
                 "Operation {operation} starts {target} again: the files of its saved work are gone."
             );
         }
-        Ok(WorkerReply::Opened { log_offset, holds_saved_work })
+        Ok(WorkerReply::Opened { log_offset, position })
     }
 
     fn compact(
@@ -159,12 +159,17 @@ impl WorkerThread {
             if outcome.finished { "" } else { ", and were stopped" }
         );
         self.snapshotter.replaced.extend(outcome.inputs);
-        let witnesses = match self.snapshotter.replaced.last().filter(|_| !outcome.finished) {
-            Some(newest_input) => Witnesses::of(&read_lsm(fluss)?, *newest_input),
-            None => Witnesses::default(),
+        let newest_input = self.snapshotter.replaced.last().filter(|_| !outcome.finished);
+        let (witnesses, bookmark) = match newest_input.zip(outcome.position.sweep.as_ref()) {
+            Some((newest_input, sweep)) => {
+                let lsm = read_lsm(fluss)?;
+                (Witnesses::of(&lsm, *newest_input), Some(Bookmark::of(sweep, &lsm)))
+            }
+            None => Default::default(),
         };
         Ok(WorkerReply::Compacted {
             witnesses,
+            bookmark,
             work_ms: work_ms(&outcome.position).saturating_sub(earlier_work_ms),
             position: Box::new(outcome.position),
             is_finished: outcome.finished,

@@ -1,7 +1,7 @@
 //! What the executor asks of its driver and its workers, and what a worker answers.
 
 use dredge_core::Error;
-use dredge_core::picker::{ResumePoint, Wait, Witnesses};
+use dredge_core::picker::{Bookmark, ResumePoint, Wait, Witnesses};
 
 use crate::api::{Options, Request};
 use crate::records::{Assignment, Snapshot, Txn};
@@ -38,13 +38,14 @@ pub enum WorkerReply {
     /// The bucket holds every change below this offset of its changelog.
     Opened {
         log_offset: i64,
-        /// Whether it has the witnesses of the work that the assignment resumes.
-        holds_saved_work: bool,
+        /// Set if it holds the work that the assignment resumes.
+        position: Option<Box<ResumePoint>>,
     },
     /// `work_ms` leaves out the time spent waiting.
     Compacted {
         position: Box<ResumePoint>,
         witnesses: Witnesses,
+        bookmark: Option<Bookmark>,
         is_finished: bool,
         work_ms: u64,
     },

@@ -115,13 +115,13 @@ impl BucketJob {
 
     pub fn take_reply(&mut self, reply: WorkerReply, now: Millis) {
         let next = match reply {
-            WorkerReply::Opened { log_offset, holds_saved_work } => {
-                let resume = self.claim.assignment.resume.as_deref();
-                self.work.begin(log_offset, resume.filter(|_| holds_saved_work));
+            WorkerReply::Opened { log_offset, position } => {
+                let saved = self.claim.assignment.resume.as_ref().filter(|_| position.is_some());
+                self.work.begin(saved.map_or(log_offset, |saved| saved.covered_offset), position);
                 JobStage::Reserving
             }
-            WorkerReply::Compacted { position, witnesses, is_finished, work_ms } => {
-                self.work.note_steps(position, witnesses, is_finished);
+            WorkerReply::Compacted { position, witnesses, bookmark, is_finished, work_ms } => {
+                self.work.note_steps(position, witnesses, bookmark, is_finished);
                 self.work.result.work_ms += work_ms;
                 JobStage::Deciding
             }

@@ -1,6 +1,6 @@
 //! What a job's steps have done, how much of it is saved, and the result that follows from that.
 
-use dredge_core::picker::{ResumePoint, Witnesses};
+use dredge_core::picker::{Bookmark, ResumePoint, Witnesses};
 use dredge_core::{Error, Mode};
 
 use crate::records::{BucketResult, Figures, Outcome, Saved, Snapshot, Target};
@@ -13,6 +13,7 @@ pub(super) struct BucketWork {
     /// The snapshot that is about to be committed.
     pub uploaded: Option<Snapshot>,
     witnesses: Witnesses,
+    bookmark: Option<Bookmark>,
     covered_offset: i64,
     /// How many of the steps a committed snapshot holds.
     saved_steps: u64,
@@ -28,15 +29,16 @@ impl BucketWork {
             is_finished: false,
             uploaded: None,
             witnesses: Witnesses::default(),
+            bookmark: None,
             covered_offset: 0,
             saved_steps: 0,
             final_snapshots: 0,
         }
     }
 
-    pub fn begin(&mut self, log_offset: i64, resume: Option<&Saved>) {
-        self.position = resume.map(|saved| Box::new(saved.position.clone()));
-        self.covered_offset = resume.map_or(log_offset, |saved| saved.covered_offset);
+    pub fn begin(&mut self, covered_offset: i64, position: Option<Box<ResumePoint>>) {
+        self.position = position;
+        self.covered_offset = covered_offset;
         self.saved_steps = self.steps();
     }
 
@@ -44,11 +46,13 @@ impl BucketWork {
         &mut self,
         position: Box<ResumePoint>,
         witnesses: Witnesses,
+        bookmark: Option<Bookmark>,
         is_finished: bool,
     ) {
         self.result.figures = Some(Figures::of(&position.report));
         self.position = Some(position);
         self.witnesses = witnesses;
+        self.bookmark = bookmark;
         self.is_finished = is_finished;
     }
 
@@ -108,11 +112,15 @@ impl BucketWork {
                 ..result
             };
         }
-        let position = position.clone();
-        let witnesses = self.witnesses.clone();
-        let saved = snapshot.and_then(|snapshot| {
-            let unknown = Default::default();
-            Saved { position, covered_offset, snapshot, witnesses, unknown }.bounded()
+        let saved = snapshot.map(|snapshot| {
+            Box::new(Saved {
+                position: ResumePoint { sweep: None, ..position.clone() },
+                bookmark: self.bookmark.clone(),
+                covered_offset,
+                snapshot,
+                witnesses: self.witnesses.clone(),
+                unknown: Default::default(),
+            })
         });
         BucketResult { snapshot, saved, ..result }
     }
