@@ -45,7 +45,7 @@ fn rows(contract: &Contract) -> String {
     format!(
         "/** The procedures' result columns. */
 final class Rows {{
-    static final String REPORT = \"ROW<report STRING>\";
+    static final String REPORT = \"ROW<report STRING, verdict STRING>\";
 
     private Rows() {{}}
 {}}}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use dredge_control::api::{Greeting, Revision};
+use dredge_control::api::{Greeting, Revision, ServerId};
 
 use crate::MetricsSnapshot;
 use crate::fluss::{JvmThreadPool, Peers};
@@ -12,6 +12,8 @@ use crate::storage::{Storage, Uploads};
 
 #[derive(Clone)]
 pub struct ServerContext {
+    /// `None` in the coordinator.
+    pub server: Option<ServerId>,
     pub storage: Storage,
     pub uploads: Uploads,
     /// Where Fluss puts snapshots, unless it gives each table a folder.

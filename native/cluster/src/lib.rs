@@ -8,6 +8,7 @@ mod metrics;
 mod permits;
 mod server;
 mod service;
+mod snapshot_cleaner;
 mod storage;
 mod tablet;
 mod zookeeper;

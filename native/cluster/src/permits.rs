@@ -37,9 +37,11 @@ impl RequestPermits {
                 (&self.storage, "remote storage")
             }
             Command::Inspect(_) | Command::Servers => (&self.servers, "other servers"),
-            Command::Analyze { .. } | Command::RequestSnapshots { .. } => {
-                (&self.buckets, "its buckets")
-            }
+            Command::Analyze { .. }
+            | Command::RequestSnapshots { .. }
+            | Command::FindUnusedFolders
+            | Command::FindCopies { .. }
+            | Command::ClearCopies { .. } => (&self.buckets, "its buckets"),
             Command::List
             | Command::Get { .. }
             | Command::Cancel { .. }

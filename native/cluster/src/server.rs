@@ -21,8 +21,9 @@ use crate::coordinator::{CoordinatorDriver, SnapshotSettings};
 use crate::fluss::{Caller, JvmThreadPool, Peers, Threads};
 use crate::metrics::SharedMetrics;
 use crate::service::Service;
+use crate::snapshot_cleaner::SnapshotCleaner;
 use crate::storage::{MAX_FILE_THREADS, Storage, Uploads};
-use crate::tablet::ExecutorDriver;
+use crate::tablet::{Clearer, ExecutorDriver};
 use crate::zookeeper::{ZooKeeper, ZooKeeperConfig};
 
 /// Time for ZooKeeper to hear that the session is over, so that nobody waits for it to expire.
@@ -76,6 +77,10 @@ impl Server {
         let remote = remote.trim_end_matches('/');
         let listener = config.internal_listener;
         let context = ServerContext {
+            server: match config.role {
+                Role::Coordinator => None,
+                Role::TabletServer { id } => Some(id),
+            },
             storage: Storage::new(remote, &settings, threads.clone()),
             uploads: Uploads::new(remote),
             remote: config.single_remote_data_dir.unwrap_or_else(|| remote.to_owned()),
@@ -95,16 +100,21 @@ impl Server {
         .map_err(|cause| Error::internal(format!("Cannot set up network I/O: {cause}.")))?;
         let incarnation = uuid::Uuid::new_v4().simple().to_string();
         let is_standby = Arc::new(AtomicBool::new(true));
+        let cleaner = SnapshotCleaner {
+            uploads: context.uploads.clone(),
+            pool: JvmThreadPool::new(threads.clone()),
+            peers: Peers { pool: JvmThreadPool::new(threads.clone()), ..context.peers.clone() },
+        };
         let driver = match config.role {
             Role::Coordinator => {
-                let pool = JvmThreadPool::new(threads);
-                CoordinatorDriver::new(incarnation, settings, config.snapshots, pool, &context)
+                CoordinatorDriver::new(incarnation, settings, config.snapshots, cleaner, &context)
                     .run(zookeeper.clone(), is_standby.clone())
                     .boxed()
             }
             Role::TabletServer { id } => {
-                let zookeeper = zookeeper.clone();
-                ExecutorDriver::new(id, incarnation, &settings, zookeeper, threads, &context)
+                let runtime = runtime.handle().clone();
+                let clearer = Clearer { runtime, zookeeper: zookeeper.clone(), cleaner };
+                ExecutorDriver::new(id, incarnation, &settings, clearer, threads, &context)
                     .run()
                     .boxed()
             }

@@ -11,11 +11,13 @@ use crate::rules::auto::AutoSettings;
 use crate::rules::cleanup::Retention;
 
 const MAX_TASK_THREADS: u32 = 64;
+const DAY_MS: u64 = 24 * 3_600_000;
 
-pub const NAMES: [&str; 16] = [
+pub const NAMES: [&str; 17] = [
     "dredge.task-threads",
     "dredge.control-interval",
     "dredge.retention.time",
+    "dredge.retention.erasure-time",
     "dredge.retention.operations",
     "dredge.cleanup-interval",
     "dredge.storage",
@@ -55,7 +57,11 @@ impl Default for ServerSettings {
         Self {
             task_threads: 1,
             control_interval_ms: 1000,
-            retention: Retention { time_ms: 7 * 24 * 3_600_000, operations: 1000 },
+            retention: Retention {
+                time_ms: 7 * DAY_MS,
+                erasure_time_ms: 90 * DAY_MS,
+                operations: 1000,
+            },
             cleanup_interval_ms: 10 * 60_000,
             always_uses_fluss_storage: false,
             auto: AutoSettings::default(),
@@ -76,6 +82,9 @@ impl ServerSettings {
                 }
                 "dredge.retention.time" => {
                     settings.retention.time_ms = duration_ms(name, setting, "1s", "365d")?;
+                }
+                "dredge.retention.erasure-time" => {
+                    settings.retention.erasure_time_ms = duration_ms(name, setting, "1s", "3650d")?;
                 }
                 "dredge.retention.operations" => {
                     settings.retention.operations = up_to_1000(name, value)?;

@@ -68,6 +68,9 @@ fn format_1_opens_whole() {
     opens_whole::<Operation>(sample!("operation-with-table-strikes"));
     opens_whole::<ResultFile>(sample!("results-without-snapshot"));
     opens_whole::<Plan>(sample!("plan-with-remote-folder"));
+    opens_whole::<Operation>(sample!("operation-erasure"));
+    opens_whole::<ResultFile>(sample!("results-erasure"));
+    opens_whole::<SnapshotRecord>(sample!("snapshot-erasure"));
 }
 
 #[test]

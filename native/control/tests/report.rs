@@ -10,6 +10,7 @@ use dredge_control::api::{
 use dredge_control::records::{
     BucketResult, End, Figures, Group, Operation, Outcome, Plan, ZkState,
 };
+use dredge_control::rules::erasure::{Evidence, RemoteState};
 use dredge_control::rules::report::RemoteFile;
 use dredge_core::envelope::decode;
 use dredge_core::{Error, ErrorCode, Result};
@@ -41,7 +42,10 @@ fn page(operation: &Operation, index: u32, remains: Result<Remains>, totals: Tot
         BucketInfo::page(operation, &ZkState::default(), &plan, &results, index..index + 1)
             .remove(0);
     let whole = CompactionInfo::new(operation, &ZkState::default(), 1);
-    ReportPage::new(operation, whole, index, vec![BucketReport::new(status, Some(remains))], totals)
+    let state = Some(remains.map(|remains| RemoteState { remains, ..RemoteState::default() }));
+    let found = Evidence { servers: BTreeMap::new(), is_dropped: false, state, segments: None };
+    let bucket = BucketReport::new(operation, status, found, 1);
+    ReportPage::new(operation, whole, index, vec![bucket], totals)
 }
 
 #[test]

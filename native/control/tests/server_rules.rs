@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use dredge_control::api::OperationId;
 use dredge_control::records::{Group, IdempotencyRecord, Plan};
-use dredge_control::rules::cleanup::{Retention, expired_idempotency_records, is_abandoned};
+use dredge_control::rules::cleanup::{Kept, Retention, expired_idempotency_records, is_abandoned};
 use dredge_control::rules::guards::Guards;
 use dredge_control::settings::{NAMES, ServerSettings, Setting};
 
@@ -85,14 +85,25 @@ fn a_plan_holds_a_million_buckets_and_no_more() {
 fn retention_keeps_a_week_and_a_thousand_operations_and_always_the_active_one() {
     let retention = ServerSettings::default().retention;
     let now = 200 * HOUR;
-    let aged = |hours: &[u64]| hours.iter().map(|h| (id(*h), now - h * HOUR)).collect();
+    let kept = |name, age| Kept { id: id(name), write_time: now - age, is_erasure: false };
+    let aged = |hours: &[u64]| hours.iter().map(|h| kept(*h, h * HOUR)).collect();
     assert_eq!(retention.expired(aged(&[1, 168, 169]), None, now), [id(169)]);
     assert_eq!(retention.expired(aged(&[169]), Some(&id(169)), now), []);
 
-    let many = (0..1002).map(|age| (id(age), now - age)).collect();
+    let many = (0..1002).map(|age| kept(age, age)).collect();
     assert_eq!(retention.expired(many, None, now), [id(1000), id(1001)]);
     let one = Retention { operations: 1, ..retention };
     assert_eq!(one.expired(aged(&[1, 2]), Some(&id(2)), now), [id(1)]);
+}
+
+#[test]
+fn an_erasure_outlives_the_changelog_and_other_operations_do_not_push_it_out() {
+    let retention = Retention { operations: 1, ..ServerSettings::default().retention };
+    let now = 100 * 24 * HOUR;
+    let kept =
+        |days, is_erasure| Kept { id: id(days), write_time: now - days * 24 * HOUR, is_erasure };
+    assert_eq!(retention.expired(vec![kept(90, true), kept(1, false)], None, now), []);
+    assert_eq!(retention.expired(vec![kept(91, true)], None, now), [id(91)]);
 }
 
 #[test]

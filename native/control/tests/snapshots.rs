@@ -13,7 +13,13 @@ const ACTIVE: bool = true;
 const ENDED: bool = false;
 
 fn state(log_offset: i64, committed_log_offset: Option<i64>, ids: &[(i64, i64)]) -> SnapshotState {
-    SnapshotState { is_enabled: true, log_offset, committed_log_offset, id_ranges: ids.to_vec() }
+    SnapshotState {
+        is_enabled: true,
+        log_offset,
+        committed_log_offset,
+        committed_metadata_path: None,
+        id_ranges: ids.to_vec(),
+    }
 }
 
 #[test]
@@ -101,4 +107,27 @@ fn replaced_files_go_when_no_snapshot_names_them() {
 #[test]
 fn a_snapshot_that_replaced_nothing_pushes_no_other_out() {
     assert_eq!(cleanup(true, ENDED, &[(4, "old kept"), (5, "old kept new")]), last("", false));
+}
+
+#[test]
+fn an_erasure_pushes_every_earlier_snapshot_out_and_removes_the_folders_that_are_left() {
+    let record =
+        decode("sample", include_bytes!("fixtures/format-1/snapshot-erasure.json")).unwrap();
+    let upload = Upload { record, created_files: names("new"), was_offered: true };
+    let cleanup = |retained: &[(i64, &str)]| {
+        upload.cleanup(ACTIVE, &retained.iter().map(|(id, files)| (*id, names(files))).collect())
+    };
+    assert_eq!(cleanup(&[(4, "kept")]), nothing());
+    assert_eq!(
+        cleanup(&[(4, "kept"), (5, "kept new")]),
+        Cleanup {
+            unused_files: names("stray"),
+            unused_snapshots: [2].into(),
+            ..another_snapshot()
+        }
+    );
+    assert_eq!(
+        cleanup(&[(5, "kept new"), (6, "kept new")]),
+        Cleanup { unused_snapshots: [2, 4].into(), ..last("stray", false) }
+    );
 }

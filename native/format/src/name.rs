@@ -20,6 +20,12 @@ impl FileName {
         kinds.into_iter().map(|kind| kind(number)).find(|name| name.to_string() == text)
     }
 
+    /// The MANIFEST that the text of a CURRENT file names.
+    pub fn in_current(bytes: &[u8]) -> Option<Self> {
+        let name = Self::parse(str::from_utf8(bytes).ok()?.strip_suffix('\n')?)?;
+        matches!(name, Self::Manifest(_)).then_some(name)
+    }
+
     /// By the last part of the path.
     pub fn of(path: &Path) -> Option<Self> {
         Self::parse(path.file_name()?.to_str()?)

@@ -21,7 +21,7 @@ Login: give --config, or set DREDGE_SASL_USERNAME and DREDGE_SASL_PASSWORD.";
 
 const COMPACT_EXAMPLES: &str = "\
 Examples:
-  dredge cluster compact --table shop.orders --release-snapshots
+  dredge cluster compact --table shop.orders --erase
   dredge cluster compact --all --mode migrate --stop-at '06:00 Europe/Berlin' --detach
   dredge cluster compact --continue ID --stop-at '06:00 Europe/Berlin'";
 
@@ -97,8 +97,13 @@ pub enum ClusterCommand {
         #[arg(long)]
         abandon: bool,
     },
-    /// Show what an operation removed, and which old files remote storage still holds
-    Report { id: String },
+    /// Show what an operation removed, what the cluster still holds, and the verdict
+    Report {
+        id: String,
+        /// Exit 1 if the verdict is weaker than this: ERASED or STATE_ERASED
+        #[arg(long, value_name = "VERDICT")]
+        require: Option<String>,
+    },
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ mod connection;
 mod login;
 mod option_flags;
 mod pages;
+mod report;
 #[rustfmt::skip]
 mod rows;
 mod session;
@@ -53,7 +54,9 @@ pub fn run(cluster: Cluster, terminal: &Terminal) -> Result<Exit> {
         ClusterCommand::Cancel { id, abandon } => {
             session.operation(&Command::Cancel { id: Some(id), abandon })
         }
-        ClusterCommand::Report { id } => session.report(&id),
+        ClusterCommand::Report { id, require } => {
+            session.report(&id, require.as_deref().map(str::parse).transpose()?)
+        }
     }
 }
 
@@ -96,20 +99,5 @@ impl Session<'_> {
             self.connection.call(&Command::Buckets { id: Some(id.to_owned()), offset })
         })?;
         self.show(&json!({ "buckets": all["buckets"] }), views::buckets)
-    }
-
-    fn report(&self, id: &str) -> Result<Exit> {
-        let mut report = pages::all(|offset, before| {
-            self.connection.call(&Command::Report {
-                id: Some(id.to_owned()),
-                offset,
-                totals: serde_json::from_value(before["totals"].clone()).ok(),
-            })
-        })?;
-        let text = report["text"].as_str().unwrap_or("").trim_end().to_owned();
-        if let Some(fields) = report.as_object_mut() {
-            fields.retain(|name, _| name != "text" && name != "next_offset");
-        }
-        self.terminal.show(&report, || text).map(|()| Exit::Done)
     }
 }

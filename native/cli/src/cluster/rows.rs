@@ -51,6 +51,7 @@ impl<'a> CompactionInfoRow<'a> {
     pub fn stale_files(self) -> Option<u64> { self.0["stale_files"].as_u64() }
     pub fn automatic(self) -> bool { self.0["automatic"] == true }
     pub fn without_snapshot(self) -> Option<u64> { self.0["without_snapshot"].as_u64() }
+    pub fn erasure(self) -> bool { self.0["erasure"] == true }
 }
 
 #[derive(Clone, Copy)]
@@ -134,4 +135,6 @@ impl<'a> TableInspectionRow<'a> {
         self.0["unseen"].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
     }
     pub fn expired_share(self) -> Option<f64> { self.0["expired_share"].as_f64() }
+    pub fn unused_folders(self) -> Option<u64> { self.0["unused_folders"].as_u64() }
+    pub fn unused_folder_bytes(self) -> Option<u64> { self.0["unused_folder_bytes"].as_u64() }
 }

@@ -57,6 +57,13 @@ pub fn tables(reply: &Value) -> String {
             notes.push(format!("{name}: {unseen} of {all} buckets were not seen."));
             notes.extend(row.unseen().iter().map(|bucket| format!("  {bucket}")));
         }
+        if let Some(count @ 1..) = row.unused_folders() {
+            let bytes = size(row.unused_folder_bytes());
+            notes.push(format!(
+                "{name}: the servers hold {bytes} more in unused folders ({count}). compact \
+                 --erase removes them."
+            ));
+        }
         table.row([
             name,
             size(row.bytes()),

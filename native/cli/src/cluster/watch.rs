@@ -38,12 +38,12 @@ impl Session<'_> {
         })
     }
 
-    /// Shows the operation once `verdict` has an answer, or the wait has ended otherwise.
+    /// Shows the operation once `exit_of` has an answer, or the wait has ended otherwise.
     fn follow(
         &self,
         command: &Command,
         limit: Duration,
-        verdict: impl Fn(CompactionInfoRow) -> Option<Exit>,
+        exit_of: impl Fn(CompactionInfoRow) -> Option<Exit>,
     ) -> Result<Exit> {
         // From here on, Ctrl-C waits for the id of what it may have started.
         let interrupt = Interrupt::watch()?;
@@ -55,7 +55,7 @@ impl Session<'_> {
         let mut line_due = start;
         let mut trouble = None;
         let exit = loop {
-            match verdict(CompactionInfoRow(&status)) {
+            match exit_of(CompactionInfoRow(&status)) {
                 Some(exit) => break exit,
                 None if interrupt.is_set() => break Exit::Interrupted,
                 None if start.elapsed() >= limit => break Exit::Unfinished,
@@ -83,8 +83,12 @@ impl Session<'_> {
             }
         };
         bar.finish_and_clear();
+        let operation = CompactionInfoRow(&status);
+        if operation.erasure() && operation.end_time().is_some() {
+            return self.show_erasure(&id, status).map(|()| exit);
+        }
         self.show(&status, views::operation)?;
-        if verdict(CompactionInfoRow(&status)).is_none() {
+        if exit_of(CompactionInfoRow(&status)).is_none() {
             self.terminal.note(&format!(
                 "The operation goes on.\n  To follow it: dredge cluster watch {id}\n  \
                  To stop it:   dredge cluster cancel {id}"

@@ -3,7 +3,6 @@
 mod auto;
 mod operation_cleaner;
 mod periodic;
-mod snapshot_cleaner;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -23,13 +22,13 @@ use tracing::{info, warn};
 
 use crate::clock::now;
 use crate::context::ServerContext;
-use crate::fluss::{Catalog, JvmThreadPool, Peers};
+use crate::fluss::{Catalog, Peers};
 use crate::metrics::SharedMetrics;
+use crate::snapshot_cleaner::SnapshotCleaner;
 use crate::storage::Storage;
 use crate::zookeeper::{Interest, ZkCache, ZooKeeper};
 use auto::Auto;
 use periodic::PeriodicTask;
-use snapshot_cleaner::SnapshotCleaner;
 
 const RETRY_DELAY: Duration = Duration::from_millis(500);
 /// While an operation is active, the rules' retries and deadlines are checked this often.
@@ -75,10 +74,10 @@ impl CoordinatorDriver {
         incarnation: Incarnation,
         settings: ServerSettings,
         snapshots: SnapshotSettings,
-        pool: JvmThreadPool,
+        snapshot_cleaner: SnapshotCleaner,
         context: &ServerContext,
     ) -> Self {
-        let ServerContext { storage, uploads, peers, metrics, .. } = context.clone();
+        let ServerContext { storage, peers, metrics, .. } = context.clone();
         metrics.post(false, metrics::of_operation(&ZkState::default(), 0, now()));
         let cleanup_ms = settings.cleanup_interval_ms;
         // Often enough to be there before each of Fluss's periodic snapshots.
@@ -98,7 +97,7 @@ impl CoordinatorDriver {
                 cleanup_ms,
             ),
             snapshot_cleanup: PeriodicTask::new("The clean-up of snapshots", cleanup_ms, retry_ms),
-            snapshot_cleaner: SnapshotCleaner { uploads, pool, peers: peers.clone() },
+            snapshot_cleaner,
             peers,
             auto: JoinSet::new(),
             auto_due: 0,

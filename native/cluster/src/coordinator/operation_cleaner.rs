@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use dredge_control::records::{IdempotencyRecord, Node, Operation, Stored, Txn, ZkState};
-use dredge_control::rules::cleanup::{Retention, expired_idempotency_records, is_abandoned};
+use dredge_control::rules::cleanup::{Kept, Retention, expired_idempotency_records, is_abandoned};
 use dredge_core::Result;
 
 use crate::clock::now;
@@ -28,18 +28,19 @@ pub async fn sweep(
     }
 
     let mut versions = std::collections::BTreeMap::new();
-    let mut times = Vec::new();
+    let mut known = Vec::new();
     for (node, entry) in operations {
-        let is_newer = Stored::<Operation>::decode(&node, &entry.bytes, 0).newer().is_some();
+        let record = Stored::<Operation>::decode(&node, &entry.bytes, 0);
         if let Node::Operation(id) = node {
             versions.insert(id.clone(), entry.version);
-            if !is_newer {
-                times.push((id, entry.modified));
+            if record.newer().is_none() {
+                let is_erasure = record.value.is_ok_and(|record| record.request.options.erases);
+                known.push(Kept { id, write_time: entry.modified, is_erasure });
             }
         }
     }
     let active = zk.active().map(|(active, _)| &active.id);
-    let expired = retention.expired(times, active, now());
+    let expired = retention.expired(known, active, now());
     let kept: BTreeSet<_> = versions.keys().filter(|id| !expired.contains(id)).cloned().collect();
 
     let requests = requests.into_iter().filter_map(|(node, entry)| {

@@ -1,9 +1,10 @@
 //! What only the JVM can do. The JNI library implements these traits.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use dredge_control::api::{BucketId, Scope, ServerId};
+use dredge_control::api::{BucketId, LogRetention, Scope, ServerId};
 use dredge_control::rules::guards::Guards;
 use dredge_control::rules::report::RemoteFile;
 use dredge_control::rules::snapshot::SnapshotState;
@@ -63,12 +64,52 @@ pub struct Stamps {
 /// The RocksDB of a bucket that this server leads.
 pub trait LiveFamily: ColumnFamily + Compactor {
     fn guards(&self) -> Result<Guards>;
+    fn writes(&self) -> Result<Writes>;
+}
+
+/// How far a bucket's writes have got. Fluss holds one back until its followers have it too.
+#[derive(Debug, Deserialize)]
+pub struct Writes {
+    /// RocksDB has every change below this offset.
+    pub log_offset: i64,
+    /// RocksDB's number of its latest write, read after that offset.
+    pub sequence: u64,
+}
+
+/// A TabletServer's buckets, whether it leads them or not.
+pub trait Replicas {
+    fn data_folders(&self) -> Result<Vec<PathBuf>>;
+    /// `None` if the server is no replica of the bucket. Fails while its leader is changing.
+    fn replica(&self, bucket: BucketId) -> Result<Option<Replica>>;
+    /// The id of the one that a new leader would restore.
+    fn latest_snapshot(&self, bucket: BucketId) -> Result<Option<i64>>;
+    /// Renames a folder of the bucket, while the server cannot become its leader. False if the
+    /// server uses the folder by then.
+    fn retire_folder(&self, bucket: BucketId, folder: &Path, new_name: &str) -> Result<bool>;
+    /// Has Fluss begin a new segment, if the active one holds rows from below `log_offset`.
+    fn roll_log(&self, bucket: BucketId, log_offset: i64) -> Result<()>;
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Replica {
+    pub tablet: Option<OpenTablet>,
+    pub retention: LogRetention,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct OpenTablet {
+    pub folder: PathBuf,
+    pub leader_epoch: i32,
+    /// Of the snapshot that it was restored from, or of a later one of its own.
+    pub snapshot_offset: i64,
 }
 
 /// A lent thread's way to Fluss. It holds at most one bucket, from `open` to `close`.
 ///
 /// Once the bucket has another leader epoch, every call on it fails as `Interrupted`.
 pub trait Fluss: FileSystem + Rows {
+    fn replicas(&self) -> &dyn Replicas;
+
     /// Has Fluss reopen a bucket that it has closed as idle, which `open` would refuse.
     fn wake(&self, bucket: BucketId) -> Result<()>;
     /// Fails if this server does not lead the bucket.
@@ -80,6 +121,8 @@ pub trait Fluss: FileSystem + Rows {
     fn hold_snapshots(&self) -> Result<Option<SnapshotState>>;
     /// With the timer held: lets Fluss take its next snapshot even if nothing is written.
     fn repeat_snapshot(&self) -> Result<()>;
+    /// With the timer held: whether Fluss ever gets it back. It does unless this says no.
+    fn allow_snapshots(&self, is_allowed: bool) -> Result<()>;
     /// With the timer held: takes a local snapshot.
     fn begin_snapshot(&self) -> Result<LocalSnapshot>;
     /// Starts the upload, or goes on waiting for it. `None` if it takes longer than `timeout`.
@@ -102,6 +145,8 @@ pub trait Fluss: FileSystem + Rows {
 pub struct Tablet {
     /// Its database holds every change below this offset.
     pub log_offset: i64,
+    pub log_end_offset: i64,
+    pub leader_epoch: i32,
     /// Fluss does not count the rows of every table.
     pub rows: Option<u64>,
     pub snapshot_bytes: u64,
@@ -147,8 +192,6 @@ pub struct LocalSnapshot {
     /// In remote storage.
     pub own_folder: String,
     pub shared_folder: String,
-    /// Of the bucket's latest committed snapshot.
-    pub earlier_metadata_path: Option<String>,
 }
 
 /// Whoever sent a request, as Fluss has authenticated them.

@@ -11,6 +11,7 @@ use crate::fluss::{Right, analyze};
 use crate::tablet::{analyze_buckets, request_snapshots};
 
 const HELLO_TIMEOUT: Duration = Duration::from_secs(5);
+const FOLDERS_TIMEOUT: Duration = Duration::from_secs(3);
 
 impl Service<'_> {
     pub(super) async fn servers(&self) -> Result<Response> {
@@ -31,8 +32,11 @@ impl Service<'_> {
         let (mut request, earlier) = self.understand(arguments, Right::Describe).await?;
         request.scope = self.canonicalize(&request, earlier.as_ref()).await?;
         let plan = self.plan(&request, earlier.as_ref()).await?;
-        let mut inspection = ClusterInspection::default();
         let peers = &self.context.peers;
+        let command = Command::FindUnusedFolders;
+        let answers = peers.ask_about_disks(&self.zookeeper, &command, FOLDERS_TIMEOUT).await?;
+        let unused: Option<Vec<Vec<_>>> = answers.into_values().map(|it| it.ok()).collect();
+        let mut inspection = ClusterInspection::new(unused.map(|folders| folders.concat()));
         let budget = request.options.disk_budget;
         analyze(&self.zookeeper, peers, &plan, budget, deadline, &mut |target, analysis| {
             inspection.add(&target, analysis)

@@ -1,7 +1,10 @@
 //! Answers clients. Every server does, coordinator or not.
 
 mod access;
+mod copies;
+mod evidence;
 mod inspecting;
+mod old_keys;
 mod reading;
 mod reporting;
 mod steering;
@@ -10,6 +13,7 @@ mod submitting;
 use std::time::{Duration, Instant};
 
 use dredge_control::api::{Command, Options, Response};
+use dredge_control::records::SlotId;
 use dredge_control::rules::admission::Steering;
 use dredge_core::{Error, Result};
 
@@ -68,6 +72,11 @@ impl Service<'_> {
                 return self.analyze_own(buckets, disk_budget, Instant::now() + timeout).await;
             }
             Command::RequestSnapshots { buckets } => return self.request_snapshots(buckets).await,
+            Command::FindUnusedFolders => return self.find_unused_folders().await,
+            Command::FindCopies { buckets } => return self.find_copies(buckets).await,
+            Command::ClearCopies { server, lane } => {
+                return self.clear_copies(SlotId { server, lane }).await;
+            }
         };
         Ok(Response::Operation(Box::new(self.status(&id).await?)))
     }

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use dredge_control::api::{Arguments, OperationId, Request, RequestKey, Scope};
-use dredge_control::records::{IdempotencyRecord, Node, Operation, Plan, Target};
+use dredge_control::api::{Arguments, OperationId, Request, RequestKey, Revision, Scope};
+use dredge_control::records::{IdempotencyRecord, LeaderNode, Node, Operation, Plan, Target};
 use dredge_control::rules::admission::{Admission, Submission};
 use dredge_control::rules::coordinator::Location;
 use dredge_control::rules::servers::LiveServers;
@@ -77,7 +77,8 @@ impl Service<'_> {
         request.check_continues(&earlier.request)?;
         // It may have ended, with more results, since it was read.
         let earlier = self.operation(&earlier.id).await?;
-        if earlier.tally.succeeded == earlier.total {
+        let is_erasure = request.options.erases;
+        if earlier.tally.succeeded == earlier.total && !is_erasure {
             return Err(Error::invalid(format!(
                 "Nothing is left to continue: every bucket of operation {} has succeeded. Leave \
                  out 'continue' to compact them again.",
@@ -86,7 +87,9 @@ impl Service<'_> {
         }
         // A bucket whose result was never saved is compacted again.
         let (results, _) = storage.saved_results(&earlier, |_| true).await?;
-        let unfinished = storage.read_plan(&earlier.id).await?.unfinished(&results);
+        let plan = storage.read_plan(&earlier.id).await?;
+        let unfinished =
+            if is_erasure { plan.repeated(&results) } else { plan.unfinished(&results) };
         // If all of them were dropped, the continuation succeeds with no bucket.
         catalog.without_dropped(&unfinished).await
     }
@@ -117,6 +120,9 @@ impl Service<'_> {
                 }
                 Admission::Vacant(vacancy) => {
                     let (plan, layout) = self.prepare(request, earlier).await?;
+                    if options.erases {
+                        self.forget_old_keys(&plan).await?;
+                    }
                     let id = new_id();
                     let total = plan.total();
                     self.context.storage.write_plan(&id, &plan).await?;
@@ -150,6 +156,11 @@ impl Service<'_> {
                 Err(_) => tokio::time::sleep(POLL).await,
             }
         };
+        if request.options.erases {
+            let leader = self.zookeeper.read::<LeaderNode>(&Node::Leader).await?;
+            let coordinator = leader.and_then(|stored| Some(stored.value.ok()?.revision));
+            servers.require("erase", Revision::ERASURE, coordinator)?;
+        }
         let layout = if request.mode == Mode::Migrate { servers.common_layout()? } else { None };
         earlier.map_or(Ok(()), |earlier| earlier.check_same_layout(layout.as_deref()))?;
         Ok((plan, layout))

@@ -11,6 +11,8 @@ pub(super) trait Files: Send + Sync {
     /// `None` if the file does not exist.
     fn read(&self, path: String) -> BoxFuture<'_, Result<Option<Vec<u8>>>>;
     fn folders(&self) -> BoxFuture<'_, Result<Vec<String>>>;
+    /// The names of the files in one of those.
+    fn files_in(&self, folder: String) -> BoxFuture<'_, Result<Vec<String>>>;
     /// A folder that does not exist is no error.
     fn remove_folder(&self, name: String) -> BoxFuture<'_, Result<()>>;
 }

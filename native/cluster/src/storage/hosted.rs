@@ -37,6 +37,12 @@ impl Files for Hosted {
         self.call("", |files, uri| files.folders(uri))
     }
 
+    fn files_in(&self, folder: String) -> BoxFuture<'_, Result<Vec<String>>> {
+        self.call(&folder, |files, uri| {
+            Ok(files.files(uri)?.into_iter().map(|it| it.name).collect())
+        })
+    }
+
     fn remove_folder(&self, name: String) -> BoxFuture<'_, Result<()>> {
         self.call(&name, |files, uri| files.remove(uri))
     }

@@ -73,6 +73,14 @@ impl Files for Local {
         })
     }
 
+    fn files_in(&self, folder: String) -> BoxFuture<'_, Result<Vec<String>>> {
+        self.call(&folder, |store, folder| async move {
+            let files =
+                store.list_with_delimiter(Some(&folder)).await.map_err(unavailable)?.objects;
+            Ok(files.iter().filter_map(|file| Some(file.location.filename()?.to_owned())).collect())
+        })
+    }
+
     /// `object_store` would follow links out of the folder, and would leave the folder itself.
     fn remove_folder(&self, name: String) -> BoxFuture<'_, Result<()>> {
         self.call(&name, |_, folder| async move {

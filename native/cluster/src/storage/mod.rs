@@ -1,19 +1,20 @@
-//! Plans and results: immutable files under `<remote.data.dir>/dredge/<operation id>/`.
+//! Plans and results, under `<remote.data.dir>/dredge/<operation id>/`. Only an erasure ever writes
+//! one again.
 
 mod files;
 mod hosted;
 mod local;
 mod uploads;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use dredge_control::api::{BucketInfo, OperationId};
-use dredge_control::records::{BucketResult, Operation, Plan, ResultFile};
+use dredge_control::api::{BucketId, BucketInfo, OperationId};
+use dredge_control::records::{BucketResult, Operation, Plan, ResultFile, Saved};
 use dredge_control::settings::ServerSettings;
 use dredge_core::envelope::{damaged, decode, encode};
-use dredge_core::{Result, quoted};
+use dredge_core::{ErrorCode, Result, quoted};
 use serde::de::DeserializeOwned;
 use tracing::info;
 
@@ -93,6 +94,52 @@ impl Storage {
             next = file.previous;
         }
         Ok((results, unread))
+    }
+
+    /// Takes the keys out of the saved work of these buckets, in files that no record names too.
+    /// Gives how many files held some. A file that is cut short has no reader, and is emptied.
+    pub async fn forget_keys(&self, id: &OperationId, buckets: &BTreeSet<BucketId>) -> Result<u32> {
+        let mut plan = match self.read_plan(id).await {
+            Err(error) if error.code == ErrorCode::DamagedRecord => None,
+            plan => Some(plan?),
+        };
+        // Without the plan, any result could be of these buckets.
+        let indexes: Option<BTreeSet<u32>> = plan.as_ref().map(|plan| {
+            plan.targets().filter(|it| buckets.contains(&it.id())).map(|it| it.index).collect()
+        });
+        if indexes.as_ref().is_some_and(BTreeSet::is_empty) {
+            return Ok(0);
+        }
+        let forget = |(index, saved): (u32, &mut Box<Saved>)| {
+            indexes.as_ref().is_none_or(|indexes| indexes.contains(&index)) && saved.forget_keys()
+        };
+        let mut changed = 0;
+        for name in limited(self.0.files_in(id.to_string())).await? {
+            let path = format!("{id}/{name}");
+            let without_keys = match plan.as_mut().filter(|_| path == plan_path(id)) {
+                Some(plan) => {
+                    let saved = plan.resumes.iter_mut().map(|(index, saved)| (*index, saved));
+                    saved.map(forget).fold(false, |a, b| a | b).then(|| encode(plan))
+                }
+                None => match self.read::<ResultFile>(path.clone()).await {
+                    Ok(mut file) => {
+                        let results = file.results.iter_mut();
+                        let saved = results.filter_map(|it| Some((it.index, it.saved.as_mut()?)));
+                        saved.map(forget).fold(false, |a, b| a | b).then(|| encode(&file))
+                    }
+                    Err(error) if error.code == ErrorCode::DamagedRecord => {
+                        let bytes = limited(self.0.read(path.clone())).await?.unwrap_or_default();
+                        String::from_utf8_lossy(&bytes).contains("\"sweep\":{").then(Vec::new)
+                    }
+                    Err(error) => return Err(error),
+                },
+            };
+            if let Some(bytes) = without_keys {
+                limited(self.0.write(path, bytes)).await?;
+                changed += 1;
+            }
+        }
+        Ok(changed)
     }
 
     /// Leaves out folders that Dredge did not name, so that nothing ever removes them.

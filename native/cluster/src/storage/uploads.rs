@@ -6,10 +6,11 @@
 use std::collections::BTreeSet;
 
 use dredge_control::api::OperationId;
-use dredge_control::records::SnapshotRecord;
+use dredge_control::records::{Assignment, SnapshotRecord};
 use dredge_control::rules::leftovers::{Cleanup, Upload};
-use dredge_core::Result;
 use dredge_core::envelope::{decode, encode};
+use dredge_core::{Result, quoted};
+use tracing::info;
 
 use super::FOLDER;
 use crate::fluss::FileSystem;
@@ -33,8 +34,8 @@ impl Uploads {
         Self { uri: format!("{remote}/{FOLDER}/uploads") }
     }
 
-    pub fn folder(&self, operation: &OperationId, record: &SnapshotRecord) -> UploadFolder {
-        let SnapshotRecord { target, snapshot_id, .. } = record;
+    pub fn folder(&self, assignment: &Assignment, snapshot_id: i64) -> UploadFolder {
+        let Assignment { operation, target, .. } = assignment;
         let uri = format!("{}/{operation}_{}_{snapshot_id}", self.uri, target.index);
         UploadFolder { operation: operation.clone(), uri }
     }
@@ -80,6 +81,18 @@ impl UploadFolder {
             for file in stored.iter().filter(|file| cleanup.unused_files.contains(&file.name)) {
                 files.remove(&format!("{shared_folder}/{}", file.name))?;
             }
+        }
+        let bucket_folder = own_folder.rsplit_once('/').map(|(parent, _)| parent);
+        for (parent, id) in bucket_folder.iter().cycle().zip(&cleanup.unused_snapshots) {
+            let folder = format!("{parent}/snap-{id}");
+            if !files.files(&folder)?.is_empty() {
+                info!(
+                    "Operation {} removes the remote folder {}.",
+                    self.operation,
+                    quoted(&folder)
+                );
+            }
+            files.remove(&folder)?;
         }
         if cleanup.removes_own_folder {
             files.remove(own_folder)?;

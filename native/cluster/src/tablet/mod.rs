@@ -1,8 +1,11 @@
 //! Carries out what a TabletServer's rules decide.
 
 mod analysis;
+mod clearer;
+pub mod copies;
 mod expiry;
 mod family;
+mod manifest;
 mod self_test;
 mod snapshots;
 mod worker;
@@ -29,6 +32,7 @@ use crate::zookeeper::{Interest, ZkCache, ZooKeeper};
 use worker::{Worker, WorkerContext};
 
 pub use analysis::analyze_buckets;
+pub use clearer::Clearer;
 pub use self_test::self_test;
 pub use snapshots::request_snapshots;
 
@@ -60,11 +64,12 @@ impl ExecutorDriver {
         server: ServerId,
         incarnation: Incarnation,
         settings: &ServerSettings,
-        zookeeper: ZooKeeper,
+        clearer: Clearer,
         threads: Arc<dyn Threads>,
         context: &ServerContext,
     ) -> Self {
         let ServerContext { layout, metrics, uploads, .. } = context.clone();
+        let zookeeper = clearer.zookeeper.clone();
         let task_threads = settings.task_threads;
         let registration = ServerRegistration {
             incarnation,
@@ -88,6 +93,7 @@ impl ExecutorDriver {
                 is_connected: Box::new(is_connected),
                 task_threads,
                 uploads,
+                clearer: Some(clearer),
             }),
             zookeeper,
             is_registered,
@@ -196,7 +202,8 @@ impl ExecutorDriver {
                 let shared = self.shared.clone();
                 let replies = self.reply_sender.clone();
                 let reply = move |reply| drop(replies.send((id, reply)));
-                let worker = Worker::start(&*self.threads, assignment, limits, shared, reply);
+                let worker =
+                    Worker::start(&*self.threads, assignment, options, limits, shared, reply);
                 self.workers.insert(id, worker);
             }
             ExecutorAction::Order(id, order) => self.workers.get_mut(&id)?.order(order),

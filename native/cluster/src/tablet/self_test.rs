@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use dredge_control::rules::servers::describe_layout;
-use dredge_core::{Error, Mode, Result};
+use dredge_core::{Error, ErrorCode, Mode, Result};
 use dredge_engine::{Job, Limits, NoHost, RunContext, RunControl};
 
 use crate::fluss::{LiveFamily, RowTtl, Rows};
-use crate::tablet::expiry;
+use crate::tablet::{expiry, manifest};
 
 /// Only a lack of disk makes the scratch database wait.
 const MAX_WAIT: Duration = Duration::from_secs(5);
@@ -32,6 +32,13 @@ pub fn self_test(scratch: &dyn LiveFamily, rows: &dyn Rows) -> Result<String> {
     }
     if expiry::sample(rows, RowTtl { millis: 0, timestamp_offset: 0 }, 0)?.is_none() {
         return Err(failed("No row could be read back."));
+    }
+    // Fluss then opens the database again, which shows that its RocksDB accepts the MANIFEST. One
+    // that Dredge cannot read stops only erasures.
+    if let Err(error) = manifest::scrub(scratch, &|_| Ok(()))
+        && error.code != ErrorCode::Unsupported
+    {
+        return Err(error);
     }
     Ok(describe_layout(&scratch.settings()?))
 }

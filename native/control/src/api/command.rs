@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Arguments, BucketId, Totals};
+use super::{Arguments, BucketId, ServerId, Totals};
 use crate::unknown::UnknownFields;
 
 /// Refused above this size, before any parsing.
@@ -70,6 +70,17 @@ pub enum Command {
     /// Lets Fluss take its next periodic snapshot of these buckets, even if they are idle.
     RequestSnapshots {
         buckets: Vec<BucketId>,
+    },
+    /// Of all buckets.
+    FindUnusedFolders,
+    /// Each bucket with the offset below which its changelog counts as old, if it was erased.
+    FindCopies {
+        buckets: Vec<(BucketId, Option<i64>)>,
+    },
+    /// Names the slot of an erased bucket. The server reads all else from ZooKeeper.
+    ClearCopies {
+        server: ServerId,
+        lane: u32,
     },
 }
 
@@ -134,7 +145,15 @@ impl Command {
     }
 
     fn is_for_peer(&self) -> bool {
-        matches!(self, Self::Hello | Self::Analyze { .. } | Self::RequestSnapshots { .. })
+        matches!(
+            self,
+            Self::Hello
+                | Self::Analyze { .. }
+                | Self::RequestSnapshots { .. }
+                | Self::FindUnusedFolders
+                | Self::FindCopies { .. }
+                | Self::ClearCopies { .. }
+        )
     }
 }
 

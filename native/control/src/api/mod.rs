@@ -20,9 +20,10 @@ pub use pairs::format_option;
 pub use partition::PartitionFilter;
 pub use quotes::some_of;
 pub use replies::{
-    Advice, BucketAnalysis, BucketInfo, BucketReport, BucketStatus, CompactionInfo,
-    CompactionStatus, Expired, Greeting, HeldFiles, Mark, Phase, Readiness, Remains, ReportPage,
-    Response, ServerInfo, Stop, TableInspection, Totals,
+    Advice, BucketAnalysis, BucketInfo, BucketReport, BucketStatus, BucketVerdict, CompactionInfo,
+    CompactionStatus, Erasure, Expired, Greeting, HeldFiles, LocalCopies, LogRetention, Mark,
+    OldChangelog, OldSegments, OpenFolder, Phase, Readiness, Reason, Remains, ReportPage, Response,
+    ServerInfo, Stop, TableInspection, Totals, UnusedFolder, Verdict,
 };
 pub use request::{Arguments, Request, RequestKey};
 pub use revision::Revision;

@@ -35,6 +35,8 @@ pub struct Options {
     pub continues: Option<OperationId>,
     #[serde(default)]
     pub releases_snapshots: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub erases: bool,
 }
 
 pub struct OptionSpec {
@@ -120,7 +122,8 @@ pub const OPTIONS: &[OptionSpec] = &[
         default: None,
         help: "Take the buckets that this ended operation did not finish",
         details: "Its mode and its scope apply, and each bucket goes on from where it was saved. \
-                  Dropped buckets are left out, and with none left the operation succeeds.",
+                  Dropped buckets are left out, and with none left the operation succeeds. An \
+                  erasure is repeated for all its buckets.",
         is_for_inspect: false,
         read: |options, _, value| OperationId::parse(value).map(|id| options.continues = Some(id)),
         write: |options| options.continues.as_ref().map(OperationId::to_string),
@@ -147,6 +150,16 @@ pub const OPTIONS: &[OptionSpec] = &[
         read: |options, name, value| flag(name, value).map(|on| options.releases_snapshots = on),
         write: |options| options.releases_snapshots.then(|| "true".to_owned()),
     },
+    OptionSpec {
+        name: "erase",
+        kind: OptionKind::Flag,
+        default: Some("false"),
+        help: "Also clear every other copy of the deleted rows' state, for the report's verdict",
+        details: "It needs RECLAIM, and includes `release-snapshots`. See [Erasing](erasure.md).",
+        is_for_inspect: false,
+        read: |options, name, value| flag(name, value).map(|on| options.erases = on),
+        write: |options| options.erases.then(|| "true".to_owned()),
+    },
 ];
 
 impl Default for Options {
@@ -160,6 +173,7 @@ impl Default for Options {
             stop_at: None,
             continues: None,
             releases_snapshots: false,
+            erases: false,
         }
     }
 }
@@ -176,6 +190,14 @@ impl Options {
         if options.stop_at.is_some() && !pairs.contains_key("timeout") {
             options.timeout_ms = MAX_DURATION_MS;
         }
+        if options.erases && !options.releases_snapshots && pairs.contains_key("release-snapshots")
+        {
+            return Err(Error::invalid(
+                "erase=true contradicts release-snapshots=false: the old snapshots hold the \
+                 deleted rows. Leave one of them out.",
+            ));
+        }
+        options.releases_snapshots |= options.erases;
         Ok((options, pairs.get("request-id").copied()))
     }
 

@@ -25,7 +25,7 @@ pub enum Columns {
     BucketInfo,
     ServerInfo,
     TableInspection,
-    /// One column of text.
+    /// Text, and the verdict.
     Report,
 }
 
@@ -84,8 +84,8 @@ pub const PROCEDURES: &[Procedure] = &[
         name: "report_compaction",
         arguments: &[ID, Argument::OptionalText("format")],
         columns: Columns::Report,
-        help: "Shows what was removed, and what remote storage still holds. It gives a row for \
-               each line of `'text'`, or one row of `'json'`.",
+        help: "Shows what was removed, what the servers and remote storage still hold, and the \
+               verdict. It gives a row for each line of `'text'`, or one row of `'json'`.",
     },
     Procedure {
         name: "inspect_kv",

@@ -76,7 +76,8 @@ impl Arguments {
     }
 
     /// Checks all that needs no metadata. The scope's partition is still as typed. A continuation
-    /// takes from the `earlier` request the mode and the scope that it does not give itself.
+    /// takes from the `earlier` request the mode and the scope that it does not give itself, and
+    /// whether it erases.
     pub fn request(&self, earlier: Option<&Request>) -> Result<Request> {
         let mode = self.mode()?.or(earlier.map(|earlier| earlier.mode)).unwrap_or_default();
         let names = [&self.database, &self.table, &self.partition].map(Option::as_deref);
@@ -84,7 +85,22 @@ impl Arguments {
             (Some(earlier), [None, None, None]) => earlier.scope.clone(),
             (_, [database, table, partition]) => Scope::parse(database, table, partition)?,
         };
-        Ok(Request { mode, scope, options: self.parse_options()?.0 })
+        let mut options = self.parse_options()?.0;
+        if earlier.is_some_and(|earlier| earlier.options.erases) {
+            options.erases = true;
+            options.releases_snapshots = true;
+        } else if options.erases && earlier.is_some() {
+            return Err(Error::invalid(
+                "continue names an operation that did not erase. Leave out continue, and give the \
+                 scope to erase.",
+            ));
+        }
+        if options.erases && mode != Mode::Reclaim {
+            return Err(Error::invalid(format!(
+                "erase needs RECLAIM, since {mode} can leave deleted rows. Leave out the mode."
+            )));
+        }
+        Ok(Request { mode, scope, options })
     }
 
     pub fn key(&self) -> Result<RequestKey> {

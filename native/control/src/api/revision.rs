@@ -14,6 +14,8 @@ impl Revision {
     pub const SNAPSHOT_REQUESTS: Self = Self(2);
     /// An older server's snapshot can make Fluss repeat auto-increment ids.
     pub const AUTO_INCREMENT: Self = Self(2);
+    /// Such a server also shows its unused folders, and stores no keys.
+    pub const ERASURE: Self = Self(3);
 
-    pub const CURRENT: Self = Self::SNAPSHOT_REQUESTS;
+    pub const CURRENT: Self = Self::ERASURE;
 }

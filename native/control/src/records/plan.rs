@@ -66,6 +66,18 @@ impl Plan {
         rest
     }
 
+    /// The plan that repeats this erasure. Its verdict then stands for every bucket, and for the
+    /// rows that were deleted meanwhile. The buckets that did not succeed come first.
+    pub fn repeated(&self, results: &BTreeMap<u32, BucketResult>) -> Self {
+        let mut targets: Vec<Target> = self.targets().collect();
+        targets.sort_by_key(|target| {
+            results.get(&target.index).is_some_and(|result| result.erasure.is_some())
+        });
+        let mut all = Self::default();
+        targets.into_iter().for_each(|target| all.push(target, None));
+        all
+    }
+
     /// The buckets that `is_kept` accepts, numbered afresh.
     pub fn only(&self, mut is_kept: impl FnMut(&Target) -> bool) -> Self {
         let mut kept = Self::default();

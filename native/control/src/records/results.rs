@@ -6,7 +6,7 @@ use dredge_core::{Error, ErrorCode};
 use serde::{Deserialize, Serialize};
 
 use super::{Saved, Snapshot, Target};
-use crate::api::ServerId;
+use crate::api::{Erasure, ServerId};
 use crate::unknown::{UnknownFields, keep_unknown_fields};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +42,8 @@ pub struct BucketResult {
     /// The changelog's offset before the first step. Set if a RECLAIM has removed all that
     /// was dead below it.
     pub covered_offset: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub erasure: Option<Erasure>,
     /// Set if that work is unfinished.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub saved: Option<Box<Saved>>,
@@ -70,6 +72,7 @@ impl BucketResult {
             snapshot: None,
             no_snapshot_reason: None,
             covered_offset: None,
+            erasure: None,
             saved: None,
             effort: Effort::default(),
             work_ms: 0,

@@ -24,6 +24,11 @@ pub struct Saved {
 keep_unknown_fields!(Saved);
 
 impl Saved {
+    /// True if it held any. A continuation then starts the bucket again.
+    pub fn forget_keys(&mut self) -> bool {
+        self.position.sweep.take().is_some()
+    }
+
     /// `None` if the bucket does not hold the work.
     pub fn position_in(&self, lsm: &Lsm) -> Option<ResumePoint> {
         let sweep = self.bookmark.as_ref().map(|bookmark| bookmark.sweep_in(lsm));

@@ -17,24 +17,35 @@ const MAX_IDEMPOTENCY_RECORDS: usize = 10_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Retention {
     pub time_ms: u64,
+    /// Longer, because the verdict becomes ERASED only when the changelog has expired.
+    pub erasure_time_ms: u64,
+    /// Of erasures, and as many others.
     pub operations: usize,
 }
 
+/// An operation's record, as far as its expiry depends on it.
+pub struct Kept {
+    pub id: OperationId,
+    pub write_time: Millis,
+    pub is_erasure: bool,
+}
+
 impl Retention {
-    /// `operations` has the time at which each record was last written.
     pub fn expired(
         &self,
-        mut operations: Vec<(OperationId, Millis)>,
+        mut operations: Vec<Kept>,
         active: Option<&OperationId>,
         now: Millis,
     ) -> Vec<OperationId> {
-        operations.sort_by_key(|(id, time)| Reverse((Some(id) == active, *time)));
-        let ranked = operations.into_iter().enumerate();
-        ranked
-            .filter(|(rank, (_, time))| {
-                *rank >= self.operations || now.saturating_sub(*time) > self.time_ms
+        operations.sort_by_key(|kept| Reverse((Some(&kept.id) == active, kept.write_time)));
+        let (erasures, others) = operations.into_iter().partition(|kept| kept.is_erasure);
+        let expired_of = |operations: Vec<Kept>, time_ms: u64| {
+            operations.into_iter().enumerate().filter(move |(rank, kept)| {
+                *rank >= self.operations || now.saturating_sub(kept.write_time) > time_ms
             })
-            .map(|(_, (id, _))| id)
+        };
+        (expired_of(erasures, self.erasure_time_ms).chain(expired_of(others, self.time_ms)))
+            .map(|(_, kept)| kept.id)
             .filter(|id| Some(id) != active)
             .collect()
     }

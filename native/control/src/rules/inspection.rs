@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use dredge_core::picker::LsmAnalysis;
 use dredge_core::{Mode, Result};
 
-use crate::api::{Advice, BucketAnalysis, TableInspection};
+use crate::api::{Advice, BucketAnalysis, BucketId, TableInspection};
 use crate::records::Target;
 
 /// How many of a table's unseen buckets are named. All are counted.
@@ -15,6 +15,8 @@ const MAX_NAMED: usize = 20;
 #[derive(Default)]
 pub struct ClusterInspection {
     tables: BTreeMap<(String, String), TableSums>,
+    /// The sizes of each bucket's unused folders. `None` if some server could not tell.
+    unused_folders: Option<BTreeMap<BucketId, Vec<u64>>>,
 }
 
 #[derive(Default)]
@@ -25,14 +27,29 @@ struct TableSums {
     is_expiry_unknown: bool,
     unseen_buckets: u32,
     unseen: Vec<String>,
+    unused_folders: u64,
+    unused_folder_bytes: u64,
 }
 
 impl ClusterInspection {
+    pub fn new(unused_folders: Option<Vec<(BucketId, u64)>>) -> Self {
+        let by_bucket = |folders: Vec<(BucketId, u64)>| {
+            let mut sizes = BTreeMap::<_, Vec<_>>::new();
+            folders.into_iter().for_each(|(id, bytes)| sizes.entry(id).or_default().push(bytes));
+            sizes
+        };
+        Self { tables: BTreeMap::new(), unused_folders: unused_folders.map(by_bucket) }
+    }
+
     /// An error's message says why the bucket was not seen.
     pub fn add(&mut self, target: &Target, analysis: Result<BucketAnalysis>) {
         let name = (target.group.database.clone(), target.group.table.clone());
         let table = self.tables.entry(name).or_default();
         table.buckets += 1;
+        for bytes in self.unused_folders.iter().flat_map(|all| all.get(&target.id())).flatten() {
+            table.unused_folders += 1;
+            table.unused_folder_bytes += bytes;
+        }
         match analysis {
             Ok(BucketAnalysis { lsm, expired, .. }) => {
                 table.lsm.add(&lsm);
@@ -50,6 +67,7 @@ impl ClusterInspection {
 
     /// The most worthwhile first. Without a `mode`, each table is estimated for its advice.
     pub fn ranked(self, mode: Option<Mode>) -> Vec<TableInspection> {
+        let are_folders_known = self.unused_folders.is_some();
         let row = |((database_name, table_name), table): ((String, String), TableSums)| {
             let lsm = table.lsm;
             let compaction_type = mode.or(lsm.advice());
@@ -76,6 +94,8 @@ impl ClusterInspection {
                 unseen_buckets: table.unseen_buckets,
                 unseen: table.unseen,
                 expired_share: is_share_known.then_some(expired_share.min(1.0)),
+                unused_folders: are_folders_known.then_some(table.unused_folders),
+                unused_folder_bytes: are_folders_known.then_some(table.unused_folder_bytes),
             }
         };
         let mut rows: Vec<TableInspection> = self.tables.into_iter().map(row).collect();

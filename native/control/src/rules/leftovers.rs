@@ -24,6 +24,8 @@ pub struct Cleanup {
     /// In the shared folder. Most of them are gone already.
     pub unused_files: BTreeSet<String>,
     pub removes_own_folder: bool,
+    /// The ids of earlier snapshots whose folders can go.
+    pub unused_snapshots: BTreeSet<i64>,
     /// The rest can go only after another snapshot, and Fluss takes none of an idle bucket.
     pub needs_snapshot: bool,
     /// Nothing more can be left, so the record can go.
@@ -36,8 +38,8 @@ impl Upload {
         Cleanup {
             unused_files: self.created_files.clone(),
             removes_own_folder: true,
-            needs_snapshot: false,
             is_final: true,
+            ..Cleanup::default()
         }
     }
 
@@ -59,14 +61,20 @@ impl Upload {
         }
         files.retain(|file| !retained.values().any(|named| named.contains(file)));
 
-        let is_replaced = |file| !retained.range(id..).any(|(_, named)| named.contains(file));
-        let holds_replaced_files =
-            was_offered && retained.range(..id).any(|(_, named)| named.iter().any(is_replaced));
+        let is_replaced =
+            |file: &String| !retained.range(id..).any(|(_, named)| named.contains(file));
+        let erased = self.record.earlier_snapshots.as_ref().filter(|_| was_offered);
+        // Even with no replaced file, an earlier snapshot's MANIFEST holds erased keys.
+        let must_go = |named: &BTreeSet<String>| erased.is_some() || named.iter().any(is_replaced);
+        let waits_for_earlier =
+            was_offered && retained.range(..id).any(|(_, named)| must_go(named));
+        let is_unused = |earlier: &i64| *earlier < id && !retained.contains_key(earlier);
         Cleanup {
             unused_files: files,
             removes_own_folder: !retained.contains_key(&id),
-            needs_snapshot: holds_replaced_files,
-            is_final: !holds_replaced_files,
+            unused_snapshots: erased.into_iter().flatten().copied().filter(is_unused).collect(),
+            needs_snapshot: waits_for_earlier,
+            is_final: !waits_for_earlier,
         }
     }
 }

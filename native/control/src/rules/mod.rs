@@ -8,6 +8,7 @@ pub mod admission;
 pub mod auto;
 pub mod cleanup;
 pub mod coordinator;
+pub mod erasure;
 pub mod executor;
 mod forecast;
 pub mod guards;

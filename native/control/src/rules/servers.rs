@@ -110,6 +110,26 @@ impl LiveServers {
         !self.0.is_empty() && self.0.keys().all(|server| self.understands(*server, revision))
     }
 
+    /// Refuses a `feature` while a server that runs Dredge lacks its revision.
+    pub fn require(
+        &self,
+        feature: &str,
+        revision: Revision,
+        coordinator: Option<Revision>,
+    ) -> Result<()> {
+        let is_old = |found: Option<Revision>| found.is_some_and(|found| found < revision);
+        let servers = self.0.iter().filter(|(_, it)| is_old(it.as_ref().map(|it| it.revision)));
+        let old = (is_old(coordinator).then(|| "the coordinator".to_owned()).into_iter())
+            .chain(servers.map(|(id, _)| format!("server {id}")))
+            .join(", ");
+        if old.is_empty() {
+            return Ok(());
+        }
+        Err(Error::unsupported(format!(
+            "{feature} needs a newer Dredge on {old}. Upgrade Dredge there, then try again."
+        )))
+    }
+
     /// A leader that is down is no reason to refuse: Fluss is about to choose another.
     pub fn check_leader(&self, target: &Target, leader: ServerId) -> Result<()> {
         if self.0.get(&leader) != Some(&None) {

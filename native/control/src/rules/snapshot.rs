@@ -10,6 +10,7 @@ pub struct SnapshotState {
     pub log_offset: i64,
     /// Of the bucket's latest committed snapshot.
     pub committed_log_offset: Option<i64>,
+    pub committed_metadata_path: Option<String>,
     /// For each auto-increment column, the next and the last id that the bucket holds in reserve.
     pub id_ranges: Vec<(i64, i64)>,
 }

@@ -18,7 +18,7 @@ pub const CYCLE_MS: u64 = 100;
 const MAX_RECORD_BYTES: usize = 4096;
 
 /// What the seeds must reach between them, or the simulation proves less than it seems to.
-pub const EVENTS: [&str; 25] = [
+pub const EVENTS: [&str; 28] = [
     "lost request",
     "lost reply",
     "late write",
@@ -44,6 +44,9 @@ pub const EVENTS: [&str; 25] = [
     "dropped",
     "failing server",
     "results without a file",
+    "not proved",
+    "state erased",
+    "erased",
 ];
 
 pub type WorkerId = i64;

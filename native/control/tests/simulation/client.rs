@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use dredge_control::api::{CompactionInfo, OperationId, Request, RequestKey};
 use dredge_control::records::{
-    ActiveNode, IdempotencyRecord, Node, Operation, Plan, ResultFile, Stored, Txn, Write, ZkState,
+    ActiveNode, BucketResult, IdempotencyRecord, Node, Operation, Plan, ResultFile, Stored, Txn,
+    Write, ZkState,
 };
 use dredge_control::rules::admission::{Admission, Steering, Submission, steer};
 
@@ -94,12 +95,20 @@ fn admit(
         Ok(Admission::Preempt(txn)) => txn,
         Ok(Admission::Vacant(vacancy)) => {
             let id = OperationId::new(env.now, &std::array::from_fn(|_| env.random.u8(..)));
-            let plan = match &submission.request.options.continues {
-                Some(earlier) => unfinished(earlier, env).filter(|plan| plan.total() > 0)?,
+            let options = &submission.request.options;
+            let plan = match &options.continues {
+                Some(earlier) => {
+                    let plan: Plan = env.storage.read(earlier, "plan").ok()?;
+                    let rest = if options.erases { Plan::repeated } else { Plan::unfinished };
+                    Some(rest(&plan, &results(earlier, env)?)).filter(|plan| plan.total() > 0)?
+                }
                 None => env.fluss.plan(),
             };
             let txn = submission.claim(&vacancy, id.clone(), plan.total(), None, env.now);
             env.storage.write(&id, "plan", &plan);
+            for (bucket, state) in env.fluss.buckets.iter().filter(|_| options.erases) {
+                env.deleted_before.insert((id.clone(), *bucket), state.copies.log_end);
+            }
             env.checks.planned(id, submission.key.clone(), plan);
             txn
         }
@@ -111,7 +120,7 @@ fn admit(
     Some(Client::Claiming(submission, txn))
 }
 
-fn unfinished(id: &OperationId, env: &Env) -> Option<Plan> {
+pub fn results(id: &OperationId, env: &Env) -> Option<BTreeMap<u32, BucketResult>> {
     let mut results = BTreeMap::new();
     let mut next = env.checks.operations[id].results.clone();
     while let Some(name) = next {
@@ -119,7 +128,7 @@ fn unfinished(id: &OperationId, env: &Env) -> Option<Plan> {
         results.extend(file.results.into_iter().map(|result| (result.index, result)));
         next = file.previous;
     }
-    Some(env.storage.read::<Plan>(id, "plan").ok()?.unfinished(&results))
+    Some(results)
 }
 
 fn ignore_versions(txn: &mut Txn, env: &Env) {

@@ -9,6 +9,8 @@ use dredge_core::envelope::{damaged, decode, encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::copies::Copies;
+
 /// A table's id, and a bucket's number.
 pub type BucketId = (i64, u32);
 
@@ -24,6 +26,7 @@ pub struct Bucket {
     /// How many steps each of them holds.
     pub saved_steps: Vec<u64>,
     pub is_never_written: bool,
+    pub copies: Copies,
 }
 
 #[derive(Default)]
@@ -52,6 +55,7 @@ impl Fluss {
                 snapshots: Vec::new(),
                 saved_steps: Vec::new(),
                 is_never_written: false,
+                copies: Copies::default(),
             };
             self.buckets.insert((id, bucket), state);
         }
@@ -99,6 +103,7 @@ impl Fluss {
 impl Bucket {
     pub fn elect(&mut self, leader: Option<ServerId>) {
         (self.leader, self.epoch) = (leader, self.epoch + 1);
+        self.copies.restore(leader);
     }
 }
 

@@ -5,9 +5,11 @@
 
 #![cfg(test)]
 
+mod auditor;
 mod checks;
 mod client;
 mod coordinator;
+mod copies;
 mod damage;
 mod fluss;
 mod link;
@@ -86,6 +88,7 @@ fn each_checker_notices_its_rule_being_broken() {
         (8, Sabotage::PublishEveryChange),
         (9, Sabotage::IgnoreTheDeadline),
         (10, Sabotage::IgnoreDisconnection),
+        (13, Sabotage::AskOnlyTheLeader),
     ] {
         let broken = |seed| World::random(seed, Some(sabotage)).run().violation;
         let noticed = (0..3000).filter_map(broken).any(|(found, _)| found == promise);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use dredge_control::api::{Revision, ServerId};
+use dredge_control::api::{Erasure, Revision, ServerId};
 use dredge_control::records::{Assignment, BucketProgress, ServerRegistration, Snapshot};
 use dredge_control::rules::executor::{Executor, ExecutorAction, JobId, Order, WorkerReply};
 use dredge_core::picker::{ResumePoint, Wait, WaitKind};
@@ -34,6 +34,11 @@ struct Worker {
     steps: u64,
     is_finished: bool,
     snapshot: i64,
+    log_end: i64,
+    erases: bool,
+    /// Whether the latest upload, and whether a committed one, holds the erasure.
+    is_upload_erased: bool,
+    is_erased: bool,
 }
 
 enum Task {
@@ -82,8 +87,8 @@ impl ServerProcess {
         for action in self.rules.next(zk, env.now) {
             match action {
                 ExecutorAction::Commit(txn) => self.link.commit(txn),
-                ExecutorAction::Open(job, assignment, _) => {
-                    self.workers.insert(job, Worker::new(assignment, env));
+                ExecutorAction::Open(job, assignment, options) => {
+                    self.workers.insert(job, Worker::new(assignment, options.erases, env));
                 }
                 ExecutorAction::Interrupt(job) => {
                     let worker = self.workers.get_mut(&job).unwrap();
@@ -155,7 +160,7 @@ impl ServerProcess {
 }
 
 impl Worker {
-    fn new(assignment: Assignment, env: &mut Env) -> Self {
+    fn new(assignment: Assignment, erases: bool, env: &mut Env) -> Self {
         let target = &assignment.target;
         let bucket = match env.is(Sabotage::OpenByName) {
             true => (env.fluss.tables[&target.group.table], target.bucket),
@@ -173,6 +178,10 @@ impl Worker {
             steps: 0,
             is_finished: false,
             snapshot: -1,
+            log_end: 0,
+            erases,
+            is_upload_erased: false,
+            is_erased: false,
         }
     }
 
@@ -186,6 +195,11 @@ impl Worker {
         Some(match task {
             Task::Answer(reply) => reply,
             Task::Obey(Order::Close) => WorkerReply::Closed,
+            Task::Obey(Order::Clear(_, erasure)) => {
+                let copies = &mut env.fluss.buckets.get_mut(&self.bucket).unwrap().copies;
+                copies.clear(erasure, || !env.has_faults || env.random.u8(..4) > 0);
+                WorkerReply::Cleared
+            }
             _ if epoch.is_none() || epoch != self.epoch => failed(ErrorCode::Interrupted),
             Task::Open if env.opening_panics => {
                 self.task = Some(Task::Answer(WorkerReply::Closed));
@@ -197,7 +211,8 @@ impl Worker {
             Task::Open => {
                 let saved = self.assignment.resume.as_ref().filter(|_| !env.loses_snapshots);
                 let position = saved.map(|saved| Box::new(saved.position.clone()));
-                WorkerReply::Opened { log_offset: 0, position }
+                self.log_end = env.fluss.buckets[&self.bucket].copies.log_end;
+                WorkerReply::Opened { log_offset: self.log_end, position }
             }
             Task::Obey(Order::Pause) if self.is_interrupted => WorkerReply::Interrupted,
             Task::Obey(Order::Pause) => {
@@ -219,6 +234,11 @@ impl Worker {
                 if !self.is_finished && !self.is_interrupted {
                     self.task = Some(task);
                     return None;
+                }
+                if self.is_finished {
+                    let is_scanned = env.fault(0.1);
+                    let bucket = env.fluss.buckets.get_mut(&self.bucket).unwrap();
+                    bucket.copies.compact(self.log_end, is_scanned);
                 }
                 let mut position =
                     Box::new(ResumePoint { bytes_done: self.steps, ..ResumePoint::default() });
@@ -244,14 +264,28 @@ impl Worker {
             _ if env.storage.is_down || env.fault(0.03) => failed(ErrorCode::SnapshotFailed),
             Task::Obey(Order::Snapshot) => {
                 self.snapshot = env.fluss.new_id();
-                WorkerReply::Uploaded(Snapshot { id: self.snapshot, log_offset: 0 })
+                let bucket = env.fluss.buckets.get_mut(&self.bucket).unwrap();
+                let is_due = self.erases && self.is_finished && !self.is_erased;
+                let erasure =
+                    is_due.then(|| bucket.copies.scrub()).flatten().map(|next_file| Erasure {
+                        log_offset: self.log_end,
+                        leader_epoch: bucket.epoch as i32,
+                        next_file,
+                        snapshot_id: self.snapshot,
+                    });
+                self.is_upload_erased = erasure.is_some();
+                bucket.copies.upload(self.snapshot);
+                WorkerReply::Uploaded(Snapshot { id: self.snapshot, log_offset: 0 }, erasure)
             }
             Task::Obey(Order::Commit) => {
                 let bucket = env.fluss.buckets.get_mut(&self.bucket).unwrap();
-                bucket.snapshots.push((self.snapshot, self.is_finished));
+                let is_whole = !self.erases || self.is_upload_erased || self.is_erased;
+                bucket.snapshots.push((self.snapshot, self.is_finished && is_whole));
+                bucket.copies.commit(self.snapshot);
                 bucket.saved_steps.push(self.steps);
                 // Fluss's confirmation comes later, or is lost.
                 let is_lost = env.fault(0.03);
+                self.is_erased |= self.is_upload_erased && !is_lost;
                 let reply = if is_lost {
                     failed(ErrorCode::SnapshotFailed)
                 } else {

@@ -10,6 +10,7 @@ use dredge_control::rules::admission::Steering;
 use dredge_core::time::Millis;
 use dredge_core::{ErrorCode, Mode};
 
+use crate::auditor::audit;
 use crate::checks::Checks;
 use crate::client::{Client, status};
 use crate::coordinator::CoordinatorProcess;
@@ -30,6 +31,7 @@ pub enum Sabotage {
     PublishEveryChange,
     IgnoreTheDeadline,
     IgnoreDisconnection,
+    AskOnlyTheLeader,
 }
 
 /// All that lies outside the processes.
@@ -52,6 +54,8 @@ pub struct Env {
     /// For stories: what the steps in these tables fail as, by the table's id.
     pub sick_tables: BTreeMap<i64, ErrorCode>,
     pub is_disk_short: bool,
+    /// Where each bucket's changelog ended when an erasure was submitted.
+    pub deleted_before: BTreeMap<(OperationId, BucketId), i64>,
     /// Sent, given up on, and still on their way.
     pub late_writes: Vec<(Option<SessionId>, Txn)>,
     sabotage: Option<Sabotage>,
@@ -113,6 +117,7 @@ impl World {
             sick_server: None,
             sick_tables: BTreeMap::new(),
             is_disk_short: false,
+            deleted_before: BTreeMap::new(),
             late_writes: Vec::new(),
             sabotage,
             is_traced: std::env::var_os("DREDGE_SEED").is_some(),
@@ -137,6 +142,9 @@ impl World {
         world.create_table("b", shape.u32(1..4));
         for bucket in world.env.fluss.buckets.values_mut() {
             bucket.is_never_written = shape.u8(..10) == 0;
+            if !bucket.is_never_written {
+                bucket.copies.delete_a_row(world.servers.len() as u32);
+            }
         }
         world
     }
@@ -152,6 +160,7 @@ impl World {
         let steps = if self.env.fluss.buckets.len() > 100 { 6000 } else { 600 };
         while self.steps < self.env.random.u32(steps / 2..=steps) && self.is_sound() {
             self.act_as_operator();
+            self.act_as_fluss();
             if self.env.fault(harshness) {
                 self.inject_fault();
             }
@@ -226,12 +235,14 @@ impl World {
                 let max_wait_ms = [500, 1_800_000][self.env.random.usize(..2)];
                 let last = self.env.checks.operations.keys().next_back().cloned();
                 let continues = last.filter(|_| self.env.fault(0.4));
-                let releases_snapshots = self.env.fault(0.2);
+                let erases = self.env.fault(0.3);
+                let releases_snapshots = erases || self.env.fault(0.1);
                 self.submit(Options {
                     timeout_ms,
                     max_wait_ms,
                     continues,
                     releases_snapshots,
+                    erases,
                     ..Options::default()
                 });
             }
@@ -250,6 +261,27 @@ impl World {
         }
         if self.env.fault(0.01) {
             self.clients.extend(Client::read(&self.env));
+        }
+        if self.env.fault(0.03) && is_small {
+            self.audit();
+        }
+    }
+
+    fn audit(&mut self) {
+        let is_up: Vec<bool> =
+            self.servers.iter().map(|(_, frozen)| *frozen <= self.steps).collect();
+        audit(&mut self.env, &is_up);
+    }
+
+    fn act_as_fluss(&mut self) {
+        let env = &mut self.env;
+        if env.fault(0.2) {
+            let id = env.fluss.new_id();
+            let position = env.random.usize(..env.fluss.buckets.len());
+            let bucket = env.fluss.buckets.values_mut().nth(position).unwrap();
+            if bucket.leader.is_some() && !bucket.is_never_written {
+                bucket.copies.change(&mut env.random, id, self.servers.len() as u32);
+            }
         }
     }
 
@@ -312,7 +344,12 @@ impl World {
             4 | 5 => {
                 let position = env.random.usize(..env.fluss.buckets.len());
                 let leader = (!env.fault(0.2)).then_some(server);
-                env.fluss.buckets.values_mut().nth(position).unwrap().elect(leader);
+                let is_cut_off = env.fault(0.3);
+                let bucket = env.fluss.buckets.values_mut().nth(position).unwrap();
+                if let Some(former) = bucket.leader.filter(|_| is_cut_off) {
+                    bucket.copies.leave(former, Some(bucket.epoch));
+                }
+                bucket.elect(leader);
             }
             6 => self.create_table("b", 2),
             7 => env.storage.is_down = !env.storage.is_down,
@@ -333,6 +370,7 @@ impl World {
         let restarted = ServerProcess::start(id, self.threads, env);
         std::mem::replace(&mut self.servers[id as usize].0, restarted).kill(env);
         for bucket in env.fluss.buckets.values_mut().filter(|bucket| bucket.leader == Some(id)) {
+            bucket.copies.leave(id, None);
             bucket.elect(Some(env.random.u32(..self.servers.len() as u32)));
         }
     }
@@ -358,6 +396,7 @@ impl World {
         let has_let_go = self.settle(|world| !world.servers.iter().any(|(s, _)| s.has_workers()));
         self.env.checks.require(10, has_let_go, || "a worker holds its bucket for ever".to_owned());
 
+        self.audit();
         self.env.now += 1;
         self.submit(Options::default());
         let recovers = self.settle(Self::is_idle) && self.is_sound() && {

@@ -1,5 +1,9 @@
 //! One record of a MANIFEST: RocksDB's `VersionEdit`.
 
+use std::collections::BTreeSet;
+use std::io;
+use std::ops::Range;
+
 use dredge_core::lsm::{Key, KeyRange};
 
 use crate::coding::varint;
@@ -78,10 +82,16 @@ pub(super) struct VersionEdit {
     pub dead_blobs: Vec<(u64, Blobs)>,
     /// How many more edits must follow before this one counts.
     pub left_in_group: u64,
-    /// Where the record holds the type of a key.
-    key_types: Vec<usize>,
+    /// Where the record holds a user key, and the number of that key's file. Its type follows it.
+    keys: Vec<(Range<usize>, Option<u64>)>,
     /// Where it holds the name of the hidden column family.
     hidden_name: Option<usize>,
+}
+
+/// A record has passed its checksum, so one that cannot be read is no damage.
+pub(super) fn decode(record: &[u8]) -> io::Result<VersionEdit> {
+    let problem = "it holds a record that Dredge does not know";
+    VersionEdit::decode(record).ok_or_else(|| io::Error::new(io::ErrorKind::Unsupported, problem))
 }
 
 impl VersionEdit {
@@ -95,7 +105,7 @@ impl VersionEdit {
                 LOG_NUMBER => edit.log_number = input.number()?,
                 NEXT_FILE => edit.next_file = input.number()?,
                 LAST_SEQUENCE => edit.last_sequence = input.number()?,
-                COMPACT_CURSOR => drop((input.number()?, edit.key(&mut input)?)),
+                COMPACT_CURSOR => drop((input.number()?, edit.key(&mut input, None)?)),
                 DELETED_FILE => edit.deleted.push(input.number().and_then(|_| input.number())?),
                 PREVIOUS_LOG => drop(input.number()?),
                 MAX_FAMILY => edit.max_family = input.number()?,
@@ -118,9 +128,18 @@ impl VersionEdit {
     /// Changes the `record` that this edit came from, so that older versions can read it.
     pub fn make_portable(&self, record: &mut [u8]) {
         self.name_hidden_family(record, HIDDEN_FAMILY);
-        for offset in &self.key_types {
-            if let Some(kind) = record.get_mut(*offset).filter(|kind| **kind == CUT_TYPE) {
+        for (key, _) in &self.keys {
+            if let Some(kind) = record.get_mut(key.end).filter(|kind| **kind == CUT_TYPE) {
                 *kind = PORTABLE_TYPE;
+            }
+        }
+    }
+
+    /// A key of no file is a cursor, which only says where RocksDB compacts next.
+    pub fn zero_keys(&self, record: &mut [u8], of_files: &BTreeSet<u64>) {
+        for (key, file) in &self.keys {
+            if file.is_none_or(|number| of_files.contains(&number)) {
+                record[key.clone()].fill(0);
             }
         }
     }
@@ -148,11 +167,16 @@ impl VersionEdit {
         const EPOCH: u64 = 13;
         const LAST_KNOWN: u64 = 17;
         const PATH: u64 = 65;
+        let level = input.number()?.try_into().ok()?;
+        let number = input.number()?;
         let mut table = FileMetadata {
-            level: input.number()?.try_into().ok()?,
-            number: input.number()?,
+            level,
+            number,
             bytes: input.number()?,
-            range: KeyRange { first: self.key(input)?, last: self.key(input)? },
+            range: KeyRange {
+                first: self.key(input, Some(number))?,
+                last: self.key(input, Some(number))?,
+            },
             smallest_seqno: input.number()?,
             largest_seqno: input.number()?,
             epoch: 0,
@@ -176,9 +200,10 @@ impl VersionEdit {
         Some(())
     }
 
-    fn key(&mut self, input: &mut Decoder) -> Option<Key> {
+    fn key(&mut self, input: &mut Decoder, file: Option<u64>) -> Option<Key> {
         let (key, _type_and_seqno) = input.bytes()?.split_last_chunk::<8>()?;
-        self.key_types.push(input.length - input.rest.len() - 8);
+        let end = input.length - input.rest.len() - 8;
+        self.keys.push((end - key.len()..end, file));
         Some(Key(key.to_vec()))
     }
 }

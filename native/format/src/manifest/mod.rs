@@ -2,6 +2,7 @@
 
 mod edit;
 mod family;
+mod scrub;
 mod succession;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,10 +10,11 @@ use std::io::{self, Read, Seek};
 
 use crate::coding::malformed;
 use crate::{FileName, log};
-use edit::{HIDDEN_ALIAS, VersionEdit};
+use edit::{HIDDEN_ALIAS, VersionEdit, decode};
 
 pub use edit::FileMetadata;
 pub use family::Family;
+pub use scrub::{Patch, Scrubber};
 
 #[derive(Clone, Debug, Default)]
 pub struct Manifest {
@@ -126,10 +128,4 @@ impl<F: Read + Seek> Follower<F> {
         }
         Ok(None)
     }
-}
-
-/// A record has passed its checksum, so one that cannot be read is no damage.
-fn decode(record: &[u8]) -> io::Result<VersionEdit> {
-    let problem = "it holds a record that Dredge does not know";
-    VersionEdit::decode(record).ok_or_else(|| io::Error::new(io::ErrorKind::Unsupported, problem))
 }

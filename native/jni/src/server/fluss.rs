@@ -1,12 +1,13 @@
 //! Questions to Fluss. `LentThread.java` and `Caller.java` answer them.
 
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use dredge_cluster::fluss::{
-    Caller, FileSystem, Fluss, LiveFamily, LocalSnapshot, PeerReply, PeerRequest, Probe, Right,
-    Rows, Stamps, Tablet,
+    Caller, FileSystem, Fluss, LiveFamily, LocalSnapshot, PeerReply, PeerRequest, Probe, Replica,
+    Replicas, Right, Rows, Stamps, Tablet, Writes,
 };
 use dredge_control::api::{BucketId, Scope};
 use dredge_control::rules::guards::Guards;
@@ -29,14 +30,21 @@ enum FlussCall<'a> {
     ListFolders { uri: &'a str },
     ListFiles { uri: &'a str },
     Remove { uri: &'a str },
-    Wake { table_id: i64, partition_id: Option<i64>, bucket: u32 },
-    Open { table_id: i64, partition_id: Option<i64>, bucket: u32 },
+    DataFolders,
+    Replica { bucket: BucketId },
+    LatestSnapshot { bucket: BucketId },
+    RetireFolder { bucket: BucketId, folder: &'a Path, new_name: &'a str },
+    RollLog { bucket: BucketId, log_offset: i64 },
+    Wake { bucket: BucketId },
+    Open { bucket: BucketId },
     CheckLeader,
     Guards,
+    Writes,
     BytesBefore { keys: &'a [Key] },
     CountStamps { probes: &'a [Probe], offset: usize, old_up_to: i64 },
     HoldSnapshots,
     RepeatSnapshot,
+    AllowSnapshots { is_allowed: bool },
     BeginSnapshot,
     UploadSnapshot { notes: &'a str, timeout_ms: u64 },
     CommitSnapshot,
@@ -51,6 +59,10 @@ pub struct JavaFluss<'a>(pub &'a JavaHost<'a>);
 impl LiveFamily for JavaColumnFamily {
     fn guards(&self) -> Result<Guards> {
         self.host().ask(&FlussCall::Guards)
+    }
+
+    fn writes(&self) -> Result<Writes> {
+        self.host().ask(&FlussCall::Writes)
     }
 }
 
@@ -87,13 +99,39 @@ impl Rows for JavaFluss<'_> {
     }
 }
 
-impl Fluss for JavaFluss<'_> {
-    fn wake(&self, BucketId(table_id, partition_id, bucket): BucketId) -> Result<()> {
-        self.0.ask(&FlussCall::Wake { table_id, partition_id, bucket })
+impl Replicas for JavaFluss<'_> {
+    fn data_folders(&self) -> Result<Vec<PathBuf>> {
+        self.0.ask(&FlussCall::DataFolders)
     }
 
-    fn open(&self, BucketId(table_id, partition_id, bucket): BucketId) -> Result<Tablet> {
-        self.0.ask(&FlussCall::Open { table_id, partition_id, bucket })
+    fn replica(&self, bucket: BucketId) -> Result<Option<Replica>> {
+        self.0.ask(&FlussCall::Replica { bucket })
+    }
+
+    fn latest_snapshot(&self, bucket: BucketId) -> Result<Option<i64>> {
+        self.0.ask(&FlussCall::LatestSnapshot { bucket })
+    }
+
+    fn retire_folder(&self, bucket: BucketId, folder: &Path, new_name: &str) -> Result<bool> {
+        self.0.ask(&FlussCall::RetireFolder { bucket, folder, new_name })
+    }
+
+    fn roll_log(&self, bucket: BucketId, log_offset: i64) -> Result<()> {
+        self.0.ask(&FlussCall::RollLog { bucket, log_offset })
+    }
+}
+
+impl Fluss for JavaFluss<'_> {
+    fn replicas(&self) -> &dyn Replicas {
+        self
+    }
+
+    fn wake(&self, bucket: BucketId) -> Result<()> {
+        self.0.ask(&FlussCall::Wake { bucket })
+    }
+
+    fn open(&self, bucket: BucketId) -> Result<Tablet> {
+        self.0.ask(&FlussCall::Open { bucket })
     }
 
     fn check_leader(&self) -> Result<()> {
@@ -110,6 +148,10 @@ impl Fluss for JavaFluss<'_> {
 
     fn repeat_snapshot(&self) -> Result<()> {
         self.0.ask(&FlussCall::RepeatSnapshot)
+    }
+
+    fn allow_snapshots(&self, is_allowed: bool) -> Result<()> {
+        self.0.ask(&FlussCall::AllowSnapshots { is_allowed })
     }
 
     fn begin_snapshot(&self) -> Result<LocalSnapshot> {

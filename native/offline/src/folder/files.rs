@@ -30,10 +30,7 @@ pub(crate) fn current_manifest(folder: &Path) -> Result<FileName> {
     File::open(&path)
         .and_then(|file| file.take(100).read_to_end(&mut bytes))
         .doing("read", &path)?;
-    match str::from_utf8(&bytes).ok().and_then(|text| FileName::parse(text.strip_suffix('\n')?)) {
-        Some(name @ FileName::Manifest(_)) => Ok(name),
-        _ => Err(damaged(&path, "it does not name a MANIFEST")),
-    }
+    FileName::in_current(&bytes).ok_or_else(|| damaged(&path, "it does not name a MANIFEST"))
 }
 
 pub(crate) fn read_manifest(path: &Path) -> Result<Manifest> {

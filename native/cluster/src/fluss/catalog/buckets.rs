@@ -22,6 +22,11 @@ struct RecoveryNode {
 }
 
 #[derive(Deserialize)]
+struct RemoteLogNode {
+    remote_log_manifest_path: String,
+}
+
+#[derive(Deserialize)]
 pub struct SnapshotNode {
     pub snapshot_id: i64,
     pub metadata_path: String,
@@ -68,6 +73,12 @@ impl Catalog<'_> {
                 return Err(Error::unavailable(message));
             }
         }
+    }
+
+    /// The path of the file that names the bucket's segments in remote storage.
+    pub async fn log_manifest(&self, target: &Target) -> Result<Option<String>> {
+        let node = self.json(&format!("{}/remote_logs", bucket_path(target))).await?;
+        Ok(node.map(|node: RemoteLogNode| node.remote_log_manifest_path))
     }
 
     pub async fn without_dropped(&self, earlier: &Plan) -> Result<Plan> {

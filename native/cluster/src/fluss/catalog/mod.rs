@@ -5,13 +5,15 @@ mod servers;
 
 use std::collections::BTreeMap;
 
-use dredge_control::api::{PartitionFilter, Scope, some_of};
+use dredge_control::api::{PartitionFilter, Scope, ServerId, some_of};
 use dredge_control::records::{Group, Plan};
 use dredge_core::{Error, ErrorCode, Result, quoted};
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
 
 use crate::zookeeper::ZkConnection;
+
+pub use buckets::SnapshotNode;
 
 const DATABASES: &str = "metadata/databases";
 /// Fluss 1.0 keeps lake history under this name. It has no state to compact.
@@ -44,7 +46,7 @@ struct PartitionNode {
 
 #[derive(Deserialize)]
 struct AssignmentNode {
-    buckets: BTreeMap<u32, IgnoredAny>,
+    buckets: BTreeMap<u32, Vec<ServerId>>,
 }
 
 struct FlussTable {
@@ -80,6 +82,12 @@ impl Catalog<'_> {
                 Ok(Scope::Table { database: database.clone(), table: table.clone(), partition })
             }
         }
+    }
+
+    /// The servers that should have each bucket of the group. None, if it was dropped.
+    pub async fn replicas(&self, group: &Group) -> Result<BTreeMap<u32, Vec<ServerId>>> {
+        let node = self.json::<AssignmentNode>(&assignment_path(group)).await?;
+        Ok(node.map(|node| node.buckets).unwrap_or_default())
     }
 
     /// The scope's primary-key buckets. Fails if it has none.

@@ -39,8 +39,17 @@ impl Catalog<'_> {
         Ok(LiveServers(ids.into_iter().zip(registrations).collect::<BTreeMap<_, _>>()))
     }
 
+    /// The TabletServers that have ever run Dredge, up or down. Each has a folder of slots.
+    pub async fn former_servers(&self) -> Result<Vec<ServerId>> {
+        self.ids_in(&ZkConnection::own(Node::SLOTS)).await
+    }
+
     async fn server_ids(&self) -> Result<Vec<ServerId>> {
-        let names = self.0.children(TABLET_SERVERS).await?;
+        self.ids_in(TABLET_SERVERS).await
+    }
+
+    async fn ids_in(&self, folder: &str) -> Result<Vec<ServerId>> {
+        let names = self.0.children(folder).await?;
         let mut ids: Vec<ServerId> = names.iter().filter_map(|name| name.parse().ok()).collect();
         ids.sort_unstable();
         Ok(ids)

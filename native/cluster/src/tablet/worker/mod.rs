@@ -8,6 +8,7 @@ mod thread;
 use std::sync::Arc;
 use std::sync::mpsc::{Sender, channel};
 
+use dredge_control::api::Options;
 use dredge_control::records::{Assignment, BucketProgress};
 use dredge_control::rules::executor::{Order, WorkerReply};
 use dredge_engine::{Limits, RunControl};
@@ -30,12 +31,13 @@ impl Worker {
     pub fn start(
         threads: &dyn Threads,
         assignment: Assignment,
+        options: Options,
         limits: Arc<Limits>,
         shared: Arc<WorkerContext>,
         reply: impl Fn(WorkerReply) + Send + 'static,
     ) -> Self {
         let (orders, inbox) = channel();
-        let work = WorkerThread::new(assignment, limits, shared, reply);
+        let work = WorkerThread::new(assignment, options, limits, shared, reply);
         threads.lend(Box::new(move |fluss| work.run(fluss, &inbox)));
         Self { orders, current: Arc::default(), steps: Arc::default() }
     }

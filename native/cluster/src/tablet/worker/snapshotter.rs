@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use dredge_control::api::Erasure;
 use dredge_control::records::{Assignment, Snapshot, SnapshotRecord};
 use dredge_control::rules::executor::WorkerReply;
 use dredge_control::rules::snapshot::SnapshotState;
@@ -13,9 +14,10 @@ use dredge_engine::{Limits, RunControl, file_number, wait_before_flush};
 use tracing::{info, warn};
 
 use super::WorkerContext;
-use crate::fluss::{Fluss, LocalSnapshot, shared_files};
+use crate::fluss::{Fluss, LocalSnapshot, bucket_folder, shared_files, snapshot_ids};
 use crate::storage::UploadFolder;
 use crate::tablet::family::with_family;
+use crate::tablet::manifest;
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -26,14 +28,32 @@ pub(super) struct Snapshotter {
     /// The files that the steps replaced.
     pub replaced: BTreeSet<u64>,
     pub max_wait: Duration,
+    /// Set from the end of an erasure's steps until a committed snapshot holds it.
+    pub erasure: Option<Erasure>,
     /// Of a snapshot whose commit has not been asked for.
     upload: Option<UploadFolder>,
+    is_upload_erased: bool,
+}
+
+/// What a snapshot's record names, to be removed once no retained snapshot needs it.
+#[derive(Default)]
+struct Earlier {
+    files: BTreeSet<String>,
+    snapshots: Option<BTreeSet<i64>>,
 }
 
 impl Snapshotter {
     pub fn new(assignment: Assignment, limits: Arc<Limits>, shared: Arc<WorkerContext>) -> Self {
-        let replaced = BTreeSet::new();
-        Self { assignment, limits, shared, replaced, max_wait: Duration::ZERO, upload: None }
+        Self {
+            assignment,
+            limits,
+            shared,
+            replaced: BTreeSet::new(),
+            max_wait: Duration::ZERO,
+            erasure: None,
+            upload: None,
+            is_upload_erased: false,
+        }
     }
 
     pub fn snapshot(&mut self, fluss: &dyn Fluss, control: &RunControl) -> Result<WorkerReply> {
@@ -49,6 +69,19 @@ impl Snapshotter {
             return self.end(fluss).map(|()| WorkerReply::Postponed(wait));
         }
 
+        let latest = state.committed_metadata_path.as_deref();
+        // With no snapshot, Fluss would open this very folder after a crash.
+        let erasure = match self.erasure.filter(|_| latest.is_some()) {
+            Some(erasure) => {
+                let set_whole = |is_whole| fluss.allow_snapshots(is_whole);
+                let next_file = with_family(fluss, |family| manifest::scrub(family, &set_whole))?;
+                Some(Erasure { next_file, ..erasure })
+            }
+            None => None,
+        };
+        self.is_upload_erased = erasure.is_some();
+        let earlier = Earlier::find(fluss, latest, erasure.is_some()).map_err(not_uploaded)?;
+
         let local = fluss.begin_snapshot()?;
         let id = local.id;
         let is_replaced = |name: &&String| {
@@ -57,12 +90,14 @@ impl Snapshotter {
         if let Some(name) = local.files.iter().find(is_replaced) {
             return Err(unfit(id, &format!("it still holds the replaced file {name}")));
         }
-        let folder = self.write_record(fluss, local).map_err(not_uploaded)?;
+        let folder = self.write_record(fluss, local, earlier).map_err(not_uploaded)?;
         while !control.is_stopped() {
             if let Some(uploaded) = fluss.upload_snapshot(&folder.uri, POLL)? {
                 check(id, &uploaded)?;
                 folder.mark_offered(fluss).map_err(not_uploaded)?;
-                return Ok(WorkerReply::Uploaded(Snapshot { id, log_offset: uploaded.log_offset }));
+                let snapshot = Snapshot { id, log_offset: uploaded.log_offset };
+                let erasure = erasure.map(|erasure| Erasure { snapshot_id: id, ..erasure });
+                return Ok(WorkerReply::Uploaded(snapshot, erasure));
             }
         }
         Ok(WorkerReply::Interrupted)
@@ -72,6 +107,7 @@ impl Snapshotter {
         // From here on it may be committed whatever we are told, so the coordinator cleans up.
         self.upload = None;
         fluss.commit_snapshot()?;
+        self.erasure.take_if(|_| self.is_upload_erased);
         // The commit stands whatever comes of this, and closing the bucket tries it again.
         drop(fluss.end_snapshot());
         Ok(WorkerReply::Committed)
@@ -115,22 +151,43 @@ impl Snapshotter {
         Ok(None)
     }
 
-    fn write_record(&mut self, fluss: &dyn Fluss, local: LocalSnapshot) -> Result<UploadFolder> {
-        let earlier_files = match &local.earlier_metadata_path {
-            Some(path) => shared_files(fluss, path)?,
-            None => None,
-        };
+    fn write_record(
+        &mut self,
+        fluss: &dyn Fluss,
+        local: LocalSnapshot,
+        earlier: Earlier,
+    ) -> Result<UploadFolder> {
         let record = SnapshotRecord {
             target: self.assignment.target.clone(),
             snapshot_id: local.id,
             own_folder: local.own_folder,
             shared_folder: local.shared_folder,
-            earlier_files: earlier_files.unwrap_or_default(),
+            earlier_files: earlier.files,
+            earlier_snapshots: earlier.snapshots,
         };
-        let folder = self.shared.uploads.folder(&self.assignment.operation, &record);
+        let folder = self.shared.uploads.folder(&self.assignment, record.snapshot_id);
         self.upload = Some(folder.clone());
         folder.create(fluss, &record)?;
         Ok(folder)
+    }
+}
+
+impl Earlier {
+    /// Call it before the snapshot gets its id. An upload whose files are listed here then has a
+    /// lower id, and cannot be committed after this snapshot.
+    fn find(fluss: &dyn Fluss, latest_metadata: Option<&str>, erases: bool) -> Result<Self> {
+        let Some(path) = latest_metadata else { return Ok(Self::default()) };
+        let Some(bucket) = bucket_folder(path).filter(|_| erases) else {
+            return Ok(Self {
+                files: shared_files(fluss, path)?.unwrap_or_default(),
+                snapshots: None,
+            });
+        };
+        let stored = fluss.files(&format!("{bucket}/shared"))?;
+        Ok(Self {
+            files: stored.into_iter().map(|file| file.name).collect(),
+            snapshots: Some(snapshot_ids(fluss, bucket)?),
+        })
     }
 }
 

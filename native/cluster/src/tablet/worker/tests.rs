@@ -17,8 +17,8 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::fluss::{
-    FileSystem, Fluss, LiveFamily, LocalSnapshot, PeerReply, PeerRequest, Probe, Rows, Stamps,
-    Tablet, Task,
+    FileSystem, Fluss, LiveFamily, LocalSnapshot, PeerReply, PeerRequest, Probe, Replicas, Rows,
+    Stamps, Tablet, Task, Writes,
 };
 use crate::storage::Uploads;
 
@@ -82,6 +82,9 @@ impl LiveFamily for FakeFamily {
             ..Guards::default()
         })
     }
+    fn writes(&self) -> Result<Writes> {
+        unreachable!()
+    }
 }
 
 /// Its latest snapshot is at offset 100.
@@ -133,6 +136,12 @@ impl Rows for FakeFluss {
 }
 
 impl Fluss for FakeFluss {
+    fn replicas(&self) -> &dyn Replicas {
+        unreachable!()
+    }
+    fn allow_snapshots(&self, _: bool) -> Result<()> {
+        unreachable!()
+    }
     fn open(&self, _: BucketId) -> Result<Tablet> {
         Ok(Tablet::default())
     }
@@ -161,7 +170,6 @@ impl Fluss for FakeFluss {
             files: vec!["CURRENT".into(), self.snapshot_file.into()],
             own_folder: "snap-5".into(),
             shared_folder: "shared".into(),
-            earlier_metadata_path: None,
         })
     }
     fn upload_snapshot(&self, _: &str, _: Duration) -> Result<Option<SnapshotState>> {
@@ -181,7 +189,7 @@ impl Fluss for FakeFluss {
 
 fn at_offset(log_offset: i64) -> SnapshotState {
     let committed_log_offset = Some(100);
-    SnapshotState { is_enabled: true, log_offset, committed_log_offset, id_ranges: Vec::new() }
+    SnapshotState { is_enabled: true, log_offset, committed_log_offset, ..SnapshotState::default() }
 }
 
 /// Compacts and snapshots, then drops the worker. Gives both replies and Fluss's calls.
@@ -207,13 +215,14 @@ fn run(
         is_connected: Box::new(move || is_connected),
         task_threads: threads,
         uploads: Uploads::new("remote"),
+        clearer: None,
     };
     let (sender, replies) = channel();
     let limits = Arc::new(Limits::default());
-    let mut worker = Worker::start(&fluss, assignment, limits, Arc::new(shared), move |reply| {
-        sender.send(reply).unwrap();
-    });
     let options = Options { max_wait_ms: 1, ..Options::default() };
+    let reply = move |reply| sender.send(reply).unwrap();
+    let mut worker =
+        Worker::start(&fluss, assignment, options.clone(), limits, Arc::new(shared), reply);
     worker.order(Order::Compact(
         Request { mode: Default::default(), scope: Scope::Cluster, options },
         None,
@@ -233,7 +242,7 @@ fn is_refused(reply: &WorkerReply, words: &str) -> bool {
 #[test]
 fn a_snapshot_of_the_new_files_is_uploaded() {
     let ([_, reply], calls) = run("000008.sst", 100, 1, true);
-    assert_eq!(reply, WorkerReply::Uploaded(Snapshot { id: 5, log_offset: 100 }));
+    assert_eq!(reply, WorkerReply::Uploaded(Snapshot { id: 5, log_offset: 100 }, None));
     assert_eq!(calls, ["step", "begin", "snapshot.json", "upload", "offered", "close", "remove"]);
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::mpsc::Receiver;
 use std::time::Duration;
 
-use dredge_control::api::Request;
+use dredge_control::api::{Erasure, Options, Request};
 use dredge_control::records::Assignment;
 use dredge_control::rules::executor::{Order, WorkerReply};
 use dredge_core::picker::{Bookmark, ResumePoint, Witnesses};
@@ -14,9 +14,9 @@ use dredge_engine::{Job, Limits, RunContext, RunControl};
 use tracing::{info, warn};
 
 use super::WorkerContext;
-use super::host::ServerHost;
+use super::host::{ErasureStart, ServerHost};
 use super::snapshotter::Snapshotter;
-use crate::fluss::Fluss;
+use crate::fluss::{Fluss, Tablet};
 use crate::tablet::family::{read_lsm, with_family};
 
 const PAUSE_POLL: Duration = Duration::from_millis(100);
@@ -29,6 +29,9 @@ pub(super) struct WorkerThread {
     control: Arc<RunControl>,
     reply: Box<dyn Fn(WorkerReply) + Send>,
     snapshotter: Snapshotter,
+    erases: bool,
+    /// Set when the bucket is opened.
+    erasing: Option<ErasureStart>,
     is_running: bool,
 }
 
@@ -59,6 +62,7 @@ impl Drop for WorkerThread {
 impl WorkerThread {
     pub fn new(
         assignment: Assignment,
+        options: Options,
         limits: Arc<Limits>,
         shared: Arc<WorkerContext>,
         reply: impl Fn(WorkerReply) + Send + 'static,
@@ -70,6 +74,8 @@ impl WorkerThread {
             shared,
             control: Arc::default(),
             reply: Box::new(reply),
+            erases: options.erases,
+            erasing: None,
             is_running: false,
         }
     }
@@ -92,6 +98,12 @@ impl WorkerThread {
                 Order::Pause => self.pause(fluss),
                 Order::Snapshot => self.snapshotter.snapshot(fluss, &self.control),
                 Order::Commit => self.snapshotter.commit(fluss),
+                Order::Clear(slot, erasure) => {
+                    if let Some(clearer) = &self.shared.clearer {
+                        clearer.clear(&self.assignment, slot, erasure, &self.control);
+                    }
+                    Ok(WorkerReply::Cleared)
+                }
                 Order::Close => break,
             };
             (self.reply)(outcome.unwrap_or_else(|error| {
@@ -109,10 +121,15 @@ impl WorkerThread {
         self.is_running = false;
     }
 
-    fn open(&self, fluss: &dyn Fluss) -> Result<WorkerReply> {
+    fn open(&mut self, fluss: &dyn Fluss) -> Result<WorkerReply> {
         let Assignment { operation, target, resume, .. } = &self.assignment;
         fluss.wake(target.id())?;
-        let log_offset = fluss.open(target.id())?.log_offset;
+        let Tablet { log_offset, log_end_offset, leader_epoch, .. } = fluss.open(target.id())?;
+        if self.erases {
+            let sequence = Default::default();
+            self.erasing = Some(ErasureStart { log_end_offset, leader_epoch, sequence });
+            return Ok(WorkerReply::Opened { log_offset: log_end_offset, position: None });
+        }
         let position = match resume {
             Some(saved) => saved.position_in(&read_lsm(fluss)?).map(Box::new),
             None => None,
@@ -139,10 +156,11 @@ impl WorkerThread {
         let job = Job { max_wait, resume, stops_for_hard_links: true, ..Job::new(request.mode) };
         let outcome = with_family(fluss, |family| {
             let disk_budget = request.options.disk_budget;
+            let erasing = self.erasing.as_ref();
             dredge_engine::run(&RunContext {
                 family,
                 compactor: family,
-                host: &ServerHost { family, shared: &self.shared, disk_budget },
+                host: &ServerHost { family, shared: &self.shared, disk_budget, erasing },
                 job: &job,
                 limits: &self.limits,
                 control: &self.control,
@@ -159,6 +177,11 @@ impl WorkerThread {
             if outcome.finished { "" } else { ", and were stopped" }
         );
         self.snapshotter.replaced.extend(outcome.inputs);
+        self.snapshotter.erasure =
+            self.erasing.as_ref().filter(|_| outcome.finished).map(|start| {
+                let ErasureStart { log_end_offset: log_offset, leader_epoch, .. } = *start;
+                Erasure { log_offset, leader_epoch, ..Erasure::default() }
+            });
         let newest_input = self.snapshotter.replaced.last().filter(|_| !outcome.finished);
         let (witnesses, bookmark) = match newest_input.zip(outcome.position.sweep.as_ref()) {
             Some((newest_input, sweep)) => {

@@ -91,6 +91,21 @@ pub struct BucketInfo {
     /// Why the work is in no snapshot, [where none was to be
     /// taken](promises.md#where-no-snapshot-is-taken).
     pub no_snapshot_reason: Option<String>,
+    #[serde(skip)]
+    pub erasure: Option<Erasure>,
+}
+
+/// Where a bucket's leader had rid its own state of the deleted rows. Every copy of the bucket is
+/// judged against this.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Erasure {
+    /// The end of the changelog when the work began. Zero for a bucket that was never written.
+    pub log_offset: i64,
+    pub leader_epoch: i32,
+    /// RocksDB's files from this number on came later.
+    pub next_file: u64,
+    /// The first snapshot without the rows and their keys.
+    pub snapshot_id: i64,
 }
 
 /// The state of one bucket within an operation.

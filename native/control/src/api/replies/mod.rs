@@ -7,19 +7,25 @@
 //! `./dev generate`.
 
 mod bucket;
+mod copies;
 mod operation;
 mod report;
 mod server;
 mod table;
+mod verdict;
 
 use dredge_core::Result;
 use serde::Serialize;
 
-pub use bucket::{BucketInfo, BucketStatus, Phase};
+use super::BucketId;
+
+pub use bucket::{BucketInfo, BucketStatus, Erasure, Phase};
+pub use copies::{LocalCopies, LogRetention, OldSegments, OpenFolder, UnusedFolder};
 pub use operation::{CompactionInfo, CompactionStatus, Mark, Stop};
 pub use report::{BucketReport, HeldFiles, Remains, ReportPage, Totals};
 pub use server::{Greeting, Readiness, ServerInfo};
 pub use table::{Advice, BucketAnalysis, Expired, TableInspection};
+pub use verdict::{BucketVerdict, OldChangelog, Reason, Verdict};
 
 #[derive(Serialize)]
 #[serde(untagged)]
@@ -33,4 +39,7 @@ pub enum Response {
     Greeting(Greeting),
     Analyses(Vec<Result<BucketAnalysis>>),
     SnapshotsRequested { requested: usize },
+    UnusedFolders(Vec<(BucketId, u64)>),
+    Copies(Vec<Result<LocalCopies>>),
+    Cleared {},
 }

@@ -118,6 +118,8 @@ pub struct CompactionInfo {
     /// How many of the succeeded buckets have a `no_snapshot_reason`.
     #[serde(default)]
     pub without_snapshot: u32,
+    /// True if the operation [erases](erasure.md). Its report has the verdict.
+    pub erasure: bool,
     #[serde(skip)]
     pub(crate) mark: Mark,
 }

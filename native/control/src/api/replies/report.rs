@@ -1,8 +1,9 @@
 //! The report on what an operation removed, and on what is still there. It comes in pages.
 
+use dredge_core::time::Millis;
 use serde::{Deserialize, Serialize};
 
-use super::{BucketInfo, CompactionInfo};
+use super::{BucketInfo, BucketVerdict, CompactionInfo, Verdict};
 
 /// A client joins the pages' `buckets` and `text`, and keeps all else from the last.
 #[derive(Clone, Debug, Serialize)]
@@ -11,6 +12,12 @@ pub struct ReportPage {
     pub buckets: Vec<BucketReport>,
     /// Of this page and all before it.
     pub totals: Totals,
+    /// That of the weakest bucket. A bucket on a later page counts as NOT_PROVED.
+    pub verdict: Verdict,
+    /// What the verdict means, in a sentence or two.
+    pub conclusion: String,
+    /// Under STATE_ERASED, when the last old segment is due to go. `None` if some have no time.
+    pub changelog_until: Option<Millis>,
     /// Why this report proves less than it might seem to.
     pub warnings: Vec<String>,
     pub not_covered: &'static [&'static str],
@@ -27,6 +34,8 @@ pub struct BucketReport {
     #[serde(flatten)]
     pub remains: Option<Remains>,
     pub remote_error: Option<String>,
+    #[serde(flatten)]
+    pub verdict: BucketVerdict,
 }
 
 /// Bytes and tombstones count the buckets that succeeded.
@@ -45,6 +54,15 @@ pub struct Totals {
     pub unreferenced_remote_bytes: u64,
     /// Those that succeeded, and whose remote files could not be checked.
     pub unchecked_buckets: u64,
+    pub unused_folders: u64,
+    pub unused_folder_bytes: u64,
+    /// Those for which some server's disks were not seen.
+    pub partly_seen_buckets: u64,
+    pub erased_buckets: u64,
+    pub state_erased_buckets: u64,
+    /// Those of the STATE_ERASED buckets that have a `changelog_until`, and the latest such time.
+    pub expiring_buckets: u64,
+    pub last_expiry_time: Millis,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

@@ -47,6 +47,11 @@ pub struct TableInspection {
     /// The share of the bytes, 0 to 1, in [rows that the table's TTL has
     /// expired](guide.md#reclaim-expired-rows). Absent if it is unknown.
     pub expired_share: Option<f64>,
+    /// The folders of former leaders, and the left-over checkpoints, on the servers that are up.
+    /// An [erasure](erasure.md) removes them. Absent if one of those servers could not tell.
+    pub unused_folders: Option<u64>,
+    /// The bytes in those folders.
+    pub unused_folder_bytes: Option<u64>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

@@ -3,8 +3,8 @@
 use dredge_core::Error;
 use dredge_core::picker::{Bookmark, ResumePoint, Wait, Witnesses};
 
-use crate::api::{Options, Request};
-use crate::records::{Assignment, Snapshot, Txn};
+use crate::api::{Erasure, Options, Request};
+use crate::records::{Assignment, SlotId, Snapshot, Txn};
 
 pub type JobId = u64;
 
@@ -29,13 +29,16 @@ pub enum Order {
     Snapshot,
     /// Afterwards Fluss takes its own snapshots again.
     Commit,
+    /// Clear the bucket's other copies, on every server and in remote storage. What cannot be
+    /// cleared fails nothing: the report finds it.
+    Clear(SlotId, Erasure),
     /// Discard a snapshot that was not offered for commit, let go of the bucket, and exit.
     Close,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum WorkerReply {
-    /// The bucket holds every change below this offset of its changelog.
+    /// The steps will cover every change below this offset of the changelog.
     Opened {
         log_offset: i64,
         /// Set if it holds the work that the assignment resumes.
@@ -49,12 +52,14 @@ pub enum WorkerReply {
         is_finished: bool,
         work_ms: u64,
     },
-    Uploaded(Snapshot),
+    /// With the erasure that this snapshot is the first to hold.
+    Uploaded(Snapshot, Option<Erasure>),
     /// The snapshot cannot begin yet. It is ordered again, for as long as `max-wait` allows.
     Postponed(Wait),
     /// None is to be taken, for this reason.
     NoSnapshot(String),
     Committed,
+    Cleared,
     Closed,
     /// A snapshot or a pause was cut short by an `Interrupt`.
     Interrupted,

@@ -1,7 +1,7 @@
 //! One bucket on one server: open, reserve, compact, snapshot, commit, close, publish.
 //!
 //! A pause goes from the commit back to compacting, and releasing old snapshots back to the
-//! snapshot.
+//! snapshot. An erasure clears the bucket's other copies before it closes.
 
 use dredge_core::picker::{Wait, WaitKind};
 use dredge_core::time::Millis;
@@ -29,6 +29,7 @@ enum JobStage {
     Paused,
     Snapshotting,
     Committing,
+    Clearing,
     Closing,
     // The worker waits for its next order.
     Reserving,
@@ -125,8 +126,8 @@ impl BucketJob {
                 self.work.result.work_ms += work_ms;
                 JobStage::Deciding
             }
-            WorkerReply::Uploaded(snapshot) => {
-                self.work.uploaded = Some(snapshot);
+            WorkerReply::Uploaded(snapshot, erasure) => {
+                self.work.note_upload(snapshot, erasure);
                 JobStage::RecordingIntent
             }
             WorkerReply::Committed => {
@@ -139,6 +140,7 @@ impl BucketJob {
                 self.snapshot_trouble = None;
                 JobStage::Deciding
             }
+            WorkerReply::Cleared => JobStage::Ended,
             WorkerReply::Interrupted => JobStage::Deciding,
             WorkerReply::Postponed(wait) => {
                 self.note_trouble(ErrorCode::WaitExceeded, wait, now);
@@ -169,7 +171,7 @@ impl BucketJob {
         let must_interrupt = match self.stage {
             JobStage::Compacting => is_paused || is_stopping,
             JobStage::Paused => is_stopping || context.zk.is_some() && !is_paused,
-            JobStage::Snapshotting => must_drop_work,
+            JobStage::Snapshotting | JobStage::Clearing => must_drop_work,
             _ => false,
         };
         let order = match self.stage {
@@ -220,6 +222,7 @@ impl BucketJob {
             );
         }
         self.max_wait_ms = active.request.options.max_wait_ms;
+        self.work.erases = active.request.options.erases;
         self.enter(JobStage::Deciding, context.now);
         self.decide(context)
     }
@@ -239,6 +242,9 @@ impl BucketJob {
             self.note_trouble(ErrorCode::Interrupted, wait, context.now);
             self.enter(JobStage::Resting, context.now);
             return None;
+        }
+        if let Some(erasure) = self.work.result.erasure.filter(|erasure| erasure.log_offset > 0) {
+            return Some(Order::Clear(self.claim.slot, erasure));
         }
         if self.work.is_finished || is_stopping {
             return Some(Order::Close);
@@ -352,7 +358,9 @@ impl BucketJob {
             (JobStage::RecordingIntent | JobStage::Committing, _) => {
                 (Phase::Committing, None, None)
             }
-            (JobStage::Ended | JobStage::Closing, _) => (Phase::CleaningUp, None, None),
+            (JobStage::Clearing | JobStage::Ended | JobStage::Closing, _) => {
+                (Phase::CleaningUp, None, None)
+            }
             (JobStage::Publishing | JobStage::Over, _) => (Phase::Publishing, None, None),
         };
         let is_same = (phase, waiting_kind) == (self.progress.phase, self.progress.waiting_kind);
@@ -392,6 +400,7 @@ impl BucketJob {
             Order::Pause => JobStage::Paused,
             Order::Snapshot => JobStage::Snapshotting,
             Order::Commit => JobStage::Committing,
+            Order::Clear(..) => JobStage::Clearing,
             Order::Close => JobStage::Closing,
         };
         self.enter(stage, now);
@@ -404,7 +413,7 @@ impl BucketJob {
         let spent = now.saturating_sub(self.stage_since);
         match self.stage {
             JobStage::Compacting | JobStage::Paused | JobStage::Resting => self.idle_since = now,
-            JobStage::Snapshotting | JobStage::Committing => {
+            JobStage::Snapshotting | JobStage::Committing | JobStage::Clearing => {
                 self.work.result.work_ms += spent;
                 self.idle_since = now;
             }

@@ -3,6 +3,7 @@
 use dredge_core::picker::{Bookmark, ResumePoint, Witnesses};
 use dredge_core::{Error, Mode};
 
+use crate::api::Erasure;
 use crate::records::{BucketResult, Figures, Outcome, Saved, Snapshot, Target};
 
 pub(super) struct BucketWork {
@@ -10,8 +11,10 @@ pub(super) struct BucketWork {
     pub result: BucketResult,
     pub position: Option<Box<ResumePoint>>,
     pub is_finished: bool,
-    /// The snapshot that is about to be committed.
-    pub uploaded: Option<Snapshot>,
+    pub erases: bool,
+    /// The snapshot that is about to be committed, and the erasure that it holds.
+    uploaded: Option<Snapshot>,
+    uploaded_erasure: Option<Erasure>,
     witnesses: Witnesses,
     bookmark: Option<Bookmark>,
     covered_offset: i64,
@@ -27,7 +30,9 @@ impl BucketWork {
             result: BucketResult::bare(index, Outcome::Cancelled, 0),
             position: None,
             is_finished: false,
+            erases: false,
             uploaded: None,
+            uploaded_erasure: None,
             witnesses: Witnesses::default(),
             bookmark: None,
             covered_offset: 0,
@@ -56,10 +61,15 @@ impl BucketWork {
         self.is_finished = is_finished;
     }
 
+    pub fn note_upload(&mut self, snapshot: Snapshot, erasure: Option<Erasure>) {
+        self.uploaded = Some(snapshot);
+        self.uploaded_erasure = erasure;
+    }
+
     pub fn note_commit(&mut self) {
         self.result = self.result_if_committed();
         self.saved_steps = self.steps();
-        self.final_snapshots += u32::from(self.is_finished);
+        self.final_snapshots += u32::from(self.is_upload_final());
     }
 
     /// The work counts as saved, though a new leader will not have it.
@@ -69,6 +79,10 @@ impl BucketWork {
             self.result.no_snapshot_reason = Some(reason);
         }
         if self.is_finished {
+            let is_empty = self.result.figures.is_some_and(|figures| figures.files_before == 0);
+            if self.erases && self.covered_offset == 0 && is_empty {
+                self.result.erasure = Some(Erasure::default());
+            }
             self.result.outcome = Outcome::Succeeded;
             self.final_snapshots = u32::MAX;
         }
@@ -100,7 +114,7 @@ impl BucketWork {
         let Some(position) = self.position.as_deref().filter(|_| self.final_snapshots == 0) else {
             return result;
         };
-        if self.is_finished {
+        if self.is_upload_final() {
             let is_purged =
                 position.report.mode == Mode::Reclaim && position.report.pinned_bytes == 0;
             let covered_offset = is_purged.then_some(covered_offset);
@@ -108,6 +122,7 @@ impl BucketWork {
                 outcome: Outcome::Succeeded,
                 snapshot,
                 covered_offset,
+                erasure: self.uploaded_erasure,
                 saved: None,
                 ..result
             };
@@ -123,6 +138,12 @@ impl BucketWork {
             })
         });
         BucketResult { snapshot, saved, ..result }
+    }
+
+    /// A bucket's very first snapshot is taken before its MANIFEST is rid of the erased keys.
+    fn is_upload_final(&self) -> bool {
+        let is_erased = self.uploaded_erasure.or(self.result.erasure).is_some();
+        self.is_finished && (is_erased || !self.erases)
     }
 
     fn steps(&self) -> u64 {

@@ -3,21 +3,29 @@
 mod remains;
 mod text;
 
-use dredge_core::{Mode, Result};
+use dredge_core::Mode;
+use dredge_core::time::Millis;
 
+use super::erasure::Evidence;
 use crate::api::{
-    BucketInfo, BucketReport, BucketStatus, CompactionInfo, Remains, ReportPage, Totals,
+    BucketInfo, BucketReport, BucketStatus, BucketVerdict, CompactionInfo, ReportPage, Totals,
+    Verdict,
 };
 use crate::records::Operation;
-use text::NOT_COVERED;
 
 pub use remains::RemoteFile;
 
 impl BucketReport {
-    pub fn new(status: BucketInfo, remains: Option<Result<Remains>>) -> Self {
-        match remains.transpose() {
-            Ok(remains) => Self { status, remains, remote_error: None },
-            Err(error) => Self { status, remains: None, remote_error: Some(error.message) },
+    pub fn new(operation: &Operation, status: BucketInfo, found: Evidence, now: Millis) -> Self {
+        let verdict = BucketVerdict::new(operation, &status, &found, now);
+        let has_succeeded = status.bucket_status == BucketStatus::Succeeded;
+        match found.state.filter(|_| has_succeeded).transpose() {
+            Ok(state) => {
+                Self { status, remains: state.map(|it| it.remains), remote_error: None, verdict }
+            }
+            Err(error) => {
+                Self { status, remains: None, remote_error: Some(error.message), verdict }
+            }
         }
     }
 }
@@ -34,14 +42,31 @@ impl ReportPage {
         let next_offset =
             Some(offset.saturating_add(buckets.len() as u32)).filter(|end| *end < operation.total);
         let warnings = warnings(record, &totals);
-        let mut lines =
-            if offset == 0 { text::head(&operation, &record.request.scope) } else { Vec::new() };
-        lines.extend(buckets.iter().flat_map(text::bucket));
+        let verdict = totals.verdict(operation.total);
+        let changelog_until = totals.changelog_until().filter(|_| verdict == Verdict::StateErased);
+        let mut page = Self {
+            conclusion: text::conclusion(&operation, verdict, changelog_until, &totals),
+            not_covered: text::not_covered(&operation),
+            operation,
+            buckets,
+            totals,
+            verdict,
+            changelog_until,
+            warnings,
+            text: String::new(),
+            next_offset,
+        };
+        let mut lines = if offset == 0 {
+            text::head(&page.operation, &record.request.scope)
+        } else {
+            Vec::new()
+        };
+        lines.extend(page.buckets.iter().flat_map(|it| text::bucket(it, page.operation.erasure)));
         if next_offset.is_none() {
-            lines.extend(text::tail(&totals, &warnings));
+            lines.extend(text::tail(&page));
         }
-        let text = lines.into_iter().map(|line| line + "\n").collect();
-        Self { operation, buckets, totals, warnings, not_covered: &NOT_COVERED, text, next_offset }
+        page.text = lines.into_iter().map(|line| line + "\n").collect();
+        page
     }
 }
 
@@ -59,12 +84,13 @@ fn warnings(operation: &Operation, totals: &Totals) -> Vec<String> {
              leader may restore those from an older snapshot or from the changelog.",
         ),
         (
-            totals.old_remote_files > 0,
+            totals.old_remote_files > 0 && !operation.request.options.erases,
             "Old files go when Fluss drops the snapshots that hold them: after further snapshots, \
              or at once with release-snapshots=true. A reader's lease keeps a snapshot longer.",
         ),
     ];
-    let earlier = operation.request.options.continues.iter().map(|id| {
+    let options = &operation.request.options;
+    let earlier = options.continues.iter().filter(|_| !options.erases).map(|id| {
         format!(
             "This covers only the buckets that operation {id} left unfinished. See its report too."
         )
@@ -81,6 +107,10 @@ impl Totals {
         let has_succeeded = status.bucket_status == BucketStatus::Succeeded;
         let counted = |figure: Option<u64>| figure.filter(|_| has_succeeded).unwrap_or(0);
         let remains = bucket.remains.clone().unwrap_or_default();
+        let BucketVerdict { verdict, changelog_until, unused_folders, unseen_servers, .. } =
+            &bucket.verdict;
+        let expiry = changelog_until.filter(|_| *verdict == Verdict::StateErased);
+        self.last_expiry_time = self.last_expiry_time.max(expiry.unwrap_or(0));
         for (sum, more) in [
             (&mut self.buckets, 1),
             (&mut self.succeeded, has_succeeded.into()),
@@ -93,8 +123,28 @@ impl Totals {
             (&mut self.unreferenced_remote_files, remains.unreferenced_remote_files),
             (&mut self.unreferenced_remote_bytes, remains.unreferenced_remote_bytes),
             (&mut self.unchecked_buckets, bucket.remote_error.is_some().into()),
+            (&mut self.unused_folders, unused_folders.len() as u64),
+            (&mut self.unused_folder_bytes, unused_folders.iter().map(|it| it.bytes).sum()),
+            (&mut self.partly_seen_buckets, (!unseen_servers.is_empty()).into()),
+            (&mut self.erased_buckets, (*verdict == Verdict::Erased).into()),
+            (&mut self.state_erased_buckets, (*verdict == Verdict::StateErased).into()),
+            (&mut self.expiring_buckets, expiry.is_some().into()),
         ] {
             *sum = sum.saturating_add(more);
         }
+    }
+
+    /// It counts the buckets that are proved, so a page that is lost can only weaken it.
+    fn verdict(&self, all_buckets: u32) -> Verdict {
+        let proved = self.erased_buckets.saturating_add(self.state_erased_buckets);
+        match self.state_erased_buckets {
+            _ if all_buckets == 0 || proved != u64::from(all_buckets) => Verdict::NotProved,
+            0 => Verdict::Erased,
+            _ => Verdict::StateErased,
+        }
+    }
+
+    fn changelog_until(&self) -> Option<Millis> {
+        (self.expiring_buckets == self.state_erased_buckets).then_some(self.last_expiry_time)
     }
 }

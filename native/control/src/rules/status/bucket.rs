@@ -111,6 +111,7 @@ impl BucketInfo {
             error,
             covered_log_offset: result.covered_offset,
             no_snapshot_reason: result.no_snapshot_reason.clone(),
+            erasure: result.erasure,
             ..Self::pending(target)
         }
     }

@@ -112,6 +112,7 @@ impl CompactionInfo {
             stale_files: tally.stale_files,
             automatic: operation.is_automatic,
             without_snapshot: tally.without_snapshot,
+            erasure: options.erases,
             mark: forecast.now,
         }
     }

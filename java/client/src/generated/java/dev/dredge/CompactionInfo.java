@@ -198,6 +198,11 @@ public final class CompactionInfo {
         return fields.number("without_snapshot").orElse(0L);
     }
 
+    /** True if the operation erases. Its report has the verdict. */
+    public boolean isErasure() {
+        return fields.flag("erasure");
+    }
+
     /** Whether the status is final. This holds for a status that is newer than this client, too. */
     public boolean hasEnded() {
         return getEndTime().isPresent();

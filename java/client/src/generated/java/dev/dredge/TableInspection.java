@@ -102,6 +102,16 @@ public final class TableInspection {
         return fields.fraction("expired_share");
     }
 
+    /** The folders of former leaders, and the left-over checkpoints, on the servers that are up. An erasure removes them. Absent if one of those servers could not tell. */
+    public Optional<Long> getUnusedFolders() {
+        return fields.number("unused_folders");
+    }
+
+    /** The bytes in those folders. */
+    public Optional<Long> getUnusedFolderBytes() {
+        return fields.number("unused_folder_bytes");
+    }
+
     @Override
     public String toString() {
         return fields.toString();

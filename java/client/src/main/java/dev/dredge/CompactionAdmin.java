@@ -77,7 +77,7 @@ public final class CompactionAdmin {
                                 BucketInfo::new));
     }
 
-    /** Checks remote storage for the files that the operation replaced. */
+    /** Looks at the servers and at remote storage for what the operation was to remove. */
     public CompletableFuture<OperationReport> reportCompaction(String id) {
         requireNonNull(id, "id");
         return async(

@@ -1,10 +1,12 @@
 package dev.dredge;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 
-/** What an operation removed, and what remote storage still held when it was checked. */
+/** What an operation removed, and what the cluster still held when it was checked. */
 public final class OperationReport {
     private final List<Fields> pages;
     private final Fields last;
@@ -20,6 +22,26 @@ public final class OperationReport {
 
     public List<BucketInfo> getBuckets() {
         return Fields.joined(pages, "buckets", BucketInfo::new);
+    }
+
+    /** That of the weakest bucket. NOT_PROVED also if the server is too old to give one. */
+    public Verdict getVerdict() {
+        return BucketReport.verdictOf(last);
+    }
+
+    /** Under STATE_ERASED: when Fluss is due to drop the last old segment, if time alone does. */
+    public Optional<Instant> getChangelogUntil() {
+        return last.time("changelog_until");
+    }
+
+    /** Each bucket with its verdict. */
+    public List<BucketReport> getBucketReports() {
+        return Fields.joined(pages, "buckets", BucketReport::new);
+    }
+
+    /** The bytes in former leaders' folders, on the servers that were seen. */
+    public Optional<Long> getUnusedFolderBytes() {
+        return last.requiredObject("totals").number("unused_folder_bytes");
     }
 
     /** This and the other totals count the buckets that succeeded. */

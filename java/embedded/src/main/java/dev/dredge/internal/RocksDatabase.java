@@ -75,6 +75,8 @@ public final class RocksDatabase implements Database {
                     return liveFiles();
                 case "properties":
                     return properties(strings(request, "names"));
+                case "latest_sequence":
+                    return new JsonPrimitive(db.getLatestSequenceNumber());
                 case "bytes_between":
                     return bytesBetween(request);
                 case "flush":

@@ -9,7 +9,7 @@ import org.apache.flink.types.Row;
 
 /** The procedures' result columns. */
 final class Rows {
-    static final String REPORT = "ROW<report STRING>";
+    static final String REPORT = "ROW<report STRING, verdict STRING>";
 
     private Rows() {}
 
@@ -50,7 +50,8 @@ final class Rows {
                     + " `target_layout` STRING,"
                     + " `stale_files` BIGINT,"
                     + " `automatic` BOOLEAN,"
-                    + " `without_snapshot` BIGINT>";
+                    + " `without_snapshot` BIGINT,"
+                    + " `erasure` BOOLEAN>";
 
     static Row of(CompactionInfo row) {
         return Row.of(
@@ -90,7 +91,8 @@ final class Rows {
                 row.getTargetLayout().orElse(null),
                 row.getStaleFiles().orElse(null),
                 row.isAutomatic(),
-                row.getWithoutSnapshot());
+                row.getWithoutSnapshot(),
+                row.isErasure());
     }
 
     static final String BUCKET_INFO =
@@ -205,7 +207,9 @@ final class Rows {
                     + " `estimated_peak_disk` BIGINT,"
                     + " `unseen_buckets` BIGINT,"
                     + " `unseen` STRING,"
-                    + " `expired_share` DOUBLE>";
+                    + " `expired_share` DOUBLE,"
+                    + " `unused_folders` BIGINT,"
+                    + " `unused_folder_bytes` BIGINT>";
 
     static Row of(TableInspection row) {
         return Row.of(
@@ -226,6 +230,8 @@ final class Rows {
                 row.getEstimatedPeakDisk(),
                 row.getUnseenBuckets(),
                 String.join(" ", row.getUnseen()),
-                row.getExpiredShare().orElse(null));
+                row.getExpiredShare().orElse(null),
+                row.getUnusedFolders().orElse(null),
+                row.getUnusedFolderBytes().orElse(null));
     }
 }

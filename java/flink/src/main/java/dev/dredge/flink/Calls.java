@@ -4,9 +4,11 @@ import dev.dredge.CompactionAdmin;
 import dev.dredge.CompactionException;
 import dev.dredge.CompactionInfo;
 import dev.dredge.CompactionRequest;
+import dev.dredge.OperationReport;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.stream.Stream;
 import org.apache.flink.types.Row;
 
 /** What each procedure does. The user's text goes on as it is: the server reads and checks it. */
@@ -69,16 +71,15 @@ final class Calls {
     }
 
     Row[] reportCompaction(String id, String format) throws Exception {
-        switch (format == null ? "text" : format.strip().toLowerCase(Locale.ROOT)) {
-            case "text":
-                String text = await(admin.reportCompaction(id)).toString();
-                return text.lines().map(line -> Row.of(line)).toArray(Row[]::new);
-            case "json":
-                return new Row[] {Row.of(await(admin.reportCompaction(id)).toJson())};
-            default:
-                throw new IllegalArgumentException(
-                        "INVALID_ARGUMENT: The format of a report is 'text' or 'json'.");
+        String chosen = format == null ? "text" : format.strip().toLowerCase(Locale.ROOT);
+        if (!chosen.equals("text") && !chosen.equals("json")) {
+            throw new IllegalArgumentException(
+                    "INVALID_ARGUMENT: The format of a report is 'text' or 'json'.");
         }
+        OperationReport report = await(admin.reportCompaction(id));
+        Stream<String> lines =
+                chosen.equals("json") ? Stream.of(report.toJson()) : report.toString().lines();
+        return lines.map(line -> Row.of(line, report.getVerdict().name())).toArray(Row[]::new);
     }
 
     private static Row[] operation(CompletableFuture<CompactionInfo> call) throws Exception {

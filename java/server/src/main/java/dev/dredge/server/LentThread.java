@@ -1,19 +1,25 @@
 package dev.dredge.server;
 
+import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
+import com.google.gson.JsonPrimitive;
 import dev.dredge.internal.Host;
 import dev.dredge.server.fluss.FlussServer;
 import dev.dredge.server.fluss.HeldBucket;
+import java.nio.file.Path;
+import org.apache.fluss.config.Configuration;
 import org.apache.fluss.metadata.TableBucket;
 
-/** Answers one of Rust's tasks: about remote files, other servers, or a bucket that it opens. */
+/** Answers one of Rust's tasks: about remote files, other servers, or this server's buckets. */
 final class LentThread implements Host {
     private final FlussServer fluss;
     private final Peers peers;
+    private final Configuration settings;
     private volatile HeldBucket bucket;
 
-    LentThread(FlussServer fluss, Peers peers) {
+    LentThread(FlussServer fluss, Peers peers, Configuration settings) {
+        this.settings = settings;
         this.fluss = fluss;
         this.peers = peers;
     }
@@ -24,6 +30,21 @@ final class LentThread implements Host {
             return RemoteFiles.answer(op, request);
         }
         switch (op) {
+            case "data_folders":
+                return fluss.localReplicas().dataFolders();
+            case "replica":
+                return fluss.localReplicas().describe(bucketOf(request), settings);
+            case "latest_snapshot":
+                return fluss.localReplicas().latestSnapshot(bucketOf(request));
+            case "retire_folder":
+                Path folder = Path.of(request.get("folder").getAsString());
+                String newName = request.get("new_name").getAsString();
+                return new JsonPrimitive(
+                        fluss.localReplicas().retire(bucketOf(request), folder, newName));
+            case "roll_log":
+                fluss.localReplicas()
+                        .roll(bucketOf(request), request.get("log_offset").getAsLong());
+                return null;
             case "wake":
                 fluss.wake(bucketOf(request));
                 return null;
@@ -43,10 +64,10 @@ final class LentThread implements Host {
     }
 
     private static TableBucket bucketOf(JsonObject request) {
-        JsonElement partition = request.get("partition_id");
+        JsonArray id = request.getAsJsonArray("bucket");
         return new TableBucket(
-                request.get("table_id").getAsLong(),
-                partition.isJsonNull() ? null : partition.getAsLong(),
-                request.get("bucket").getAsInt());
+                id.get(0).getAsLong(),
+                id.get(1).isJsonNull() ? null : id.get(1).getAsLong(),
+                id.get(2).getAsInt());
     }
 }

@@ -19,6 +19,7 @@ import org.slf4j.LoggerFactory;
 final class NativeServer implements AutoCloseable {
     private static final Logger LOG = LoggerFactory.getLogger(NativeServer.class);
 
+    private final Configuration configuration;
     private final FlussServer fluss;
     private final Peers peers;
     private final long id;
@@ -26,6 +27,7 @@ final class NativeServer implements AutoCloseable {
     private volatile Throwable failure;
 
     NativeServer(Configuration configuration, FlussServer fluss, String layout) {
+        this.configuration = configuration;
         this.fluss = fluss;
         peers = new Peers(configuration);
         JsonObject open = ServerSettings.of(configuration, fluss.isTabletServer(), layout);
@@ -118,7 +120,9 @@ final class NativeServer implements AutoCloseable {
 
     private void work() {
         try {
-            call(request("work"), failingOnLinkageError(new LentThread(fluss, peers)));
+            call(
+                    request("work"),
+                    failingOnLinkageError(new LentThread(fluss, peers, configuration)));
         } catch (Failure e) {
             if (!closed) {
                 LOG.error("{}", e.getMessage());

@@ -3,6 +3,7 @@ package dev.dredge.harness;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Optional;
 
 /** The files under {@code remote.data.dir}, reached without Fluss or Dredge. */
@@ -12,6 +13,9 @@ public interface RemoteStorage {
     void write(String path, String text) throws Exception;
 
     void delete(String path) throws Exception;
+
+    /** The bytes of every file, by its path. */
+    Map<String, byte[]> readAll() throws Exception;
 
     static RemoteStorage inFolder(Path folder) {
         return new RemoteStorage() {
@@ -28,6 +32,11 @@ public interface RemoteStorage {
             public void write(String path, String text) throws Exception {
                 Files.createDirectories(folder.resolve(path).getParent());
                 Files.writeString(folder.resolve(path), text);
+            }
+
+            @Override
+            public Map<String, byte[]> readAll() throws Exception {
+                return Folders.readAll(folder);
             }
 
             @Override

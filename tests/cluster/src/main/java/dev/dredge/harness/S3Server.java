@@ -19,6 +19,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
@@ -48,7 +51,22 @@ final class S3Server extends Server implements RemoteStorage {
 
     @Override
     public Optional<String> read(String path) throws Exception {
-        return send("GET", "/" + PREFIX + "/" + path, "");
+        return send("GET", "/" + PREFIX + "/" + path, "").map(bytes -> new String(bytes, UTF_8));
+    }
+
+    @Override
+    public Map<String, byte[]> readAll() throws Exception {
+        String listing = new String(send("GET", "", "").orElseThrow(), UTF_8);
+        if (!listing.contains("<IsTruncated>false")) {
+            throw new IllegalStateException("The bucket has more objects than one listing.");
+        }
+        Map<String, byte[]> all = new TreeMap<>();
+        Matcher key = Pattern.compile("<Key>" + PREFIX + "/([^<]*[^/<])</Key>").matcher(listing);
+        while (key.find()) {
+            String path = key.group(1);
+            send("GET", "/" + PREFIX + "/" + path, "").ifPresent(bytes -> all.put(path, bytes));
+        }
+        return all;
     }
 
     @Override
@@ -102,7 +120,7 @@ final class S3Server extends Server implements RemoteStorage {
     }
 
     /** Signs in S3's older and shorter way. Empty if there is no such object. */
-    private Optional<String> send(String method, String key, String body) throws Exception {
+    private Optional<byte[]> send(String method, String key, String body) throws Exception {
         String resource = "/" + BUCKET + key;
         String date =
                 DateTimeFormatter.RFC_1123_DATE_TIME.format(ZonedDateTime.now(ZoneOffset.UTC));
@@ -116,12 +134,13 @@ final class S3Server extends Server implements RemoteStorage {
                         .header("x-amz-date", date)
                         .header("Authorization", "AWS " + ACCESS_KEY + ":" + signature)
                         .build();
-        HttpResponse<String> response = http.send(request, HttpResponse.BodyHandlers.ofString());
+        HttpResponse<byte[]> response = http.send(request, HttpResponse.BodyHandlers.ofByteArray());
         if (response.statusCode() == HttpURLConnection.HTTP_NOT_FOUND) {
             return Optional.empty();
         }
         if (response.statusCode() >= HttpURLConnection.HTTP_MULT_CHOICE) {
-            throw new IOException(method + " " + resource + ": " + response.body());
+            throw new IOException(
+                    method + " " + resource + ": " + new String(response.body(), UTF_8));
         }
         return Optional.of(response.body());
     }

@@ -102,11 +102,18 @@ class FlinkCatalogTest extends SharedClusterTest {
                 flink.singleRow("CALL sys.inspect_kv('optimize', " + positional(table) + ", '')"));
 
         assertThat(flink.execute("CALL sys.report_compaction('" + id + "', 'text')"))
+                .allMatch(row -> row.get("verdict").equals("NOT_PROVED"))
                 .flatExtracting(Map::values)
                 .contains("In total: 2 of 2 buckets succeeded", "Not covered:");
         String json =
                 flink.singleRow("CALL sys.report_compaction('" + id + "', 'JSON')").get("report");
         assertThat(new ObjectMapper().readTree(json).get("buckets")).hasSize(2);
+
+        String erase =
+                "CALL sys.compact_kv('reclaim', " + positional(table) + ", 'erase=true', true)";
+        String erasure = flink.singleRow(erase).get("operation_id");
+        assertThat(flink.singleRow("CALL sys.report_compaction('" + erasure + "', 'json')"))
+                .containsEntry("verdict", "STATE_ERASED");
     }
 
     /** The database, the table and the partition. */

@@ -2,7 +2,8 @@ package dev.dredge.e2e;
 
 import static dev.dredge.CompactionMode.RECLAIM;
 import static dev.dredge.e2e.Operations.failureOf;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static dev.dredge.e2e.Records.bodyOf;
+import static dev.dredge.e2e.Records.withBody;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dredge.CompactionRequest;
@@ -15,7 +16,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.zip.CRC32;
 import org.apache.fluss.metadata.Schema;
 import org.apache.fluss.metadata.TableDescriptor;
 import org.apache.fluss.metadata.TablePath;
@@ -94,8 +94,7 @@ class OtherVersionsTest extends SharedClusterTest {
         ZooKeeper zooKeeper = new ZooKeeper(cluster.zooKeeper().address(), 30_000, event -> {});
         String node = "/fluss/dredge/operations/" + id;
         byte[] known = zooKeeper.getData(node, false, null);
-        byte[] newer =
-                withBody(JSON.readTree(known).get("body").toString().replace("RECLAIM", "ERASE"));
+        byte[] newer = withBody(bodyOf(known).toString().replace("RECLAIM", "ERASE"));
         try {
             zooKeeper.setData(node, newer, -1);
 
@@ -105,7 +104,7 @@ class OtherVersionsTest extends SharedClusterTest {
                             () -> admin.listCompactionServers().get().get(0),
                             server -> server.getStatus().equals("DISABLED"));
             assertThat(coordinator.getReason().orElseThrow()).contains("A newer server wrote", id);
-            assertThat(coordinator.getProtocolRevision()).contains(2);
+            assertThat(coordinator.getProtocolRevision()).contains(3);
             assertThat(failureOf(admin.getCompaction(id)))
                     .hasMessageContainingAll("UNKNOWN_FORMAT", "A newer server wrote", "ERASE");
             assertThat(failureOf(admin.compact(request)).getCode()).isEqualTo("OPERATION_ACTIVE");
@@ -135,7 +134,7 @@ class OtherVersionsTest extends SharedClusterTest {
         ZooKeeper zooKeeper = new ZooKeeper(cluster.zooKeeper().address(), 30_000, event -> {});
         String node = "/fluss/dredge/servers/1";
         byte[] current = zooKeeper.getData(node, false, null);
-        ObjectNode old = ((ObjectNode) JSON.readTree(current).get("body")).put("revision", 1);
+        ObjectNode old = bodyOf(current).put("revision", 1);
         String id;
         try {
             zooKeeper.setData(node, withBody(old.toString()), -1);
@@ -156,10 +155,27 @@ class OtherVersionsTest extends SharedClusterTest {
         operations.run(CompactionRequest.table(path, RECLAIM));
     }
 
-    private static byte[] withBody(String body) {
-        CRC32 crc = new CRC32();
-        crc.update(body.getBytes(UTF_8));
-        return ("{\"format\":1,\"crc\":" + crc.getValue() + ",\"body\":" + body + "}")
-                .getBytes(UTF_8);
+    @Test
+    void anOlderServerIsNamedInTheRefusalToEraseAndInTheVerdict() throws Exception {
+        table.upsert(IntStream.range(0, 400), 2);
+        CompactionRequest erase =
+                CompactionRequest.table(table.path(), RECLAIM).withOptions("erase=true");
+        String id = admin.compact(erase).get();
+        operations.awaitSuccess(id);
+        ZooKeeper zooKeeper = new ZooKeeper(cluster.zooKeeper().address(), 30_000, event -> {});
+        String node = "/fluss/dredge/servers/1";
+        byte[] current = zooKeeper.getData(node, false, null);
+        try {
+            zooKeeper.setData(node, withBody(bodyOf(current).put("revision", 2).toString()), -1);
+
+            assertThat(failureOf(admin.compact(erase)))
+                    .hasMessageContainingAll("UNSUPPORTED", "a newer Dredge on server 1.");
+            assertThat(admin.reportCompaction(id).get().toString())
+                    .contains("Verdict: NOT_PROVED", "Server 1 runs a Dredge that is too old");
+            assertThat(admin.inspect(erase).get().get(0).getUnusedFolders()).isEmpty();
+        } finally {
+            zooKeeper.setData(node, current, -1);
+            zooKeeper.close();
+        }
     }
 }

@@ -151,22 +151,28 @@ class SecurityTest {
                 .hasSize(2)
                 .allMatch(ServerInfo::isReady);
 
-        String survey =
-                "{'version':1,'command':'survey','buckets':[[1,null,0]],'disk_budget':1,'patience_ms':1}";
-        String name =
-                "$dredge:."
-                        + Base64.getUrlEncoder()
-                                .withoutPadding()
-                                .encodeToString(survey.replace('\'', '"').getBytes(UTF_8));
-        assertThat(
-                        connection("reader")
-                                .getAdmin()
-                                .getDatabaseInfo(name)
-                                .get()
-                                .getDatabaseDescriptor()
-                                .getComment()
-                                .orElseThrow())
-                .contains("NOT_AUTHORIZED");
+        for (String forPeers :
+                List.of(
+                        "'survey','buckets':[[1,null,0]],'disk_budget':1,'patience_ms':1",
+                        "'find_unused_folders'",
+                        "'find_copies','buckets':[[[1,null,0],5]]",
+                        "'clear_copies','server':0,'lane':0")) {
+            String request = ("{'version':1,'command':" + forPeers + "}").replace('\'', '"');
+            String name =
+                    "$dredge:."
+                            + Base64.getUrlEncoder()
+                                    .withoutPadding()
+                                    .encodeToString(request.getBytes(UTF_8));
+            assertThat(
+                            connection("reader")
+                                    .getAdmin()
+                                    .getDatabaseInfo(name)
+                                    .get()
+                                    .getDatabaseDescriptor()
+                                    .getComment()
+                                    .orElseThrow())
+                    .contains("NOT_AUTHORIZED");
+        }
     }
 
     @Test

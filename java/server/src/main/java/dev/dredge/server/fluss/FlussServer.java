@@ -71,8 +71,15 @@ public final class FlussServer {
     }
 
     public HeldBucket open(TableBucket bucket) throws InterruptedException {
-        return new HeldBucket(
-                replicas(), (ZooKeeperClient) Internals.ZOOKEEPER.of(service), bucket);
+        return new HeldBucket(replicas(), zooKeeper(), bucket);
+    }
+
+    public LocalReplicas localReplicas() {
+        return new LocalReplicas(replicas(), zooKeeper());
+    }
+
+    private ZooKeeperClient zooKeeper() {
+        return (ZooKeeperClient) Internals.ZOOKEEPER.of(service);
     }
 
     private ReplicaManager replicas() {

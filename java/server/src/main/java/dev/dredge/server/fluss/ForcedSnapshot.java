@@ -51,6 +51,7 @@ final class ForcedSnapshot {
     private Thread uploader;
     private SnapshotResult offered;
     private boolean isConfirmed;
+    private boolean areSnapshotsAllowed = true;
 
     /** The caller holds the replica's leader lock. */
     ForcedSnapshot(
@@ -85,6 +86,11 @@ final class ForcedSnapshot {
         return null;
     }
 
+    /** While they are not allowed, {@link #close} does not give Fluss its timer back. */
+    void allow(boolean isAllowed) {
+        areSnapshotsAllowed = isAllowed;
+    }
+
     /** Makes the local snapshot and lists its files. */
     JsonElement begin() throws Exception {
         snapshot = underLock(this::initSnapshot);
@@ -104,8 +110,6 @@ final class ForcedSnapshot {
         SnapshotLocation location = snapshot.getSnapshotLocation();
         local.addProperty("own_folder", location.getSnapshotDirectory().toString());
         local.addProperty("shared_folder", Internals.SHARED_FOLDER.of(location).toString());
-        local.addProperty(
-                "earlier_metadata_path", committed == null ? null : committed.getMetadataPath());
         return local;
     }
 
@@ -130,6 +134,8 @@ final class ForcedSnapshot {
         described.addProperty("log_offset", state.getFlushedLogOffset());
         described.addProperty(
                 "committed_log_offset", committed == null ? null : committed.getLogOffset());
+        described.addProperty(
+                "committed_metadata_path", committed == null ? null : committed.getMetadataPath());
         described.add("id_ranges", ranges);
         return described;
     }
@@ -213,7 +219,9 @@ final class ForcedSnapshot {
             uploadFiles = null;
             uploader = null;
             offered = null;
-            timer.release(isConfirmed);
+            if (areSnapshotsAllowed) {
+                timer.release(isConfirmed);
+            }
             isConfirmed = false;
         }
     }

@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReadWriteLock;
 import org.apache.fluss.fs.FsPath;
 import org.apache.fluss.metadata.TableBucket;
 import org.apache.fluss.server.kv.KvTablet;
@@ -47,7 +46,7 @@ public final class HeldBucket implements Host {
         RocksDBKv kv;
         // Without the lock we could pair a tablet that is still restoring with the old epoch's
         // timer.
-        Lock lock = ((ReadWriteLock) Internals.LEADER_LOCK.of(replica)).readLock();
+        Lock lock = LocalReplicas.leaderLock(replica);
         if (!lock.tryLock(LOCK_MILLIS, TimeUnit.MILLISECONDS)) {
             throw notLeader();
         }
@@ -89,6 +88,8 @@ public final class HeldBucket implements Host {
         TabletState state = tablet.getTabletState();
         JsonObject described = new JsonObject();
         described.addProperty("log_offset", state.getFlushedLogOffset());
+        described.addProperty("log_end_offset", replica.getLocalLogEndOffset());
+        described.addProperty("leader_epoch", leaderEpoch);
         described.addProperty("rows", state.getRowCount());
         described.addProperty("snapshot_bytes", snapshotBytes);
         described.add("row_ttl", Versions.rowTtl(replica.getTableInfo().getProperties().toMap()));
@@ -105,6 +106,9 @@ public final class HeldBucket implements Host {
                 return snapshotStep("taken", snapshot::hold);
             case "repeat_snapshot":
                 return snapshot.repeat();
+            case "allow_snapshots":
+                snapshot.allow(request.get("is_allowed").getAsBoolean());
+                return null;
             case "begin_snapshot":
                 return snapshotStep("taken", snapshot::begin);
             case "upload_snapshot":
@@ -121,6 +125,8 @@ public final class HeldBucket implements Host {
                 return database.answer(op, request);
             case "guards":
                 return leased(() -> Versions.guards(replicas, tablet, tablet.getKvTabletDir()));
+            case "writes":
+                return leased(this::writes);
             default:
                 return leased(() -> database.answer(op, request));
         }
@@ -128,6 +134,13 @@ public final class HeldBucket implements Host {
 
     public void close() throws InterruptedException {
         snapshot.close();
+    }
+
+    private JsonObject writes() throws Exception {
+        JsonObject writes = new JsonObject();
+        writes.addProperty("log_offset", tablet.getTabletState().getFlushedLogOffset());
+        writes.add("sequence", database.answer("latest_sequence", writes));
+        return writes;
     }
 
     private JsonElement leased(Callable<JsonElement> call) throws Exception {

@@ -9,6 +9,8 @@ enum Internals {
     AUTHORIZER("server.RpcServiceBase", "Authorizer authorizer"),
     ZOOKEEPER("server.RpcServiceBase", "ZooKeeperClient zkClient"),
     REPLICA_MANAGER("server.tablet.TabletService", "ReplicaManager replicaManager"),
+    KV_MANAGER("server.replica.ReplicaManager", "KvManager kvManager"),
+    REPLICAS_LOCK("server.replica.ReplicaManager", "Lock replicaStateChangeLock"),
     HAS_ALL_REPLICAS(
             "server.replica.ReplicaManager", "AtomicBoolean highWatermarkCheckPointThreadStarted"),
     SAVE_WATERMARKS("server.replica.ReplicaManager", "void checkpointHighWatermarks()"),

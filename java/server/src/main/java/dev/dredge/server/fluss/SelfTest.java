@@ -25,16 +25,19 @@ public final class SelfTest {
     /**
      * Gives the layout that RocksDB writes with these settings. Leaves nothing in {@code parent}.
      */
+    @SuppressWarnings("try") // RocksDBKv.close declares every exception, and is never interrupted.
     public static String run(Configuration settings, Path parent) {
         File folder = null;
         try {
             folder = Files.createTempDirectory(parent, "dredge-self-test").toFile();
-            RocksDBKv kv = open(settings, folder);
-            try {
-                return compactAndCheck(kv);
-            } finally {
-                kv.close();
+            String layout;
+            try (RocksDBKv kv = open(settings, folder)) {
+                layout = compact(kv);
             }
+            try (RocksDBKv kv = open(settings, folder)) {
+                checkRows(kv);
+            }
+            return layout;
         } catch (Exception e) {
             throw new Failure(
                     "UNSUPPORTED",
@@ -59,7 +62,7 @@ public final class SelfTest {
                 .build();
     }
 
-    private static String compactAndCheck(RocksDBKv kv) throws IOException {
+    private static String compact(RocksDBKv kv) throws IOException {
         for (byte row = 0; row < ROWS; row++) {
             kv.put(new byte[] {row}, new byte[] {row, row});
             if (isDeleted(row)) {
@@ -69,14 +72,17 @@ public final class SelfTest {
         Database database = HeldBucket.databaseOf(kv);
         byte[] reply = Bridge.server(Bridge.encode(Bridge.request("self_test")), database);
         String layout = Bridge.open(reply).getAsString();
+        database.abortForClose();
+        return layout;
+    }
+
+    private static void checkRows(RocksDBKv kv) throws IOException {
         for (byte row = 0; row < ROWS; row++) {
             byte[] expected = isDeleted(row) ? null : new byte[] {row, row};
             if (!Arrays.equals(kv.get(new byte[] {row}), expected)) {
                 throw new IOException("Fluss reads other rows afterwards");
             }
         }
-        database.abortForClose();
-        return layout;
     }
 
     private static boolean isDeleted(int row) {

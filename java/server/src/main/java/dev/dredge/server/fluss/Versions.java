@@ -27,6 +27,10 @@ public final class Versions {
                     "rpc.RpcClient", "RpcClient create(Configuration,ClientMetricGroup,boolean)");
     private static final Member DEFAULT_REMOTE_FOLDER =
             new Member("config.FlussConfigUtils", "String getDefaultRemoteDataDir(Configuration)");
+    private static final Member DATA_FOLDERS =
+            new Member("server.TabletManagerBase", "List dataDirs");
+    private static final Member DATA_FOLDER_BEFORE_1_0 =
+            new Member("server.TabletManagerBase", "File dataDir");
     private static final Member RPC_RESOURCES =
             new Member("rpc.netty.server.NettyServer", "List resources");
     private static final Member RPC_POOL =
@@ -49,6 +53,9 @@ public final class Versions {
         if (!NEW_CLIENT_BEFORE_1_0.exists()) {
             NEW_CLIENT.check();
         }
+        if (!DATA_FOLDER_BEFORE_1_0.exists()) {
+            DATA_FOLDERS.check();
+        }
         if (OWN_COMPACTION.exists()) {
             List.of(RUNNING_TURN, NEW_TURN, END_TURN).forEach(Member::check);
         }
@@ -66,6 +73,18 @@ public final class Versions {
         return DEFAULT_REMOTE_FOLDER.exists()
                 ? (String) DEFAULT_REMOTE_FOLDER.of(null, configuration)
                 : configuration.get(ConfigOptions.REMOTE_DATA_DIR);
+    }
+
+    @SuppressWarnings("unchecked")
+    static List<File> dataFolders(Object kvManager) {
+        return DATA_FOLDERS.exists()
+                ? (List<File>) DATA_FOLDERS.of(kvManager)
+                : List.of((File) DATA_FOLDER_BEFORE_1_0.of(kvManager));
+    }
+
+    /** Null before 1.0, where a local segment does not expire. */
+    static Long localLogTtl(Object log) throws ReflectiveOperationException {
+        return (Long) callIfThere(log, "getEffectiveLocalLogTtlMs");
     }
 
     /**

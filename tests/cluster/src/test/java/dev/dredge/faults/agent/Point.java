@@ -16,6 +16,14 @@ public enum Point {
     /** Only the publication of the result is left. */
     CLEANUP_ENDED(Owner.BUCKET, "close"),
 
+    /** An erasure is about to write into the MANIFEST, or has done so. */
+    SNAPSHOT_PERMISSION_ENDED(Owner.SNAPSHOT, "allow"),
+    /** An erasure has found an unused folder, and holds none of Fluss's locks yet. */
+    RETIREMENT_BEGINS(Owner.REPLICAS, "retire"),
+    /** It holds them now. */
+    RENAME_BEGINS(Owner.REPLICAS, "rename"),
+    RETIREMENT_ENDED(Owner.REPLICAS, "retire"),
+
     ABORT_BEGINS(Owner.DATABASE, "abortForClose"),
     /** Fluss wants to close a database, and waits for those who hold a lease on it. */
     LEASE_WAIT_BEGINS(Owner.GUARD, "close"),
@@ -47,6 +55,7 @@ public enum Point {
         DATABASE("dev/dredge/internal/RocksDatabase", "new java.io.File(db.getName()).getParent()"),
         SNAPSHOT("dev/dredge/server/fluss/ForcedSnapshot", "tablet.getKvTabletDir().getPath()"),
         BUCKET("dev/dredge/server/fluss/HeldBucket", "tablet.getKvTabletDir().getPath()"),
+        REPLICAS("dev/dredge/server/fluss/LocalReplicas", "\"-\""),
         GUARD("org/apache/fluss/server/utils/ResourceGuard", "\"-\""),
         REMOTE_FILE(
                 "org/apache/fluss/server/kv/snapshot/SnapshotLocation$FsSnapshotOutputStream",

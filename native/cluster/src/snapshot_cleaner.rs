@@ -9,12 +9,11 @@ use std::time::Duration;
 use dredge_control::api::{BucketId, Command, Revision, ServerId};
 use dredge_control::records::{ActiveNode, Node, Target};
 use dredge_control::rules::coordinator::Location;
-use dredge_control::rules::leftovers::Retained;
 use dredge_core::{Error, ErrorCode, Result};
 use futures_util::{StreamExt, stream};
 use serde::de::IgnoredAny;
 
-use crate::fluss::{Catalog, JvmThreadPool, Peers, shared_files};
+use crate::fluss::{Catalog, JvmThreadPool, Peers, retained_files};
 use crate::storage::{UploadFolder, Uploads};
 use crate::zookeeper::ZkConnection;
 
@@ -29,7 +28,7 @@ pub struct SnapshotCleaner {
     pub peers: Peers,
 }
 
-enum UploadState {
+pub enum UploadState {
     Done,
     Waits,
     NeedsSnapshot(Target),
@@ -65,7 +64,7 @@ impl SnapshotCleaner {
         result
     }
 
-    async fn clean(
+    pub async fn clean(
         &self,
         zookeeper: &ZkConnection,
         folder: UploadFolder,
@@ -90,14 +89,9 @@ impl SnapshotCleaner {
         let snapshots = catalog.snapshots(&upload.record.target).await?;
         self.pool
             .call(move |files| {
-                let mut retained = Retained::new();
-                for snapshot in snapshots {
-                    // Fluss has dropped it for a newer one, whose files we do not know.
-                    let Some(named) = shared_files(files, &snapshot.metadata_path)? else {
-                        return Ok(UploadState::Waits);
-                    };
-                    retained.insert(snapshot.snapshot_id, named);
-                }
+                let Some(retained) = retained_files(files, &snapshots)? else {
+                    return Ok(UploadState::Waits);
+                };
                 let cleanup = upload.cleanup(is_active, &retained);
                 folder.clean(files, &upload, &cleanup)?;
                 Ok(match (cleanup.is_final, cleanup.needs_snapshot) {

@@ -21,8 +21,8 @@ import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMap
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
-/** "We erased customers' rows. Get the space back and prove it." */
-class ErasureTest {
+/** What a report says about the files that an operation replaced. */
+class ReportTest {
     private static final int ROWS = 5000;
 
     private LocalCluster cluster;
@@ -70,7 +70,14 @@ class ErasureTest {
         assertThat(json.fieldNames())
                 .toIterable()
                 .containsExactlyInAnyOrder(
-                        "operation", "buckets", "totals", "warnings", "not_covered");
+                        "operation",
+                        "buckets",
+                        "totals",
+                        "verdict",
+                        "conclusion",
+                        "changelog_until",
+                        "warnings",
+                        "not_covered");
         List.of("buckets", "totals", "not_covered")
                 .forEach(part -> assertThat(json.get(part)).isEqualTo(fromJava.get(part)));
 
