@@ -18,9 +18,14 @@ use dredge_core::{Error, ErrorCode};
 
 const NOW: u64 = 1000;
 const ERASURE: Erasure =
-    Erasure { log_offset: 100, leader_epoch: 3, next_file: 50, snapshot_id: 5 };
-const OPEN: OpenFolder =
-    OpenFolder { leader_epoch: 3, snapshot_offset: 100, next_file: 50, oldest_dead_file: Some(50) };
+    Erasure { log_offset: 100, leader_epoch: 3, next_file: 50, ancestor_time: 7, snapshot_id: 5 };
+const OPEN: OpenFolder = OpenFolder {
+    leader_epoch: 3,
+    snapshot_offset: 100,
+    next_file: 50,
+    ancestor_time: Some(7),
+    oldest_dead_file: Some(50),
+};
 const OLD: OldSegments = OldSegments { count: 1, bytes: 9, last_write: 900, newer: 2 };
 const RETENTION: LogRetention = LogRetention {
     ttl_ms: 500,
@@ -78,6 +83,8 @@ fn assert_not_proved(verdict: &BucketVerdict, words: &str) {
 fn each_copy_and_each_blind_spot_is_a_reason() {
     assert_eq!(judge(|_| {}).verdict, Verdict::Erased);
     let open = |open| judge(|it| server(it, 0).open_folder = Some(open));
+    assert_eq!(open(OpenFolder { leader_epoch: 4, ..OPEN }).verdict, Verdict::Erased);
+    assert_eq!(open(OpenFolder { ancestor_time: Some(8), ..OPEN }).verdict, Verdict::Erased);
     let unseen = |why| judge(|it| drop(it.servers.insert(1, Err(why))));
     let unused = UnusedFolder { server_id: 1, path: "d/t-1/kv-0".into(), bytes: 0 };
     let down = Error::unavailable("down");
@@ -90,6 +97,7 @@ fn each_copy_and_each_blind_spot_is_a_reason() {
         (open(OpenFolder { leader_epoch: 2, ..OPEN }), "earlier leadership"),
         (open(OpenFolder { snapshot_offset: 99, ..OPEN }), "from the changelog"),
         (open(OpenFolder { next_file: 49, ..OPEN }), "from the changelog"),
+        (open(OpenFolder { leader_epoch: 4, ancestor_time: Some(8), ..OPEN }), "descends"),
         (open(OpenFolder { oldest_dead_file: Some(49), ..OPEN }), "a scan"),
         (judge(|it| state(it).snapshots.extend([4])), "earlier snapshot 4"),
         (judge(|it| state(it).snapshots.clear()), "lost the snapshots"),

@@ -88,10 +88,11 @@ impl Service<'_> {
         // A bucket whose result was never saved is compacted again.
         let (results, _) = storage.saved_results(&earlier, |_| true).await?;
         let plan = storage.read_plan(&earlier.id).await?;
-        let unfinished =
-            if is_erasure { plan.repeated(&results) } else { plan.unfinished(&results) };
+        if is_erasure {
+            return Ok(plan.repeated(&results, &catalog.plan(&request.scope).await?));
+        }
         // If all of them were dropped, the continuation succeeds with no bucket.
-        catalog.without_dropped(&unfinished).await
+        catalog.without_dropped(&plan.unfinished(&results)).await
     }
 
     /// Clean-up removes a plan that loses the race to become active.

@@ -18,11 +18,14 @@ pub fn read(db: &Path) -> io::Result<(FileName, Manifest)> {
     Ok((name, Manifest::read(File::open(name.within(db))?)?))
 }
 
-/// Overwrites the keys of dead files with zeros, and gives RocksDB's next file number.
+/// Overwrites the keys of dead files with zeros, and gives what the MANIFEST says.
 ///
 /// RocksDB only appends to the file, so it is not disturbed. A checkpoint copies the file, so none
 /// may be taken meanwhile. `set_whole` is told while a record could be half written.
-pub fn scrub(family: &dyn ColumnFamily, set_whole: &dyn Fn(bool) -> Result<()>) -> Result<u64> {
+pub fn scrub(
+    family: &dyn ColumnFamily,
+    set_whole: &dyn Fn(bool) -> Result<()>,
+) -> Result<Manifest> {
     let db = family.location()?.folder;
     let unread = |cause| unreadable(&db, cause);
     let path = current(&db).map_err(unread)?.within(&db);
@@ -48,7 +51,7 @@ pub fn scrub(family: &dyn ColumnFamily, set_whole: &dyn Fn(bool) -> Result<()>) 
         overwrite(&file, dead_files).map_err(|cause| half_written(&path, &cause))?;
         set_whole(true)?;
     }
-    Ok(manifest.next_file)
+    Ok(manifest)
 }
 
 fn overwrite(mut file: &File, dead_files: BTreeSet<u64>) -> io::Result<()> {

@@ -120,10 +120,10 @@ pub const OPTIONS: &[OptionSpec] = &[
         name: "continue",
         kind: OptionKind::Id,
         default: None,
-        help: "Take the buckets that this ended operation did not finish",
+        help: "Take the buckets that this ended operation did not finish, or repeat an erasure",
         details: "Its mode and its scope apply, and each bucket goes on from where it was saved. \
                   Dropped buckets are left out, and with none left the operation succeeds. An \
-                  erasure is repeated for all its buckets.",
+                  erasure is repeated for its whole scope, as that is now.",
         is_for_inspect: false,
         read: |options, _, value| OperationId::parse(value).map(|id| options.continues = Some(id)),
         write: |options| options.continues.as_ref().map(OperationId::to_string),

@@ -1,6 +1,6 @@
 //! The buckets of an operation, fixed by id at submission.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dredge_core::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -66,13 +66,13 @@ impl Plan {
         rest
     }
 
-    /// The plan that repeats this erasure. Its verdict then stands for every bucket, and for the
-    /// rows that were deleted meanwhile. The buckets that did not succeed come first.
-    pub fn repeated(&self, results: &BTreeMap<u32, BucketResult>) -> Self {
-        let mut targets: Vec<Target> = self.targets().collect();
-        targets.sort_by_key(|target| {
-            results.get(&target.index).is_some_and(|result| result.erasure.is_some())
-        });
+    /// The plan that repeats this erasure. Its verdict stands for the whole scope, so it has all
+    /// the buckets that are there `now`. Those that were not erased yet come first.
+    pub fn repeated(&self, results: &BTreeMap<u32, BucketResult>, now: &Self) -> Self {
+        let is_erased = |it: &Target| results.get(&it.index).is_some_and(|it| it.erasure.is_some());
+        let erased: BTreeSet<_> = self.targets().filter(is_erased).map(|it| it.id()).collect();
+        let mut targets: Vec<Target> = now.targets().collect();
+        targets.sort_by_key(|target| erased.contains(&target.id()));
         let mut all = Self::default();
         targets.into_iter().for_each(|target| all.push(target, None));
         all

@@ -99,8 +99,12 @@ fn admit(
             let plan = match &options.continues {
                 Some(earlier) => {
                     let plan: Plan = env.storage.read(earlier, "plan").ok()?;
-                    let rest = if options.erases { Plan::repeated } else { Plan::unfinished };
-                    Some(rest(&plan, &results(earlier, env)?)).filter(|plan| plan.total() > 0)?
+                    let results = results(earlier, env)?;
+                    let rest = match options.erases {
+                        true => plan.repeated(&results, &env.fluss.plan()),
+                        false => plan.unfinished(&results),
+                    };
+                    Some(rest).filter(|plan| plan.total() > 0)?
                 }
                 None => env.fluss.plan(),
             };

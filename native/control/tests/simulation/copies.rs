@@ -140,6 +140,7 @@ impl Copies {
                     leader_epoch: epoch as i32,
                     snapshot_offset: state.snapshot_offset,
                     next_file: state.next_file,
+                    ancestor_time: None,
                     oldest_dead_file: open.and(self.held).map(|held| held.next_file),
                 }
             }),

@@ -271,6 +271,7 @@ impl Worker {
                         log_offset: self.log_end,
                         leader_epoch: bucket.epoch as i32,
                         next_file,
+                        ancestor_time: 0,
                         snapshot_id: self.snapshot,
                     });
                 self.is_upload_erased = erasure.is_some();

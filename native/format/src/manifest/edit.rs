@@ -55,6 +55,8 @@ pub struct FileMetadata {
     pub epoch: u64,
     /// 0 for none.
     pub oldest_blob: u64,
+    /// The second in which the oldest of the files that it descends from began. 0 if unknown.
+    pub oldest_ancestor_time: u64,
     pub is_on_other_path: bool,
 }
 
@@ -164,6 +166,7 @@ impl VersionEdit {
         const END: u64 = 1;
         const OLDEST_LOG: u64 = 3;
         const OLDEST_BLOB: u64 = 4;
+        const OLDEST_ANCESTOR: u64 = 5;
         const EPOCH: u64 = 13;
         const LAST_KNOWN: u64 = 17;
         const PATH: u64 = 65;
@@ -181,6 +184,7 @@ impl VersionEdit {
             largest_seqno: input.number()?,
             epoch: 0,
             oldest_blob: 0,
+            oldest_ancestor_time: 0,
             is_on_other_path: false,
         };
         while let tag = (if has_fields { input.number()? } else { END })
@@ -190,6 +194,7 @@ impl VersionEdit {
             match tag {
                 OLDEST_LOG => self.oldest_log = u64::from_le_bytes(*field.first_chunk()?),
                 OLDEST_BLOB => table.oldest_blob = varint(&mut field)?,
+                OLDEST_ANCESTOR => table.oldest_ancestor_time = varint(&mut field)?,
                 EPOCH => table.epoch = varint(&mut field)?,
                 PATH => table.is_on_other_path = field != [0],
                 ..=LAST_KNOWN => {}

@@ -78,7 +78,10 @@ fn open_folder(tablet: &OpenTablet) -> Result<OpenFolder> {
     let dead = (files.iter().filter(|(_, metadata)| metadata.len() > 0))
         .filter_map(|(path, _)| FileName::of(path))
         .filter(|name| *name != current && !live.contains(name));
+    let has_had_files = !live.is_empty() || !manifest.replaced.is_empty();
+    let times = manifest.tables().map(|table| table.oldest_ancestor_time).filter(|time| *time > 0);
     Ok(OpenFolder {
+        ancestor_time: has_had_files.then_some(times.min().unwrap_or(u64::MAX)),
         leader_epoch: tablet.leader_epoch,
         snapshot_offset: tablet.snapshot_offset,
         next_file: manifest.next_file,

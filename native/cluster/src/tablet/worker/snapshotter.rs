@@ -74,8 +74,10 @@ impl Snapshotter {
         let erasure = match self.erasure.filter(|_| latest.is_some()) {
             Some(erasure) => {
                 let set_whole = |is_whole| fluss.allow_snapshots(is_whole);
-                let next_file = with_family(fluss, |family| manifest::scrub(family, &set_whole))?;
-                Some(Erasure { next_file, ..erasure })
+                let manifest = with_family(fluss, |family| manifest::scrub(family, &set_whole))?;
+                let times = manifest.tables().map(|table| table.oldest_ancestor_time);
+                let ancestor_time = times.max().unwrap_or(0);
+                Some(Erasure { next_file: manifest.next_file, ancestor_time, ..erasure })
             }
             None => None,
         };

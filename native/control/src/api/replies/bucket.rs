@@ -104,6 +104,10 @@ pub struct Erasure {
     pub leader_epoch: i32,
     /// RocksDB's files from this number on came later.
     pub next_file: u64,
+    /// The latest among the files' oldest-ancestor times. Compactions hand such a time down, and
+    /// snapshots keep it. In a database that is rebuilt from the changelog, all are later.
+    #[serde(default)]
+    pub ancestor_time: u64,
     /// The first snapshot without the rows and their keys.
     pub snapshot_id: i64,
 }

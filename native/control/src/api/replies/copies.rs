@@ -31,6 +31,9 @@ pub struct OpenFolder {
     /// Of the snapshot that it was restored from, or of a later one of its own.
     pub snapshot_offset: i64,
     pub next_file: u64,
+    /// The earliest among the files' oldest-ancestor times, or the highest number if none has one.
+    /// `None` if the database has had no file.
+    pub ancestor_time: Option<u64>,
     /// The lowest number among the files that RocksDB has replaced and not yet deleted.
     pub oldest_dead_file: Option<u64>,
 }

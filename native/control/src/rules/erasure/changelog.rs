@@ -6,6 +6,8 @@ use super::RemoteSegment;
 use crate::api::{LogRetention, OldChangelog, OldSegments, OperationId, ServerId, some_of};
 
 const NEVER_EXPIRES: &str = "The table's changelog never expires, so Fluss keeps them.";
+/// The continuation's own report also counts the writes since, and so would wait again.
+const ASK_AGAIN: &str = "Then ask for this report again, and not for the new operation's.";
 const WAITS_FOR_LAKE: &str = "Fluss also keeps them until the lake has their rows.";
 
 pub(super) fn on_server(
@@ -15,8 +17,9 @@ pub(super) fn on_server(
     operation: &OperationId,
     now: Millis,
 ) -> OldChangelog {
-    let write_and_continue =
-        format!("After the bucket's next write, run the option 'continue={operation}'.");
+    let write_and_continue = format!(
+        "After the bucket's next write, run the option 'continue={operation}'. {ASK_AGAIN}"
+    );
     let (until, note) = match retention {
         None => without_time(
             "The server is no replica of the bucket, so Fluss does not drop them. Remove the \
@@ -24,7 +27,7 @@ pub(super) fn on_server(
         ),
         Some(_) if old.newer == 0 => without_time(format!(
             "The last of them is the active segment, which does not expire. Run the option \
-             'continue={operation}' to roll it."
+             'continue={operation}' to roll it. {ASK_AGAIN}"
         )),
         Some(retention @ LogRetention { local_ttl_ms: Some(ttl_ms), .. }) => {
             expiry(old.last_write, ttl_ms.max(retention.ttl_ms), &retention, now)

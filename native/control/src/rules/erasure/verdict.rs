@@ -19,6 +19,7 @@ impl Erasure {
             log_offset: i64::MAX,
             leader_epoch: i32::MAX,
             next_file: u64::MAX,
+            ancestor_time: 0,
             snapshot_id: i64::MAX,
         };
         let erasure = bucket.erasure.or(is_dropped.then_some(everything));
@@ -109,7 +110,10 @@ impl Judge<'_> {
         let unused = copies.unused_folders.iter().map(|folder| {
             reason(
                 format!("Server {server} has the unused folder {}.", quoted(&folder.path)),
-                format!("{} If it stays, that server's log says why.", self.repeat("Remove it")),
+                match self.found.is_dropped {
+                    true => self.repeat("Remove it"),
+                    false => self.repeat("Remove it") + " If it stays, that server's log says why.",
+                },
             )
         });
         unused.chain(copies.open_folder.and_then(|open| self.in_open(server, open))).collect()
@@ -126,6 +130,14 @@ impl Judge<'_> {
         {
             return Some(self.rebuilt(format!(
                 "Server {server} has restored the bucket from the changelog or an older snapshot."
+            )));
+        }
+        // A rebuilt database soon overtakes those two numbers. Only a new leader rebuilds one.
+        let descends = open.ancestor_time.is_none_or(|time| time <= self.erasure.ancestor_time);
+        if open.leader_epoch > self.erasure.leader_epoch && !descends {
+            return Some(self.rebuilt(format!(
+                "No file on server {server} descends from the erased ones, so Fluss may have \
+                 restored the bucket from the changelog."
             )));
         }
         open.oldest_dead_file.filter(|number| *number < self.erasure.next_file).map(|_| {
@@ -203,7 +215,7 @@ fn unseen(server: ServerId, why: &Unseen) -> Reason {
             format!("Server {server} is down, and its disks can hold a copy."),
             format!(
                 "Start it. If it is gone for good and its disks are wiped, delete the ZooKeeper \
-                 node dredge/slots/{server}, and move its replicas away."
+                 node dredge/slots/{server} with its children, and move its replicas away."
             ),
         ),
         Unseen::WithoutDredge => reason(

@@ -79,7 +79,7 @@ fn warnings(operation: &Operation, totals: &Totals) -> Vec<String> {
             "Buckets that did not succeed may still hold deleted rows.",
         ),
         (
-            operation.tally.without_snapshot > 0,
+            operation.tally.without_snapshot > 0 && !operation.request.options.erases,
             "Some buckets have no snapshot of the result. Where they had deleted rows, a new \
              leader may restore those from an older snapshot or from the changelog.",
         ),

@@ -102,7 +102,7 @@ class FlinkCatalogTest extends SharedClusterTest {
                 flink.singleRow("CALL sys.inspect_kv('optimize', " + positional(table) + ", '')"));
 
         assertThat(flink.execute("CALL sys.report_compaction('" + id + "', 'text')"))
-                .allMatch(row -> row.get("verdict").equals("NOT_PROVED"))
+                .allMatch(line -> line.get("verdict").equals("NOT_PROVED"))
                 .flatExtracting(Map::values)
                 .contains("In total: 2 of 2 buckets succeeded", "Not covered:");
         String json =

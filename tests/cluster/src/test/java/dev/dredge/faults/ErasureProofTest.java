@@ -16,6 +16,7 @@ import dev.dredge.e2e.Operations;
 import dev.dredge.e2e.Records;
 import dev.dredge.faults.agent.Point;
 import dev.dredge.harness.Folders;
+import dev.dredge.harness.SampleTable;
 import dev.dredge.harness.Wait;
 import java.math.BigInteger;
 import java.nio.file.Files;
@@ -26,6 +27,7 @@ import java.util.Map;
 import org.apache.fluss.client.admin.KvSnapshotLease;
 import org.apache.fluss.client.metadata.KvSnapshots;
 import org.apache.fluss.metadata.TableBucket;
+import org.apache.fluss.metadata.TablePath;
 import org.junit.jupiter.api.Test;
 
 /** "We erased customers' rows. Prove it." */
@@ -87,6 +89,7 @@ class ErasureProofTest extends ErasingTest {
         restart(leader());
         customers.assertOthersIntact();
         customers.assertOnlyInChangelog();
+        assertThat(report(id).toString()).doesNotContain("from the changelog");
     }
 
     @Test
@@ -167,6 +170,47 @@ class ErasureProofTest extends ErasingTest {
         assertVerdict(repeat(id), STATE_ERASED);
         assertVerdict(id, STATE_ERASED);
         customers.assertOthersIntact();
+    }
+
+    @Test
+    void aBucketThatIsRebuiltFromTheChangelogStaysUnprovedUntilItIsErasedAgain() throws Exception {
+        load(1, 1);
+        customers.deleteMarked();
+        String id = erase();
+        int leader = leader();
+        server(leader).kill();
+        Path remote = cluster.remoteFolder().resolve("kv/" + customers.path.getDatabaseName());
+        for (String name : Folders.readAll(remote).keySet()) {
+            if (name.contains("/shared/")) {
+                Files.delete(remote.resolve(name));
+            }
+        }
+        server(leader).start();
+        awaitInSync();
+
+        // Enough for its file numbers and its snapshots to overtake the erasure's.
+        for (int round = 0; round < 4; round++) {
+            assertVerdict(id, NOT_PROVED, "from the changelog");
+            customers.add(1500);
+            customers.awaitSnapshots();
+        }
+        assertVerdict(id, NOT_PROVED, "descends from the erased ones");
+        assertVerdict(repeat(id), STATE_ERASED);
+    }
+
+    @Test
+    void aContinuationAlsoErasesWhatWasCreatedSince() throws Exception {
+        String database = "aContinuationAlsoErasesWhatWasCreatedSince";
+        new SampleTable(cluster, TablePath.of(database, "first"), 1);
+        CompactionRequest all = CompactionRequest.database(database, RECLAIM);
+        String id = admin.compact(all.withOptions("erase=true")).get();
+        operations.awaitSuccess(id);
+        load(1, 1);
+        customers.deleteMarked();
+
+        String again = admin.compact(CompactionRequest.continuing(id)).get();
+        operations.awaitSuccess(again);
+        assertVerdict(again, STATE_ERASED);
     }
 
     @Test
