@@ -35,6 +35,14 @@ groups:
         annotations:
           summary: The latest compaction failed. 'dredge cluster list' names it.
 
+      - alert: DredgeScheduleFailing
+        expr: fluss_coordinator_dredge_failingSchedules > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: A schedule has stopped succeeding. 'dredge cluster status' names it, and says why.
+
       - alert: DredgeHeldUp
         expr: fluss_tabletserver_dredge_reason_waitingBuckets{reason=~"disk|writers|server|snapshot"} > 0
         for: 15m

@@ -11,9 +11,10 @@ declare -A classes=(
     [leader]=LeaderChangeBenchmark
     [control]=ControlBenchmark
     [background]=BackgroundBenchmark
+    [selection]=SelectionBenchmark
     [index]=IndexMemoryBenchmark
 )
-sections=(large small idle traffic leader control background index simulated)
+sections=(large small idle traffic leader control background selection index simulated)
 for section in "$@"; do
     [[ " ${sections[*]} " == *" $section "* ]] || bad_usage "./dev bench cluster [${sections[*]}]"
 done
@@ -23,7 +24,7 @@ scripts/build.sh
 printf '| | target | measured |\n|---|---|---|\n'
 for section in "${sections[@]}"; do
     if [[ $section == simulated ]]; then
-        cargo test --quiet --release --locked -p dredge-core --test simulation hundred_thousand \
+        cargo test --quiet --release --locked -p dredge-control --test simulation hundred_thousand \
             -- --ignored --nocapture
     else
         quiet_maven --projects ../tests/cluster --also-make "-Dtest=${classes[$section]}" \

@@ -20,6 +20,7 @@ pub fn source(contract: &Contract) -> (String, String) {
 }
 
 fn row(Struct { name, fields, .. }: &Struct) -> String {
+    let name = name.trim_end_matches("Row");
     format!(
         "
 #[derive(Clone, Copy)]

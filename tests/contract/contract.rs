@@ -7,23 +7,33 @@ use regex::Regex;
 use syn::ext::IdentExt;
 use syn::{Attribute, Expr, ExprLit, Fields, Item, ItemEnum, ItemStruct, Lit};
 
-const SOURCES: [&str; 8] = [
+const SOURCES: [&str; 10] = [
     "native/control/src/api/command.rs",
     "native/control/src/api/request.rs",
     "native/control/src/api/replies/bucket.rs",
     "native/control/src/api/replies/operation.rs",
+    "native/control/src/api/replies/overview.rs",
+    "native/control/src/api/replies/schedule.rs",
     "native/control/src/api/replies/server.rs",
     "native/control/src/api/replies/table.rs",
     "native/control/src/api/replies/verdict.rs",
     "native/core/src/mode.rs",
 ];
-const REPLIES: [&str; 4] = ["CompactionInfo", "BucketInfo", "ServerInfo", "TableInspection"];
+const REPLIES: [&str; 6] = [
+    "CompactionInfo",
+    "BucketInfo",
+    "ServerInfo",
+    "TableInspection",
+    "ScheduleInfo",
+    "OverviewRow",
+];
 /// Each with its name in Java. Other enums are text there.
-const ENUMS: [(&str, &str); 4] = [
+const ENUMS: [(&str, &str); 5] = [
     ("Mode", "CompactionMode"),
     ("CompactionStatus", "CompactionStatus"),
     ("BucketStatus", "BucketStatus"),
     ("Verdict", "Verdict"),
+    ("ScheduleStatus", "ScheduleStatus"),
 ];
 /// Of serde's attributes on a field.
 const UNDERSTOOD: [&str; 3] = ["default", "skip", "skip_serializing_if=\"Option::is_none\""];

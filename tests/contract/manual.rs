@@ -1,7 +1,7 @@
 //! The manual's reference tables. Each follows a line `<!-- generated: NAME -->`.
 
 use dredge_control::api::procedures::{Argument, Columns, PROCEDURES, Procedure};
-use dredge_control::api::{OPTIONS, OptionSpec};
+use dredge_control::api::{Call, OPTIONS, OptionSpec};
 use itertools::Itertools;
 use regex::{NoExpand, Regex};
 
@@ -57,7 +57,7 @@ fn table<const N: usize>(
 
 fn procedure(Procedure { name, arguments, columns, help }: &Procedure) -> [String; 3] {
     let argument = |argument: &Argument| match argument {
-        Argument::Request => "...".to_owned(),
+        Argument::Request => ", ...".to_owned(),
         Argument::Text(name) => format!(", {name}"),
         Argument::OptionalText(name) | Argument::Flag(name) => format!(" [, {name}]"),
     };
@@ -67,6 +67,8 @@ fn procedure(Procedure { name, arguments, columns, help }: &Procedure) -> [Strin
         Columns::BucketInfo => "[bucket](#bucket-columns)",
         Columns::ServerInfo => "[server](#server-columns)",
         Columns::TableInspection => "[table](#table-columns)",
+        Columns::ScheduleInfo => "[schedule](#schedule-columns)",
+        Columns::OverviewRow => "[overview](#overview-columns)",
         Columns::Report => "[report](#the-report)",
     };
     let call = format!("sys.{name}({})", arguments.trim_start_matches(", "));
@@ -80,9 +82,13 @@ fn option(OptionSpec { name, default, help, details, .. }: &OptionSpec) -> [Stri
     [code(name), default.map_or("none".to_owned(), code), meaning]
 }
 
-fn flag(OptionSpec { name, help, is_for_inspect, .. }: &OptionSpec) -> [String; 3] {
-    let commands = if *is_for_inspect { "`inspect`, `compact`" } else { "`compact`" };
-    [code(&format!("--{name}")), commands.to_owned(), format!("{help}.")]
+fn flag(OptionSpec { name, help, calls, .. }: &OptionSpec) -> [String; 3] {
+    let command = |call: &Call| match call {
+        Call::Inspect => "`inspect`",
+        Call::Compact => "`compact`",
+        Call::Schedule => "`schedule add`",
+    };
+    [code(&format!("--{name}")), calls.iter().map(command).join(", "), format!("{help}.")]
 }
 
 fn column(column: &Field) -> [String; 3] {

@@ -36,7 +36,9 @@ impl RequestPermits {
             Command::Compact(_) | Command::Buckets { .. } | Command::Report { .. } => {
                 (&self.storage, "remote storage")
             }
-            Command::Inspect(_) | Command::Servers => (&self.servers, "other servers"),
+            Command::Inspect(_) | Command::Servers | Command::Overview => {
+                (&self.servers, "other servers")
+            }
             Command::Analyze { .. }
             | Command::RequestSnapshots { .. }
             | Command::FindUnusedFolders
@@ -48,6 +50,9 @@ impl RequestPermits {
             | Command::Pause { .. }
             | Command::Resume { .. }
             | Command::Set { .. }
+            | Command::Schedule { .. }
+            | Command::Schedules
+            | Command::DropSchedule { .. }
             | Command::Hello => return Ok(None),
         };
         permits.try_acquire().map(Some).map_err(|_| {

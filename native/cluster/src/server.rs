@@ -107,7 +107,7 @@ impl Server {
         };
         let driver = match config.role {
             Role::Coordinator => {
-                CoordinatorDriver::new(incarnation, settings, config.snapshots, cleaner, &context)
+                CoordinatorDriver::new(incarnation, settings, config.snapshots, cleaner, &context)?
                     .run(zookeeper.clone(), is_standby.clone())
                     .boxed()
             }

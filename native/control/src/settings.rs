@@ -1,14 +1,15 @@
 //! The `dredge.*` settings of a server.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use dredge_core::time::Window;
-use dredge_core::units::{millis, parse_duration, parse_rate_limit, parse_size};
+use dredge_core::units::{millis, parse_duration, parse_rate_limit, parse_share, parse_size};
+use dredge_core::window::Window;
 use dredge_core::{Error, Result, quoted};
 use serde::Deserialize;
 
-use crate::rules::auto::AutoSettings;
+use crate::api::{Share, TablePattern};
 use crate::rules::cleanup::Retention;
+use crate::rules::schedule::AutoSettings;
 
 const MAX_TASK_THREADS: u32 = 64;
 const DAY_MS: u64 = 24 * 3_600_000;
@@ -104,20 +105,26 @@ impl ServerSettings {
                 "dredge.auto.interval" => {
                     settings.auto.interval_ms = Some(duration_ms(name, setting, "1s", "30d")?);
                 }
-                "dredge.auto.threshold" => settings.auto.threshold = share(name, value)?,
+                "dredge.auto.threshold" => settings.auto.choice.threshold = share(name, value)?,
                 "dredge.auto.min-gain" => {
-                    settings.auto.min_gain_bytes =
+                    settings.auto.choice.min_gain_bytes =
                         bytes.map_or_else(|| parse_size(name, value), Ok)?;
                 }
-                "dredge.auto.max-buckets" => settings.auto.max_buckets = up_to_1000(name, value)?,
+                "dredge.auto.max-buckets" => {
+                    settings.auto.choice.max_buckets = up_to_1000(name, value)?
+                }
                 "dredge.auto.timeout" => {
                     settings.auto.timeout_ms = duration_ms(name, setting, "1s", "30d")?
                 }
                 "dredge.auto.rate" if bytes.is_some() => settings.auto.rate = bytes,
                 "dredge.auto.rate" => settings.auto.rate = parse_rate_limit(name, value)?,
                 "dredge.auto.window" => settings.auto.window = Some(Window::parse(name, value)?),
-                "dredge.auto.include" => settings.auto.include = table_patterns(name, value)?,
-                "dredge.auto.exclude" => settings.auto.exclude = table_patterns(name, value)?,
+                "dredge.auto.include" => {
+                    settings.auto.tables.included = table_patterns(name, value)?
+                }
+                "dredge.auto.exclude" => {
+                    settings.auto.tables.excluded = table_patterns(name, value)?
+                }
                 _ => {
                     return Err(Error::invalid(format!(
                         "Unknown setting {}. Dredge's settings are {}.",
@@ -146,28 +153,16 @@ fn up_to_1000(name: &str, value: &str) -> Result<usize> {
     }
 }
 
-fn share(name: &str, value: &str) -> Result<f64> {
-    let share = match value.trim().strip_suffix('%') {
-        Some(percent) => percent.trim().parse::<f64>().map(|percent| percent / 100.0),
-        None => value.trim().parse(),
-    };
-    (share.ok().filter(|share| (0.01..=1.0).contains(share)))
+fn share(name: &str, value: &str) -> Result<Share> {
+    (parse_share(value).filter(|share| *share >= 0.01).map(Share::new))
         .ok_or_else(|| out_of_range(name, value, "1% to 100%, or 0.01 to 1"))
 }
 
-fn table_patterns(name: &str, value: &str) -> Result<Vec<String>> {
-    let is_name = |part: &str| {
-        !part.is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "_-*".contains(c))
-    };
-    let is_pattern =
-        |pattern: &String| pattern.split_once('.').is_some_and(|(a, b)| is_name(a) && is_name(b));
+fn table_patterns(name: &str, value: &str) -> Result<BTreeSet<TablePattern>> {
     let items = value.split(',').map(str::trim).filter(|item| !item.is_empty());
-    let patterns: Vec<String> = items.map(str::to_owned).collect();
-    if !patterns.is_empty() && patterns.iter().all(is_pattern) {
-        Ok(patterns)
-    } else {
-        Err(out_of_range(name, value, "a list of tables, such as shop.orders,logs.*"))
-    }
+    let patterns: Result<BTreeSet<_>> = items.map(|item| TablePattern::parse(None, item)).collect();
+    (patterns.ok().filter(|patterns| !patterns.is_empty()))
+        .ok_or_else(|| out_of_range(name, value, "a list of tables, such as shop.orders,logs.*"))
 }
 
 fn duration_ms(name: &str, setting: &Setting, least: &str, most: &str) -> Result<u64> {

@@ -7,8 +7,8 @@ use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use dredge_control::api::{BucketAnalysis, Command, Greeting, Phase, Scope, Stop, open_reply};
 use dredge_control::records::{
-    ActiveNode, AutoState, IdempotencyRecord, LeaderNode, Node, Operation, Outcome, Plan,
-    ResultFile, ServerRegistration, Slot, SnapshotRecord,
+    ActiveNode, AutoState, Backlog, IdempotencyRecord, LeaderNode, Node, Operation, Outcome, Plan,
+    ResultFile, Schedule, ServerRegistration, Slot, SnapshotRecord,
 };
 use dredge_core::envelope::{decode, encode};
 use dredge_core::picker::{Note, WaitKind};
@@ -71,6 +71,10 @@ fn format_1_opens_whole() {
     opens_whole::<Operation>(sample!("operation-erasure"));
     opens_whole::<ResultFile>(sample!("results-erasure"));
     opens_whole::<SnapshotRecord>(sample!("snapshot-erasure"));
+    opens_whole::<Operation>(sample!("operation-scheduled"));
+    opens_whole::<Schedule>(sample!("schedule"));
+    opens_whole::<Schedule>(sample!("schedule-built-in"));
+    opens_whole::<Backlog>(sample!("backlog"));
 }
 
 #[test]
@@ -85,6 +89,7 @@ fn all_that_a_cluster_of_revision_1_stored_opens_whole() {
             Some(Node::Server(_)) => opens_whole::<ServerRegistration>,
             Some(Node::Idempotency(_)) => opens_whole::<IdempotencyRecord>,
             Some(Node::Auto) => opens_whole::<AutoState>,
+            Some(Node::Schedules | Node::Schedule(_)) => panic!("revision 1 has no schedules"),
             None if path.ends_with("plan.json") => opens_whole::<Plan>,
             None => opens_whole::<ResultFile>,
         };
@@ -131,7 +136,7 @@ fn values_of<T: DeserializeOwned>(unknown: Value) -> String {
 /// A server of revision 1 takes any other value for damage. So whoever adds one must raise the
 /// revision, store the value only when all servers have it, and list it in a fixture of its own.
 #[test]
-fn no_stored_enum_has_a_value_that_revision_1_lacks() {
+fn each_value_of_a_stored_enum_has_its_revision() {
     let values = [
         values_of::<ErrorCode>(json!("")),
         values_of::<Mode>(json!("")),
@@ -145,7 +150,10 @@ fn no_stored_enum_has_a_value_that_revision_1_lacks() {
         values_of::<WaitKind>(json!("")),
     ];
     let released = include_str!("fixtures/revision-1/values.txt");
-    assert_eq!(values.to_vec(), released.lines().collect::<Vec<_>>());
+    let later: Vec<_> = include_str!("fixtures/revision-4/values.txt").lines().collect();
+    let is_older = |value: &&str| !later.contains(value);
+    let older = values.map(|all| all.split(' ').filter(is_older).collect::<Vec<_>>().join(" "));
+    assert_eq!(older.to_vec(), released.lines().collect::<Vec<_>>());
 }
 
 /// Gives every object a field that no version knows, but for those that are enums or maps.
@@ -176,7 +184,7 @@ fn keeps_unknown_fields<T: DeserializeOwned + Serialize>(sample: &[u8], parts: &
 fn unknown_fields_are_kept_at_any_depth() {
     keeps_unknown_fields::<ActiveNode>(sample!("active-steered"), &[""]);
     keeps_unknown_fields::<Operation>(sample!("operation"), &[""]);
-    keeps_unknown_fields::<AutoState>(sample!("auto"), &[""]);
+    keeps_unknown_fields::<Schedule>(sample!("schedule"), &[""]);
     keeps_unknown_fields::<Slot>(sample!("slot-finished"), &[""]);
     let paused = ["/RESERVED/0", "/RESERVED/1/note", "/RESERVED/1/saved"];
     keeps_unknown_fields::<Slot>(sample!("slot-paused"), &paused);

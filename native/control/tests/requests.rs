@@ -7,6 +7,7 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use dredge_control::api::{
     Arguments, Command, Options, PartitionFilter, RequestKey, Scope, format_option,
 };
+use dredge_control::rules::selection::{TableChoice, TableShape};
 use dredge_core::units::{parse_duration, parse_rate, parse_size};
 use dredge_core::{ErrorCode, Mode, Result};
 use proptest::prelude::*;
@@ -51,13 +52,12 @@ fn unclear_scopes_are_refused() {
     for (database, table, partition, words) in [
         (None, None, None, "No scope"),
         (None, Some("orders"), None, "has no database"),
-        (Some("shop"), None, Some("dt=1"), "partition needs a table"),
+        (Some("shop"), None, Some("2026-01-01$eu"), "cannot be read"),
         (Some("*"), Some("shop.orders"), None, "contradicts"),
         (Some("other"), Some("shop.orders"), None, "contradicts"),
         (None, Some("fluss.shop.orders"), None, "without the catalog"),
         (None, Some("*"), None, "No scope was given"),
-        (Some("shop"), Some("*"), Some("dt=1"), "partition needs a table"),
-        (None, Some("shop.*"), None, "give only the database"),
+        (Some("sh*"), None, None, "works in `table`"),
         (Some("shop"), Some(" "), None, "table is empty"),
         (None, Some("shop.orders"), Some(""), "partition is empty"),
         (Some("../.."), None, None, "not a Fluss name"),
@@ -82,16 +82,22 @@ fn spellings_of_one_partition_are_one_filter() {
 
 #[test]
 fn leading_keys_match_whole_values() {
-    let day = filter("dt=d1").unwrap();
-    assert!(day.matches("d1$eu") && day.matches("d1$us"));
-    assert!(!day.matches("d10$eu") && !day.matches("eu$d1"));
+    let [keys, partitions] = [["dt", "region"], ["d1$eu", "d10$eu"]].map(|it| it.map(String::from));
+    let table = TableShape {
+        database: "a",
+        name: "b",
+        partition_keys: &keys,
+        partitions: &partitions,
+        time_zone: None,
+    };
+    let chosen = table.choose(&Scope::parse(None, Some("a.b"), Some("d1")).unwrap(), 0);
+    assert_eq!(chosen, Ok(TableChoice::Partitions { chosen: vec![&partitions[0]], left_out: 0 }));
 }
 
 #[test]
 fn a_partition_never_widens() {
     for (text, words) in [
         ("day=d1", "Its keys are 'dt', 'region'"),
-        ("region=eu", "leaves out the key 'dt'"),
         ("dt=d1,dt=d2", "repeated"),
         ("dt=", "cannot be read"),
         ("dt=d1,eu", "cannot be read"),
@@ -227,7 +233,7 @@ fn a_key_can_hold_any_character() {
     for text in ["größe, a=b=1,größe=2,x/y=3", "x/y = 3 / `größe, a=b` = 1, 'größe'=2", "1$2$3"]
     {
         let filter = PartitionFilter::parse(text, &keys).unwrap();
-        assert!(filter.matches("1$2$3") && !filter.matches("2$1$3"), "{text}");
+        assert_eq!(filter.to_string(), "`größe, a=b`=1,größe=2,`x/y`=3", "{text}");
         assert_eq!(PartitionFilter::parse(&filter.to_string(), &keys), Ok(filter));
     }
 }
@@ -293,7 +299,7 @@ fn the_wire_refuses_what_it_does_not_know() {
 /// Text that is mostly made of what the parsers look for.
 fn typed() -> impl Strategy<Value = String> {
     let piece = prop_oneof![
-        "[=,;/.$*()`'\" \n-]",
+        "[=<>!,;/.$*()`'\" \n-]",
         "rate|timeout|stop-at=|[0-9:+]{1,6}|UTC|request-id|dt|region|shop|[0-9]{1,20}|mb|h",
         any::<char>().prop_map(String::from),
     ];
@@ -317,11 +323,13 @@ proptest! {
         let parse = |database| Scope::parse(database, Some(&b), None);
         let errors = [
             parse(Some(&a)).or_else(|_| parse(None)).map(|scope| {
-                let (database, table, _) = scope.names();
-                assert!(is_plain(database) && table.is_some_and(is_plain));
+                for name in scope.tables().included {
+                    assert!(is_plain(&(name.database + &name.table).replace('*', "")));
+                }
             }),
             RequestKey::new(&a).map(|key| assert!(is_plain(key.node_name()))),
-            filter(&a).map(|filter| assert!(!filter.matches("\0 $\0 "))),
+            filter(&a).map(drop),
+            Scope::parse(Some("*"), None, Some(&a)).map(drop),
             Options::parse(&a).map(drop),
             Command::parse(&a).map(drop),
             command(&a).map(drop),

@@ -5,11 +5,13 @@ pub mod envelope;
 mod error;
 pub mod lsm;
 mod mode;
+pub mod period;
 pub mod picker;
 pub mod sample;
 mod text;
 pub mod time;
 pub mod units;
+pub mod window;
 
 pub use error::{Error, ErrorCode, Result};
 pub use mode::Mode;

@@ -23,14 +23,7 @@ pub enum Moment {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TimeOfDay {
     second: u32,
-    zone: String,
-}
-
-/// A part of every day. It may reach across midnight.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Window {
-    opens: TimeOfDay,
-    closes: TimeOfDay,
+    pub(crate) zone: String,
 }
 
 impl Moment {
@@ -62,14 +55,14 @@ impl Moment {
 }
 
 impl TimeOfDay {
-    fn parse(clock: &str, zone: &str) -> Option<Self> {
+    pub(crate) fn parse(clock: &str, zone: &str) -> Option<Self> {
         let padding = if clock.find(':') == Some(1) { "0" } else { "" };
         let time: Time = format!("{padding}{clock}").parse().ok()?;
         let second = u32::try_from(time.duration_since(Time::midnight()).as_secs()).ok()?;
         Some(Self { second, zone: zone.to_owned() })
     }
 
-    fn clock(&self) -> Time {
+    pub(crate) fn clock(&self) -> Time {
         Time::midnight().wrapping_add(jiff::SignedDuration::from_secs(self.second.into()))
     }
 
@@ -83,30 +76,6 @@ impl TimeOfDay {
             times.map(|time| millis(time.timestamp())).find(|time| *time > now)
         };
         next().unwrap_or(now)
-    }
-}
-
-impl Window {
-    pub fn parse(name: &str, text: &str) -> Result<Self> {
-        let refuse = |problem: &str| {
-            Error::invalid(format!(
-                "{name} {} {problem}. Write it as 22:00-06:00 Europe/Berlin.",
-                quoted(text)
-            ))
-        };
-        let not_one = || refuse("is not two different times of day");
-        let (opens, rest) = text.split_once('-').ok_or_else(not_one)?;
-        let (closes, zone_name) = split_zone(rest).ok_or_else(not_one)?;
-        zone(zone_name).map_err(refuse)?;
-        match [opens.trim(), closes].map(|clock| TimeOfDay::parse(clock, zone_name)) {
-            [Some(opens), Some(closes)] if opens != closes => Ok(Self { opens, closes }),
-            _ => Err(not_one()),
-        }
-    }
-
-    /// When the window closes, if it is open `now`.
-    pub fn open_until(&self, now: Millis) -> Option<Millis> {
-        Some(self.closes.next_after(now)).filter(|closes| *closes < self.opens.next_after(now))
     }
 }
 
@@ -126,7 +95,7 @@ pub fn format_time(time: Millis) -> String {
 }
 
 /// The clock's digits end where the zone begins.
-fn split_zone(text: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_zone(text: &str) -> Option<(&str, &str)> {
     let text = text.trim();
     let colon = text.find(':')?;
     let is_clock = |c: char| c.is_ascii_digit() || c == ':' || c == '.';
@@ -136,7 +105,7 @@ fn split_zone(text: &str) -> Option<(&str, &str)> {
     Some((&text[..end], zone.unwrap_or("")))
 }
 
-fn zone(name: &str) -> std::result::Result<TimeZone, &'static str> {
+pub(crate) fn zone(name: &str) -> std::result::Result<TimeZone, &'static str> {
     let unknown = "has an unknown time zone";
     match name {
         "" => Err("has no time zone"),
@@ -151,10 +120,10 @@ fn zone(name: &str) -> std::result::Result<TimeZone, &'static str> {
     }
 }
 
-fn timestamp(time: Millis) -> Timestamp {
+pub(crate) fn timestamp(time: Millis) -> Timestamp {
     Timestamp::from_millisecond(i64::try_from(time).unwrap_or(i64::MAX)).unwrap_or(Timestamp::MAX)
 }
 
-fn millis(time: Timestamp) -> Millis {
+pub(crate) fn millis(time: Timestamp) -> Millis {
     u64::try_from(time.as_millisecond()).unwrap_or(0)
 }

@@ -61,6 +61,15 @@ pub fn format_size(bytes: u64) -> String {
     }
 }
 
+/// From `20%` or `0.2`. `None` unless it is above 0 and at most 1.
+pub fn parse_share(text: &str) -> Option<f64> {
+    let share = match text.trim().strip_suffix('%') {
+        Some(percent) => percent.trim().parse::<f64>().map(|percent| percent / 100.0),
+        None => text.trim().parse(),
+    };
+    share.ok().filter(|share| *share > 0.0 && *share <= 1.0)
+}
+
 /// A size that [`parse_size`] reads back exactly, such as `1536mb`.
 pub fn format_exact_size(bytes: u64) -> String {
     in_largest_unit(bytes, &SIZE_UNITS)

@@ -4,16 +4,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Subcommand};
-use dredge_control::api::Arguments;
+use dredge_control::api::{Arguments, Command};
 use dredge_core::units::parse_duration;
 use dredge_core::{Error, Result};
 
-use super::option_flags::OptionFlags;
+use super::option_flags::{CompactFlags, InspectFlags, ScheduleFlags};
 
 const EXAMPLES: &str = "\
 Examples:
   export DREDGE_BOOTSTRAP_SERVER=localhost:9123
-  dredge cluster servers
+  dredge cluster status
   dredge cluster inspect --all
   dredge cluster compact --table shop.orders --rate 50mb
 
@@ -24,6 +24,11 @@ Examples:
   dredge cluster compact --table shop.orders --erase
   dredge cluster compact --all --mode migrate --stop-at '06:00 Europe/Berlin' --detach
   dredge cluster compact --continue ID --stop-at '06:00 Europe/Berlin'";
+
+const SCHEDULE_EXAMPLES: &str = "\
+Examples:
+  dredge cluster schedule add nightly --all --every 1d --window '22:00-06:00 UTC' --min-gain 20%
+  dredge cluster schedule add migration --all --mode migrate --window '22:00-06:00 UTC'";
 
 const SET_EXAMPLES: &str = "\
 Examples:
@@ -52,6 +57,8 @@ pub struct Cluster {
 
 #[derive(Subcommand)]
 pub enum ClusterCommand {
+    /// Show the servers, the active operation, the schedules and the recent failures
+    Status,
     /// Show whether Dredge is ready on every server; exits 1 if not
     Servers,
     /// Rank tables by what a compaction would gain, and change nothing
@@ -60,11 +67,14 @@ pub enum ClusterCommand {
         #[command(flatten)]
         selection: Selection,
         #[command(flatten)]
-        flags: OptionFlags<true>,
+        flags: InspectFlags,
     },
     /// Start an operation, and wait for its end
     #[command(after_help = COMPACT_EXAMPLES)]
     Compact(Box<Compact>),
+    /// Have the cluster start operations by itself
+    #[command(subcommand)]
+    Schedule(ScheduleCommand),
     /// List the operations that the cluster keeps, newest first
     List,
     /// Show an operation
@@ -106,6 +116,29 @@ pub enum ClusterCommand {
     },
 }
 
+#[derive(Subcommand)]
+pub enum ScheduleCommand {
+    /// Add a schedule. Adding the same one again changes nothing
+    #[command(after_help = SCHEDULE_EXAMPLES)]
+    Add(Box<NewSchedule>),
+    /// List the schedules
+    List,
+    /// Remove a schedule, and cancel its operation
+    Drop { name: String },
+}
+
+#[derive(Args)]
+pub struct NewSchedule {
+    name: String,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    flags: ScheduleFlags,
+    /// Options as in SQL, such as 'every=1d,min-gain=20%'
+    #[arg(long)]
+    options: Option<String>,
+}
+
 #[derive(Args)]
 pub struct Selection {
     /// Every primary-key table in the cluster
@@ -114,10 +147,13 @@ pub struct Selection {
     /// Every primary-key table in a database
     #[arg(long)]
     database: Option<String>,
-    /// One table, as DATABASE.TABLE
+    /// Tables, as DATABASE.TABLE, where * stands for any text. Repeatable
     #[arg(long)]
-    table: Option<String>,
-    /// Some of the table's partitions, such as dt=2026-01-01
+    table: Vec<String>,
+    /// Tables to leave out, in the same form. Repeatable
+    #[arg(long, value_name = "TABLE")]
+    exclude: Vec<String>,
+    /// Conditions on partitions, such as dt=2026-01-01 or 'dt older than 7 days, region = eu'
     #[arg(long)]
     partition: Option<String>,
     /// optimize, reclaim or migrate [compact's default: reclaim; inspect's: as advised]
@@ -130,7 +166,7 @@ pub struct Compact {
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
-    flags: OptionFlags<false>,
+    flags: CompactFlags,
     /// Options as in SQL, such as 'rate=50mb,timeout=4h'
     #[arg(long)]
     options: Option<String>,
@@ -148,18 +184,23 @@ pub struct Compact {
 impl Selection {
     /// `options` are `name=value` pairs.
     pub fn arguments(&self, options: &[String]) -> Arguments {
+        let excluded = self.exclude.iter().flat_map(|list| list.split(','));
+        let excluded = excluded.map(|table| format!("!{}", table.trim().trim_start_matches('!')));
+        let tables: Vec<String> = self.table.iter().cloned().chain(excluded).collect();
+        // In SQL, '*' alone means that no table is given.
+        let is_all = self.all || self.database.is_none() && self.table == ["*"];
         Arguments {
             token: String::new(),
             mode: self.mode.clone(),
-            database: if self.all { Some("*".to_owned()) } else { self.database.clone() },
-            table: self.table.clone(),
+            database: if is_all { Some("*".to_owned()) } else { self.database.clone() },
+            table: (!tables.is_empty()).then(|| tables.join(",")),
             partition: self.partition.clone(),
             options: Some(options.join(",")),
         }
     }
 
     fn is_empty(&self) -> bool {
-        !self.all && self.database.is_none() && self.table.is_none()
+        !self.all && self.database.is_none() && self.table.is_empty()
     }
 
     /// The server's own refusal speaks of SQL's arguments.
@@ -182,6 +223,16 @@ impl Compact {
             self.selection.require_scope()?;
         }
         Ok(arguments)
+    }
+}
+
+impl NewSchedule {
+    pub fn command(self) -> Result<Command> {
+        self.selection.require_scope()?;
+        let options = [Vec::from_iter(self.options), self.flags.pairs()?].concat();
+        let Arguments { mode, database, table, partition, options, .. } =
+            self.selection.arguments(&options);
+        Ok(Command::Schedule { name: Some(self.name), mode, database, table, partition, options })
     }
 }
 

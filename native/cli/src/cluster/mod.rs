@@ -8,6 +8,7 @@ mod pages;
 mod report;
 #[rustfmt::skip]
 mod rows;
+mod schedules;
 mod session;
 mod views;
 mod watch;
@@ -18,7 +19,7 @@ use serde_json::json;
 
 use crate::exit::Exit;
 use crate::terminal::Terminal;
-use arguments::{ClusterCommand, Compact, wait_limit};
+use arguments::{ClusterCommand, Compact, ScheduleCommand, wait_limit};
 use connection::ClusterClient;
 use rows::ServerInfoRow;
 use session::Session;
@@ -32,6 +33,10 @@ pub fn run(cluster: Cluster, terminal: &Terminal) -> Result<Exit> {
     )?)?;
     let session = Session { connection, terminal };
     match cluster.action {
+        ClusterCommand::Status => {
+            session.show(&session.connection.call(&Command::Overview)?, schedules::overview)
+        }
+        ClusterCommand::Schedule(command) => session.schedule(command),
         ClusterCommand::Servers => session.servers(),
         ClusterCommand::Inspect { selection, flags } => {
             selection.require_scope()?;
@@ -63,6 +68,17 @@ pub fn run(cluster: Cluster, terminal: &Terminal) -> Result<Exit> {
 impl Session<'_> {
     fn operation(&self, command: &Command) -> Result<Exit> {
         self.show(&self.connection.call(command)?, views::operation)
+    }
+
+    fn schedule(&self, command: ScheduleCommand) -> Result<Exit> {
+        let (command, view): (_, fn(&_) -> _) = match command {
+            ScheduleCommand::Add(new) => (new.command()?, schedules::one),
+            ScheduleCommand::List => (Command::Schedules, schedules::list),
+            ScheduleCommand::Drop { name } => {
+                (Command::DropSchedule { name: Some(name) }, schedules::dropped)
+            }
+        };
+        self.show(&self.connection.call(&command)?, view)
     }
 
     fn servers(&self) -> Result<Exit> {

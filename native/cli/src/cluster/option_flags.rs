@@ -1,24 +1,28 @@
 //! A flag for each of an operation's options.
 
 use clap::{Arg, ArgAction, ArgMatches, Args, Command, FromArgMatches};
-use dredge_control::api::{OPTIONS, OptionKind, OptionSpec, format_option};
+use dredge_control::api::{Call, OPTIONS, OptionKind, OptionSpec, format_option};
 use dredge_core::{Error, Result, quoted};
 
-/// The flags that were given. `inspect` has only those that change what it shows.
-pub struct OptionFlags<const IS_INSPECT: bool>(Vec<(&'static OptionSpec, String)>);
+pub type InspectFlags = OptionFlags<{ Call::Inspect as u8 }>;
+pub type CompactFlags = OptionFlags<{ Call::Compact as u8 }>;
+pub type ScheduleFlags = OptionFlags<{ Call::Schedule as u8 }>;
 
-impl<const IS_INSPECT: bool> OptionFlags<IS_INSPECT> {
+/// The flags that were given. Each call has only those that have an effect in it.
+pub struct OptionFlags<const CALL: u8>(Vec<(&'static OptionSpec, String)>);
+
+impl<const CALL: u8> OptionFlags<CALL> {
     /// Each as `name=value`.
     pub fn pairs(&self) -> Result<Vec<String>> {
         self.0.iter().map(|(spec, value)| pair(spec, value)).collect()
     }
 
     fn specs() -> impl Iterator<Item = &'static OptionSpec> {
-        OPTIONS.iter().filter(|spec| spec.is_for_inspect || !IS_INSPECT)
+        OPTIONS.iter().filter(|spec| spec.calls.iter().any(|call| *call as u8 == CALL))
     }
 }
 
-impl<const IS_INSPECT: bool> Args for OptionFlags<IS_INSPECT> {
+impl<const CALL: u8> Args for OptionFlags<CALL> {
     fn augment_args(command: Command) -> Command {
         command.args(Self::specs().map(flag))
     }
@@ -28,7 +32,7 @@ impl<const IS_INSPECT: bool> Args for OptionFlags<IS_INSPECT> {
     }
 }
 
-impl<const IS_INSPECT: bool> FromArgMatches for OptionFlags<IS_INSPECT> {
+impl<const CALL: u8> FromArgMatches for OptionFlags<CALL> {
     fn from_arg_matches(matches: &ArgMatches) -> clap::error::Result<Self> {
         let value = |spec: &OptionSpec| match spec.kind {
             OptionKind::Flag => matches.get_flag(spec.name).then(|| "true".to_owned()),
@@ -51,6 +55,8 @@ fn flag(spec: &OptionSpec) -> Arg {
         OptionKind::Time => "TIME",
         OptionKind::Id => "ID",
         OptionKind::Name => "NAME",
+        OptionKind::Numbers => "IDS",
+        OptionKind::Other(name) => name,
     };
     let default = spec.default.map(|value| format!(" [default: {value}]")).unwrap_or_default();
     // The server says why a negative number is wrong.
@@ -59,7 +65,7 @@ fn flag(spec: &OptionSpec) -> Arg {
 }
 
 fn pair(spec: &OptionSpec, value: &str) -> Result<String> {
-    if spec.kind != OptionKind::Name && value.contains([',', ';']) {
+    if !matches!(spec.kind, OptionKind::Name | OptionKind::Numbers) && value.contains([',', ';']) {
         let advice =
             if is_number(spec) { "Write decimal numbers with a point." } else { "Give one value." };
         return Err(Error::invalid(format!(

@@ -52,6 +52,9 @@ impl<'a> CompactionInfoRow<'a> {
     pub fn automatic(self) -> bool { self.0["automatic"] == true }
     pub fn without_snapshot(self) -> Option<u64> { self.0["without_snapshot"].as_u64() }
     pub fn erasure(self) -> bool { self.0["erasure"] == true }
+    pub fn left_out(self) -> Option<u64> { self.0["left_out"].as_u64() }
+    pub fn left_out_reasons(self) -> Option<&'a str> { self.0["left_out_reasons"].as_str() }
+    pub fn schedule_name(self) -> Option<&'a str> { self.0["schedule_name"].as_str() }
 }
 
 #[derive(Clone, Copy)]
@@ -137,4 +140,56 @@ impl<'a> TableInspectionRow<'a> {
     pub fn expired_share(self) -> Option<f64> { self.0["expired_share"].as_f64() }
     pub fn unused_folders(self) -> Option<u64> { self.0["unused_folders"].as_u64() }
     pub fn unused_folder_bytes(self) -> Option<u64> { self.0["unused_folder_bytes"].as_u64() }
+    pub fn partition_name(self) -> Option<&'a str> { self.0["partition_name"].as_str() }
+    pub fn bucket(self) -> Option<u64> { self.0["bucket"].as_u64() }
+    pub fn server_id(self) -> Option<u64> { self.0["server_id"].as_u64() }
+    pub fn last_write_time(self) -> Option<u64> { self.0["last_write_time"].as_u64() }
+    pub fn worthwhile_buckets(self) -> Option<u64> { self.0["worthwhile_buckets"].as_u64() }
+    pub fn worthwhile_bytes_freed(self) -> Option<u64> {
+        self.0["worthwhile_bytes_freed"].as_u64()
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct ScheduleInfoRow<'a>(pub &'a Value);
+
+impl<'a> ScheduleInfoRow<'a> {
+    pub fn name(self) -> Option<&'a str> { self.0["name"].as_str() }
+    pub fn schedule_status(self) -> Option<&'a str> { self.0["schedule_status"].as_str() }
+    pub fn compaction_type(self) -> Option<&'a str> { self.0["compaction_type"].as_str() }
+    pub fn database_name(self) -> Option<&'a str> { self.0["database_name"].as_str() }
+    pub fn table_name(self) -> Option<&'a str> { self.0["table_name"].as_str() }
+    pub fn partition_name(self) -> Option<&'a str> { self.0["partition_name"].as_str() }
+    pub fn options(self) -> Option<&'a str> { self.0["options"].as_str() }
+    pub fn creator(self) -> Option<&'a str> { self.0["creator"].as_str() }
+    pub fn create_time(self) -> Option<u64> { self.0["create_time"].as_u64() }
+    pub fn waiting_reason(self) -> Option<&'a str> { self.0["waiting_reason"].as_str() }
+    pub fn next_start_time(self) -> Option<u64> { self.0["next_start_time"].as_u64() }
+    pub fn rounds(self) -> Option<u64> { self.0["rounds"].as_u64() }
+    pub fn operation_id(self) -> Option<&'a str> { self.0["operation_id"].as_str() }
+    pub fn last_result(self) -> Option<&'a str> { self.0["last_result"].as_str() }
+    pub fn last_result_time(self) -> Option<u64> { self.0["last_result_time"].as_u64() }
+    pub fn last_success_time(self) -> Option<u64> { self.0["last_success_time"].as_u64() }
+    pub fn bytes_freed(self) -> Option<u64> { self.0["bytes_freed"].as_u64() }
+    pub fn remaining_buckets(self) -> Option<u64> { self.0["remaining_buckets"].as_u64() }
+    pub fn set_aside_buckets(self) -> Option<u64> { self.0["set_aside_buckets"].as_u64() }
+    pub fn set_aside(self) -> Vec<&'a str> {
+        self.0["set_aside"].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+    }
+    pub fn failing(self) -> bool { self.0["failing"] == true }
+}
+
+#[derive(Clone, Copy)]
+pub struct OverviewRow<'a>(pub &'a Value);
+
+impl<'a> OverviewRow<'a> {
+    pub fn kind(self) -> Option<&'a str> { self.0["kind"].as_str() }
+    pub fn name(self) -> Option<&'a str> { self.0["name"].as_str() }
+    pub fn status(self) -> Option<&'a str> { self.0["status"].as_str() }
+    pub fn detail(self) -> Option<&'a str> { self.0["detail"].as_str() }
+    pub fn last_result(self) -> Option<&'a str> { self.0["last_result"].as_str() }
+    pub fn last_result_time(self) -> Option<u64> { self.0["last_result_time"].as_u64() }
+    pub fn bytes_freed(self) -> Option<u64> { self.0["bytes_freed"].as_u64() }
+    pub fn next_start_time(self) -> Option<u64> { self.0["next_start_time"].as_u64() }
+    pub fn estimated_end_time(self) -> Option<u64> { self.0["estimated_end_time"].as_u64() }
 }

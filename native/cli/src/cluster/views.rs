@@ -51,7 +51,14 @@ pub fn tables(reply: &Value) -> String {
     ]);
     let mut notes = Vec::new();
     for row in items(reply, "tables").map(TableInspectionRow) {
-        let name = scope(row.database_name(), row.table_name(), None);
+        let name = row_name(row);
+        if let (None, Some(count @ 1..)) = (row.advice(), row.worthwhile_buckets()) {
+            let freed = size(row.worthwhile_bytes_freed());
+            notes.push(format!(
+                "{name}: a RECLAIM pays in {count} of its buckets, and frees {freed} there. Choose \
+                 them with --min-gain 20%."
+            ));
+        }
         if let Some(unseen @ 1..) = row.unseen_buckets() {
             let all = cell(row.buckets());
             notes.push(format!("{name}: {unseen} of {all} buckets were not seen."));
@@ -79,7 +86,18 @@ pub fn tables(reply: &Value) -> String {
             size(row.estimated_peak_disk()),
         ]);
     }
+    notes.extend(reply["left_out_reasons"].as_str().map(|it| format!("Buckets left out: {it}.")));
     with_notes(&table, &notes)
+}
+
+fn row_name(row: TableInspectionRow) -> String {
+    let server = row.server_id().map_or("no server".to_owned(), |id| format!("server {id}"));
+    let table = scope(row.database_name(), row.table_name(), row.partition_name());
+    match row.bucket() {
+        Some(bucket) => format!("{table} bucket {bucket} on {server}"),
+        None if row.database_name() == Some("*") => server,
+        None => table,
+    }
 }
 
 pub fn operations(reply: &Value) -> String {
@@ -133,6 +151,9 @@ pub fn operation(reply: &Value) -> String {
 
     add("status", status(operation));
     add("buckets", bucket_counts(operation));
+    if let Some(reasons) = operation.left_out_reasons() {
+        add("left out", reasons.to_owned());
+    }
     if operation.end_time().is_none() {
         add("progress", pace(operation));
     }
@@ -159,7 +180,9 @@ pub fn operation(reply: &Value) -> String {
     if let Some(failure) = operation.first_error() {
         add("error", error(failure));
     }
-    if operation.end_time().is_some() && operation.succeeded() < operation.total() {
+    // A schedule goes on by itself.
+    let is_unfinished = operation.end_time().is_some() && operation.succeeded() < operation.total();
+    if is_unfinished && operation.schedule_name().is_none() {
         add("go on", how_to_go_on(operation));
     }
     running(operation).for_each(|line| add("running", line));
@@ -249,17 +272,23 @@ fn scope_of_bucket(bucket: BucketInfoRow) -> String {
     scope(bucket.database_name(), bucket.table_name(), bucket.partition_name())
 }
 
-fn scope(database: Option<&str>, table: Option<&str>, partition: Option<&str>) -> String {
-    match (database.unwrap_or(""), table, partition) {
-        ("*", ..) => "the cluster".to_owned(),
-        (database, None, _) => database.to_owned(),
-        (database, Some(table), None) => format!("{database}.{table}"),
-        (database, Some(table), Some(partition)) => format!("{database}.{table}/{partition}"),
-    }
+pub fn scope(database: Option<&str>, table: Option<&str>, partition: Option<&str>) -> String {
+    let tables = match (database.unwrap_or(""), table) {
+        ("*", None) => "the cluster".to_owned(),
+        (database, None) => database.to_owned(),
+        // A list has its databases in it.
+        (_, Some(list)) if list.contains('.') => list.to_owned(),
+        (database, Some(table)) => format!("{database}.{table}"),
+    };
+    tables + &partition.map(|partition| format!("/{partition}")).unwrap_or_default()
 }
 
 fn submitter(operation: CompactionInfoRow) -> String {
-    if operation.automatic() { "(automatic)".to_owned() } else { cell(operation.submitter()) }
+    match operation.schedule_name() {
+        Some(name) => format!("schedule {name} (automatic)"),
+        None if operation.automatic() => "(automatic)".to_owned(),
+        None => cell(operation.submitter()),
+    }
 }
 
 fn error(error: &Object) -> String {

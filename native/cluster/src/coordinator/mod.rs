@@ -1,17 +1,18 @@
 //! Carries out what the coordinator's rules decide.
 
-mod auto;
 mod operation_cleaner;
 mod periodic;
+mod scheduler;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use dredge_control::api::{CompactionInfo, OperationId};
-use dredge_control::records::{Incarnation, ZkState};
+use dredge_control::records::{Definition, Incarnation, ZkState};
 use dredge_control::rules::coordinator::{Coordinator, CoordinatorAction, Observation};
 use dredge_control::rules::metrics;
+use dredge_control::rules::schedule::next_task;
 use dredge_control::settings::ServerSettings;
 use dredge_core::time::Millis;
 use dredge_core::units::millis;
@@ -27,17 +28,12 @@ use crate::metrics::SharedMetrics;
 use crate::snapshot_cleaner::SnapshotCleaner;
 use crate::storage::Storage;
 use crate::zookeeper::{Interest, ZkCache, ZooKeeper};
-use auto::Auto;
 use periodic::PeriodicTask;
+use scheduler::Scheduler;
 
 const RETRY_DELAY: Duration = Duration::from_millis(500);
 /// While an operation is active, the rules' retries and deadlines are checked this often.
 const TICK: Duration = Duration::from_millis(200);
-
-/// The background service reads whether a run is due at least this often.
-const AUTO_POLL_MS: u64 = 30_000;
-/// A failed run may have inspected the whole cluster.
-const AUTO_RETRY_MS: u64 = 600_000;
 
 const MIN_CLEANUP_RETRY_MS: u64 = 1000;
 /// A dropped table can fail a million buckets.
@@ -61,10 +57,10 @@ pub struct CoordinatorDriver {
     snapshot_cleanup: PeriodicTask,
     snapshot_cleaner: SnapshotCleaner,
     peers: Peers,
-    /// Each gives whether all servers were ready.
-    auto: JoinSet<Result<bool>>,
-    auto_due: Millis,
-    are_servers_ready: bool,
+    built_in: Option<Definition>,
+    /// One at a time.
+    schedule_task: JoinSet<Result<()>>,
+    schedules_polled_at: Millis,
     metrics: SharedMetrics,
     posted_at: Millis,
 }
@@ -76,17 +72,18 @@ impl CoordinatorDriver {
         snapshots: SnapshotSettings,
         snapshot_cleaner: SnapshotCleaner,
         context: &ServerContext,
-    ) -> Self {
+    ) -> Result<Self> {
         let ServerContext { storage, peers, metrics, .. } = context.clone();
-        metrics.post(false, metrics::of_operation(&ZkState::default(), 0, now()));
+        metrics.post(false, metrics::of_coordinator(&ZkState::default(), 0, now()));
         let cleanup_ms = settings.cleanup_interval_ms;
         // Often enough to be there before each of Fluss's periodic snapshots.
         let retry_ms = match snapshots.interval_ms {
             0 => cleanup_ms,
             interval_ms => (interval_ms / 2).max(MIN_CLEANUP_RETRY_MS),
         };
-        Self {
+        Ok(Self {
             rules: Coordinator::new(incarnation, snapshots.retained),
+            built_in: settings.auto.definition()?,
             settings,
             storage,
             active: None,
@@ -99,12 +96,11 @@ impl CoordinatorDriver {
             snapshot_cleanup: PeriodicTask::new("The clean-up of snapshots", cleanup_ms, retry_ms),
             snapshot_cleaner,
             peers,
-            auto: JoinSet::new(),
-            auto_due: 0,
-            are_servers_ready: true,
+            schedule_task: JoinSet::new(),
+            schedules_polled_at: 0,
             metrics,
             posted_at: 0,
-        }
+        })
     }
 
     pub async fn run(mut self, mut zookeeper: ZooKeeper, is_standby: Arc<AtomicBool>) {
@@ -134,10 +130,10 @@ impl CoordinatorDriver {
     /// Fluss's leader runs the operations, so that its settings are the ones that count.
     async fn stand_by(&mut self, cache: &mut ZkCache, is_standby: &AtomicBool) -> Result<()> {
         self.active = None;
-        self.auto.abort_all();
-        self.auto.detach_all();
+        self.schedule_task.abort_all();
+        self.schedule_task.detach_all();
         self.metrics
-            .post(true, metrics::of_operation(&ZkState::default(), self.failed_buckets, now()));
+            .post(true, metrics::of_coordinator(&ZkState::default(), self.failed_buckets, now()));
         info!("Dredge is ready, and stands by until this coordinator leads Fluss.");
         while is_standby.load(Ordering::SeqCst) {
             cache.refresh().await?;
@@ -157,7 +153,7 @@ impl CoordinatorDriver {
             cache.refresh().await?;
             self.note_end(cache);
             self.clean_up_if_due(cache);
-            self.poll_auto(cache);
+            self.poll_schedules(cache);
             if now().abs_diff(self.posted_at) >= millis(TICK) {
                 self.post(cache);
             }
@@ -167,7 +163,8 @@ impl CoordinatorDriver {
                 }
                 continue;
             }
-            let pause = if self.active.is_some() { TICK } else { Duration::from_secs(1) };
+            let is_busy = self.active.is_some() || !self.schedule_task.is_empty();
+            let pause = if is_busy { TICK } else { Duration::from_secs(1) };
             if let Ok(outcome) = tokio::time::timeout(pause, cache.changed()).await {
                 outcome?;
             }
@@ -237,43 +234,31 @@ impl CoordinatorDriver {
     fn post(&mut self, cache: &ZkCache) {
         self.posted_at = now();
         self.metrics.check(cache.zk());
-        let metrics = metrics::of_operation(cache.zk(), self.failed_buckets, self.posted_at);
+        let metrics = metrics::of_coordinator(cache.zk(), self.failed_buckets, self.posted_at);
         self.metrics.post(true, metrics);
     }
 
-    fn poll_auto(&mut self, cache: &ZkCache) {
-        let Some(interval_ms) = self.settings.auto.interval_ms else { return };
-        if let Some(joined) = self.auto.try_join_next() {
-            let mut pause_ms = (interval_ms / 2).min(AUTO_POLL_MS);
-            match joined.unwrap_or_else(|panic| Err(Error::internal(panic.to_string()))) {
-                Ok(false) if self.are_servers_ready => {
-                    info!(
-                        "The background service is idle until Dredge is ready on every \
-                         TabletServer."
-                    );
-                    self.are_servers_ready = false;
-                }
-                Ok(are_ready) => self.are_servers_ready = are_ready,
-                Err(error) => {
-                    warn!("The background service will try again. {error}");
-                    pause_ms = interval_ms.min(AUTO_RETRY_MS);
-                }
-            }
-            self.auto_due = now() + pause_ms;
+    fn poll_schedules(&mut self, cache: &ZkCache) {
+        // A task that changes nothing must not make a busy loop.
+        if now().abs_diff(self.schedules_polled_at) < millis(TICK) {
+            return;
         }
-        if self.auto.is_empty()
-            && self.active.is_none()
-            && now() >= self.auto_due
-            && let Some(fence) = self.rules.fence(cache.zk())
+        self.schedules_polled_at = now();
+        if let Some(joined) = self.schedule_task.try_join_next()
+            && let Err(error) = joined.unwrap_or_else(|it| Err(Error::internal(it.to_string())))
         {
-            let auto = Auto {
-                settings: self.settings.auto.clone(),
+            warn!("The schedules will try again. {error}");
+        }
+        if self.schedule_task.is_empty()
+            && let Some(fence) = self.rules.fence(cache.zk())
+            && let Some(task) = next_task(cache.zk(), self.built_in.as_ref(), fence, now())
+        {
+            let scheduler = Scheduler {
                 zookeeper: cache.connection().clone(),
                 storage: self.storage.clone(),
                 peers: self.peers.clone(),
-                fence,
             };
-            self.auto.spawn(async move { auto.run_if_due().await });
+            self.schedule_task.spawn(async move { scheduler.perform(task).await });
         }
     }
 

@@ -22,7 +22,10 @@ pub async fn sweep(
     let requests = entries(zookeeper, Node::REQUESTS).await?;
     let operations = entries(zookeeper, Node::OPERATIONS).await?;
     let mut zk = ZkState::default();
-    zookeeper.read_into(&mut zk, &[Node::Active]).await?;
+    let mut nodes = zookeeper.nodes_in(Node::SCHEDULES).await?;
+    nodes.push(Node::Active);
+    zookeeper.read_into(&mut zk, &nodes).await?;
+    let needed: BTreeSet<_> = zk.readable_schedules().flat_map(|(_, it, _)| it.needs()).collect();
     if let Some(Stored { value: Err(error), .. }) = &zk.active_node {
         return Err(error.clone());
     }
@@ -40,7 +43,8 @@ pub async fn sweep(
         }
     }
     let active = zk.active().map(|(active, _)| &active.id);
-    let expired = retention.expired(known, active, now());
+    let mut expired = retention.expired(known, active, now());
+    expired.retain(|id| !needed.contains(id));
     let kept: BTreeSet<_> = versions.keys().filter(|id| !expired.contains(id)).cloned().collect();
 
     let requests = requests.into_iter().filter_map(|(node, entry)| {
@@ -58,6 +62,9 @@ pub async fn sweep(
     }
 
     for id in storage.operations().await?.into_iter().filter(|id| !kept.contains(id)) {
+        if needed.contains(&id) {
+            continue;
+        }
         if removed.contains(&id)
             || (is_abandoned(&id, now())
                 && zookeeper.entry(&Node::Operation(id.clone())).await?.is_none())

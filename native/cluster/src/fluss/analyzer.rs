@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use dredge_control::api::{BucketAnalysis, Command, ServerId};
 use dredge_control::records::{Plan, Target};
 use dredge_control::rules::coordinator::Location;
+use dredge_control::rules::selection::Sighting;
 use dredge_core::units::millis;
 use dredge_core::{Error, Result};
 
@@ -18,7 +19,7 @@ const BUCKETS_PER_REQUEST: usize = 256;
 const REQUEST_WORK: Duration = Duration::from_secs(3);
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(8);
 
-type Take<'a> = dyn FnMut(Target, Result<BucketAnalysis>) + Send + 'a;
+type Take<'a> = dyn FnMut(Sighting) + Send + 'a;
 
 /// Gives `take` every bucket of the plan once, with an error for those that were not seen.
 pub async fn analyze(
@@ -44,7 +45,8 @@ pub async fn analyze(
             leader.give_up(&out_of_time(), take);
         }
     }
-    targets.for_each(|target| take(target, Err(out_of_time())));
+    targets
+        .for_each(|target| take(Sighting { target, leader: None, analysis: Err(out_of_time()) }));
     Ok(())
 }
 
@@ -70,9 +72,13 @@ impl Analyzer<'_> {
             Location::Dropped => return,
         };
         match leader {
-            Some(LeaderQueue { failure: Some(error), .. }) => take(target, Err(error.clone())),
+            Some(LeaderQueue { failure: Some(error), peer, .. }) => {
+                take(Sighting { target, leader: peer.id, analysis: Err(error.clone()) });
+            }
             Some(leader) => leader.queue.push_back(target),
-            None => take(target, Err(unseen("It has no leader."))),
+            None => {
+                take(Sighting { target, leader: None, analysis: Err(unseen("It has no leader.")) })
+            }
         }
     }
 
@@ -112,11 +118,13 @@ impl LeaderQueue {
 
     fn pass_on(&mut self, analyses: Vec<Result<BucketAnalysis>>, take: &mut Take) {
         let seen = self.queue.drain(..analyses.len().min(self.queue.len()));
-        seen.zip(analyses).for_each(|(target, analysis)| take(target, analysis));
+        let leader = self.peer.id;
+        seen.zip(analyses)
+            .for_each(|(target, analysis)| take(Sighting { target, leader, analysis }));
     }
 
     fn give_up(&mut self, why: &Error, take: &mut Take) {
-        self.queue.drain(..).for_each(|target| take(target, Err(why.clone())));
+        self.pass_on(vec![Err(why.clone()); self.queue.len()], take);
     }
 }
 

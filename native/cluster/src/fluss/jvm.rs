@@ -4,14 +4,16 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use dredge_control::api::{BucketId, LogRetention, Scope, ServerId};
+use dredge_control::api::{BucketId, LogRetention, Resource, ServerId};
 use dredge_control::rules::guards::Guards;
 use dredge_control::rules::report::RemoteFile;
 use dredge_control::rules::snapshot::SnapshotState;
 use dredge_core::Result;
 use dredge_core::lsm::Key;
+use dredge_core::time::Millis;
 use dredge_engine::{ColumnFamily, Compactor};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub type Task = Box<dyn FnOnce(&dyn Fluss) + Send>;
 
@@ -109,6 +111,8 @@ pub struct OpenTablet {
 /// Once the bucket has another leader epoch, every call on it fails as `Interrupted`.
 pub trait Fluss: FileSystem + Rows {
     fn replicas(&self) -> &dyn Replicas;
+    /// Whether the caller who had this [`Caller::session`] has the right now.
+    fn allows(&self, session: &Value, right: Right, resource: &Resource) -> Result<bool>;
 
     /// Has Fluss reopen a bucket that it has closed as idle, which `open` would refuse.
     fn wake(&self, bucket: BucketId) -> Result<()>;
@@ -147,6 +151,8 @@ pub struct Tablet {
     pub log_offset: i64,
     pub log_end_offset: i64,
     pub leader_epoch: i32,
+    /// No earlier than its last write.
+    pub last_write: Millis,
     /// Fluss does not count the rows of every table.
     pub rows: Option<u64>,
     pub snapshot_bytes: u64,
@@ -197,7 +203,9 @@ pub struct LocalSnapshot {
 /// Whoever sent a request, as Fluss has authenticated them.
 pub trait Caller {
     fn principal(&self) -> &str;
-    fn may(&self, right: Right, scope: &Scope) -> Result<bool>;
+    fn may(&self, right: Right, resource: &Resource) -> Result<bool>;
+    /// Their principal, address and listener, for a later check of their rights.
+    fn session(&self) -> Result<Value>;
 }
 
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -29,16 +29,20 @@ impl Service<'_> {
         self.require(right, &operation.request.scope).map(|()| operation)
     }
 
+    pub(super) fn may(&self, right: Right, scope: &Scope) -> Result<bool> {
+        scope.resources().iter().try_fold(true, |may, it| Ok(may && self.caller.may(right, it)?))
+    }
+
     /// The refusal does not repeat the scope: it may be one that the caller cannot see.
     pub(super) fn require(&self, right: Right, scope: &Scope) -> Result<()> {
-        if self.caller.may(right, scope)? {
+        if self.may(right, scope)? {
             return Ok(());
         }
         Err(Error::new(
             ErrorCode::NotAuthorized,
             format!(
-                "Principal {} needs {right} on the operation's whole scope: its table, its \
-                 database or the cluster. Ask an administrator to grant it.",
+                "Principal {} needs {right} on the whole scope: its tables, its database or the \
+                 cluster. Ask an administrator to grant it.",
                 self.caller_name()
             ),
         ))

@@ -2,11 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use dredge_control::api::{Arguments, BucketId, Command, Response, Scope, ServerInfo};
+use dredge_control::api::{Arguments, BucketId, Command, Options, Response, Scope, ServerInfo};
+use dredge_control::records::Choice;
 use dredge_control::rules::inspection::ClusterInspection;
 use dredge_core::Result;
 
 use super::Service;
+use crate::clock::now;
 use crate::fluss::{Right, analyze};
 use crate::tablet::{analyze_buckets, request_snapshots};
 
@@ -14,14 +16,14 @@ const HELLO_TIMEOUT: Duration = Duration::from_secs(5);
 const FOLDERS_TIMEOUT: Duration = Duration::from_secs(3);
 
 impl Service<'_> {
-    pub(super) async fn servers(&self) -> Result<Response> {
+    pub(super) async fn servers(&self) -> Result<Vec<ServerInfo>> {
         let peers = self.context.peers.all(&self.zookeeper).await?;
         let requests = peers.iter().map(|peer| (peer.clone(), Command::Hello)).collect();
         let answers = self.context.peers.ask(requests, HELLO_TIMEOUT).await?;
         let servers = peers.into_iter().zip(answers).map(|(peer, answer)| {
             ServerInfo::new(peer.id, format!("{}:{}", peer.host, peer.port), answer)
         });
-        Ok(Response::Servers { servers: ServerInfo::with_coordinator(servers.collect()) })
+        Ok(ServerInfo::with_coordinator(servers.collect()))
     }
 
     pub(super) async fn inspect(
@@ -31,19 +33,29 @@ impl Service<'_> {
     ) -> Result<Response> {
         let (mut request, earlier) = self.understand(arguments, Right::Describe).await?;
         request.scope = self.canonicalize(&request, earlier.as_ref()).await?;
-        let plan = self.plan(&request, earlier.as_ref()).await?;
+        let Choice { plan, mut left_out } = self.choose(&request, earlier.as_ref()).await?;
         let peers = &self.context.peers;
         let command = Command::FindUnusedFolders;
         let answers = peers.ask_about_disks(&self.zookeeper, &command, FOLDERS_TIMEOUT).await?;
-        let unused: Option<Vec<Vec<_>>> = answers.into_values().map(|it| it.ok()).collect();
-        let mut inspection = ClusterInspection::new(unused.map(|folders| folders.concat()));
-        let budget = request.options.disk_budget;
-        analyze(&self.zookeeper, peers, &plan, budget, deadline, &mut |target, analysis| {
-            inspection.add(&target, analysis)
+        let unused = answers.into_iter().map(|(id, it)| Some((id, it.ok()?))).collect();
+        let Options { disk_budget, filter, grouping, .. } = &request.options;
+        let mut inspection = ClusterInspection::new(*grouping, unused);
+        analyze(&self.zookeeper, peers, &plan, *disk_budget, deadline, &mut |sighting| {
+            // An unseen bucket stays, so that its row can say why.
+            let reason = filter.judge(&sighting, request.mode, now());
+            if sighting.analysis.is_err() || left_out.passes(reason) {
+                inspection.add(sighting);
+            }
         })
         .await?;
         let mode = arguments.mode()?.or(earlier.map(|earlier| earlier.request.mode));
-        Ok(Response::Tables { tables: inspection.ranked(mode) })
+        // The estimates are then those that the buckets were chosen by.
+        let mode = mode.or(filter.min_gain.map(|_| request.mode));
+        Ok(Response::Tables {
+            tables: inspection.ranked(mode)?,
+            left_out: left_out.total(),
+            left_out_reasons: left_out.reasons(),
+        })
     }
 
     /// Buckets are named by id here, so only those who may describe all of them can ask.

@@ -1,20 +1,23 @@
 //! Answers clients. Every server does, coordinator or not.
 
 mod access;
+mod choosing;
 mod copies;
 mod evidence;
 mod inspecting;
 mod old_keys;
 mod reading;
 mod reporting;
+mod scheduling;
 mod steering;
 mod submitting;
 
 use std::time::{Duration, Instant};
 
-use dredge_control::api::{Command, Options, Response};
+use dredge_control::api::{Arguments, Command, Options, Response};
 use dredge_control::records::SlotId;
 use dredge_control::rules::admission::Steering;
+use dredge_control::rules::overview::overview;
 use dredge_core::{Error, Result};
 
 use crate::fluss::Right;
@@ -46,7 +49,7 @@ impl Service<'_> {
         // The client's last request may have gone to a server on another ZooKeeper node.
         self.zookeeper.sync().await?;
         let id = match command {
-            Command::Compact(arguments) => self.submit(&arguments).await?,
+            Command::Compact(arguments) => self.submit(&arguments, deadline).await?,
             Command::Get { id } => self.permitted(Right::Describe, id).await?.id,
             Command::Cancel { id, abandon: false } => self.steer(id, Steering::Cancel).await?,
             Command::Cancel { id, abandon: true } => self.steer(id, Steering::Abandon).await?,
@@ -56,7 +59,23 @@ impl Service<'_> {
                 let rate = Options::parse_change(options.as_deref().unwrap_or(""))?;
                 self.steer(id, Steering::Rate(rate)).await?
             }
-            Command::List => return self.list().await,
+            Command::List => return Ok(Response::Operations { operations: self.list().await? }),
+            Command::Schedule { name, mode, database, table, partition, options } => {
+                let token = String::new();
+                let arguments = Arguments { token, mode, database, table, partition, options };
+                return self.add_schedule(name.as_deref(), &arguments).await;
+            }
+            Command::DropSchedule { name } => return self.drop_schedule(name.as_deref()).await,
+            Command::Schedules => {
+                return Ok(Response::Schedules { schedules: self.schedules().await? });
+            }
+            Command::Overview => {
+                let (servers, operations, schedules) =
+                    tokio::try_join!(self.servers(), self.list(), self.schedules())?;
+                return Ok(Response::Overview {
+                    overview: overview(servers, &operations, schedules),
+                });
+            }
             Command::Buckets { id, offset } => {
                 return self.buckets(self.permitted(Right::Describe, id).await?, offset).await;
             }
@@ -65,7 +84,7 @@ impl Service<'_> {
                 return self.report(operation, offset, totals.unwrap_or_default()).await;
             }
             Command::Inspect(arguments) => return self.inspect(&arguments, deadline).await,
-            Command::Servers => return self.servers().await,
+            Command::Servers => return Ok(Response::Servers { servers: self.servers().await? }),
             Command::Hello => return Ok(Response::Greeting(self.context.greeting())),
             Command::Analyze { buckets, disk_budget, timeout_ms } => {
                 let timeout = Duration::from_millis(timeout_ms).min(REQUEST_TIMEOUT);

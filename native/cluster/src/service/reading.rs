@@ -20,13 +20,14 @@ impl Service<'_> {
         Ok(CompactionInfo::new(&operation, &zk, now()))
     }
 
-    pub(super) async fn list(&self) -> Result<Response> {
+    /// Those that the caller may describe, newest first.
+    pub(super) async fn list(&self) -> Result<Vec<CompactionInfo>> {
         let nodes = self.zookeeper.nodes_in(Node::OPERATIONS).await?;
         let reads = nodes.iter().map(|node| self.zookeeper.read::<Operation>(node));
         let mut operations = Vec::new();
         for stored in ZkConnection::all(reads).await?.into_iter().flatten() {
             match stored.value {
-                Ok(operation) if self.caller.may(Right::Describe, &operation.request.scope)? => {
+                Ok(operation) if self.may(Right::Describe, &operation.request.scope)? => {
                     match self.with_slots(operation).await {
                         Ok((operation, zk)) => {
                             operations.push(CompactionInfo::new(&operation, &zk, now()));
@@ -40,7 +41,7 @@ impl Service<'_> {
             }
         }
         operations.sort_by_key(|status| std::cmp::Reverse(status.create_time));
-        Ok(Response::Operations { operations })
+        Ok(operations)
     }
 
     pub(super) async fn buckets(&self, operation: Operation, offset: u32) -> Result<Response> {

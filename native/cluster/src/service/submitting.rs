@@ -2,8 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use dredge_control::api::{Arguments, OperationId, Request, RequestKey, Revision, Scope};
-use dredge_control::records::{IdempotencyRecord, LeaderNode, Node, Operation, Plan, Target};
+use dredge_control::api::{Arguments, Call, OperationId, Request, RequestKey, Revision};
+use dredge_control::records::{
+    Choice, IdempotencyRecord, LeaderNode, Node, Operation, Plan, Target,
+};
 use dredge_control::rules::admission::{Admission, Submission};
 use dredge_control::rules::coordinator::Location;
 use dredge_control::rules::servers::LiveServers;
@@ -17,10 +19,17 @@ use crate::fluss::{Catalog, Right};
 /// Fluss and Dredge each have a ZooKeeper session, and one comes up a moment before the other.
 const READINESS_TIMEOUT: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(200);
+/// For an automatic operation to stop. It leaves a request the time to choose its buckets.
+const PREEMPTION_TIMEOUT: Duration = Duration::from_secs(10);
 const LOOKUP_BATCH: usize = 1000;
 
 impl Service<'_> {
-    pub(super) async fn submit(&self, arguments: &Arguments) -> Result<OperationId> {
+    pub(super) async fn submit(
+        &self,
+        arguments: &Arguments,
+        deadline: Instant,
+    ) -> Result<OperationId> {
+        arguments.check_fit(Call::Compact)?;
         let key = arguments.key()?;
         let (request, earlier) = self.understand(arguments, Right::Alter).await?;
         // A repeated request gets its operation even if the table has been dropped since.
@@ -32,67 +41,16 @@ impl Service<'_> {
         let scope = self.canonicalize(&request, earlier.as_ref()).await?;
         let request = Request { scope, ..request };
         let submitter = self.caller.principal().to_owned();
-        self.start_or_find(
-            &Submission { key, request, submitter, is_automatic: false },
-            earlier.as_ref(),
-        )
-        .await
+        let submission = Submission { key, request, submitter, schedule: None };
+        self.start_or_find(&submission, earlier.as_ref(), deadline).await
     }
 
-    /// Also gives the operation that the request continues. It looks up no name, so that a refusal
-    /// says nothing about what exists.
-    pub(super) async fn understand(
-        &self,
-        arguments: &Arguments,
-        right: Right,
-    ) -> Result<(Request, Option<Operation>)> {
-        let earlier = match arguments.continues()? {
-            Some(id) => Some(self.permitted(right, Some(id.to_string())).await?),
-            None => None,
-        };
-        let request = arguments.request(earlier.as_ref().map(|earlier| &earlier.request))?;
-        self.require(right, &request.scope).map(|()| (request, earlier))
-    }
-
-    /// A continuation has its buckets by id, so its scope need not exist any more.
-    pub(super) async fn canonicalize(
-        &self,
-        request: &Request,
-        earlier: Option<&Operation>,
-    ) -> Result<Scope> {
-        match earlier {
-            Some(earlier) if earlier.request.scope == request.scope => Ok(request.scope.clone()),
-            _ => Catalog(&self.zookeeper).canonicalize(&request.scope).await,
-        }
-    }
-
-    pub(super) async fn plan(
-        &self,
-        request: &Request,
-        earlier: Option<&Operation>,
-    ) -> Result<Plan> {
-        let catalog = Catalog(&self.zookeeper);
-        let storage = &self.context.storage;
-        let Some(earlier) = earlier else { return catalog.plan(&request.scope).await };
-        request.check_continues(&earlier.request)?;
-        // It may have ended, with more results, since it was read.
-        let earlier = self.operation(&earlier.id).await?;
-        let is_erasure = request.options.erases;
-        if earlier.tally.succeeded == earlier.total && !is_erasure {
-            return Err(Error::invalid(format!(
-                "Nothing is left to continue: every bucket of operation {} has succeeded. Leave \
-                 out 'continue' to compact them again.",
-                earlier.id
-            )));
-        }
-        // A bucket whose result was never saved is compacted again.
-        let (results, _) = storage.saved_results(&earlier, |_| true).await?;
-        let plan = storage.read_plan(&earlier.id).await?;
-        if is_erasure {
-            return Ok(plan.repeated(&results, &catalog.plan(&request.scope).await?));
-        }
-        // If all of them were dropped, the continuation succeeds with no bucket.
-        catalog.without_dropped(&plan.unfinished(&results)).await
+    /// Refuses a `feature` while a server that runs Dredge lacks its revision.
+    pub(super) async fn require_revision(&self, feature: &str, revision: Revision) -> Result<()> {
+        let servers = Catalog(&self.zookeeper).live_servers().await?;
+        let leader = self.zookeeper.read::<LeaderNode>(&Node::Leader).await?;
+        let coordinator = leader.and_then(|stored| Some(stored.value.ok()?.revision));
+        servers.require(feature, revision, coordinator)
     }
 
     /// Clean-up removes a plan that loses the race to become active.
@@ -100,8 +58,10 @@ impl Service<'_> {
         &self,
         submission: &Submission,
         earlier: Option<&Operation>,
+        deadline: Instant,
     ) -> Result<OperationId> {
         let request @ Request { mode, scope, options } = &submission.request;
+        let start = Instant::now();
         loop {
             // Read in this order, so that we see an earlier try that has just become active.
             let active = self.zookeeper.read(&Node::Active).await?;
@@ -119,15 +79,19 @@ impl Service<'_> {
                         info!("The automatic operation makes way for {}.", self.caller_name());
                     }
                 }
+                Admission::Wait(busy) if start.elapsed() > PREEMPTION_TIMEOUT => return Err(busy),
+                Admission::Wait(_) => tokio::time::sleep(POLL).await,
                 Admission::Vacant(vacancy) => {
-                    let (plan, layout) = self.prepare(request, earlier).await?;
+                    let (mut choice, layout) = self.prepare(request, earlier).await?;
+                    self.look_inside(&mut choice, request, deadline).await?;
+                    let plan = &choice.plan;
                     if options.erases {
-                        self.forget_old_keys(&plan).await?;
+                        self.forget_old_keys(plan).await?;
                     }
                     let id = new_id();
                     let total = plan.total();
-                    self.context.storage.write_plan(&id, &plan).await?;
-                    let claim = submission.claim(&vacancy, id.clone(), total, layout, now());
+                    self.context.storage.write_plan(&id, plan).await?;
+                    let claim = submission.claim(&vacancy, id.clone(), &choice, layout, now());
                     if self.zookeeper.commit(&claim).await? {
                         let caller = self.caller_name();
                         info!(
@@ -140,31 +104,32 @@ impl Service<'_> {
         }
     }
 
-    /// The plan, and the layout that a MIGRATE aims at. Fails unless the servers can carry it out.
+    /// The buckets, and the layout that a MIGRATE aims at. Fails unless the servers can do it.
     async fn prepare(
         &self,
         request: &Request,
         earlier: Option<&Operation>,
-    ) -> Result<(Plan, Option<String>)> {
+    ) -> Result<(Choice, Option<String>)> {
         self.read_slots().await?;
-        let plan = self.plan(request, earlier).await?;
+        let choice = self.choose(request, earlier).await?;
         let start = Instant::now();
         let servers = loop {
             let servers = Catalog(&self.zookeeper).live_servers().await?;
-            match self.check_leaders(&plan, &servers).await {
+            match self.check_leaders(&choice.plan, &servers).await {
                 Ok(()) => break servers,
                 Err(error) if start.elapsed() >= READINESS_TIMEOUT => return Err(error),
                 Err(_) => tokio::time::sleep(POLL).await,
             }
         };
         if request.options.erases {
-            let leader = self.zookeeper.read::<LeaderNode>(&Node::Leader).await?;
-            let coordinator = leader.and_then(|stored| Some(stored.value.ok()?.revision));
-            servers.require("erase", Revision::ERASURE, coordinator)?;
+            self.require_revision("erase", Revision::ERASURE).await?;
+        }
+        if request.has_selectors() {
+            self.require_revision("This selector", Revision::SELECTORS).await?;
         }
         let layout = if request.mode == Mode::Migrate { servers.common_layout()? } else { None };
         earlier.map_or(Ok(()), |earlier| earlier.check_same_layout(layout.as_deref()))?;
-        Ok((plan, layout))
+        Ok((choice, layout))
     }
 
     async fn check_leaders(&self, plan: &Plan, servers: &LiveServers) -> Result<()> {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dredge_control::api::{BucketId, BucketInfo, OperationId};
-use dredge_control::records::{BucketResult, Operation, Plan, ResultFile, Saved};
+use dredge_control::records::{Backlog, BucketResult, Operation, Plan, ResultFile, Saved};
 use dredge_control::settings::ServerSettings;
 use dredge_core::envelope::{damaged, decode, encode};
 use dredge_core::{ErrorCode, Result, quoted};
@@ -50,6 +50,14 @@ impl Storage {
 
     pub async fn read_plan(&self, id: &OperationId) -> Result<Plan> {
         self.read(plan_path(id)).await
+    }
+
+    pub async fn write_backlog(&self, id: &OperationId, backlog: &Backlog) -> Result<()> {
+        limited(self.0.write(backlog_path(id), encode(backlog))).await
+    }
+
+    pub async fn read_backlog(&self, id: &OperationId) -> Result<Backlog> {
+        self.read(backlog_path(id)).await
     }
 
     pub async fn write_results(
@@ -114,8 +122,9 @@ impl Storage {
             indexes.as_ref().is_none_or(|indexes| indexes.contains(&index)) && saved.forget_keys()
         };
         let mut changed = 0;
-        for name in limited(self.0.files_in(id.to_string())).await? {
-            let path = format!("{id}/{name}");
+        let names = limited(self.0.files_in(id.to_string())).await?;
+        let paths = names.iter().map(|name| format!("{id}/{name}"));
+        for path in paths.filter(|path| *path != backlog_path(id)) {
             let without_keys = match plan.as_mut().filter(|_| path == plan_path(id)) {
                 Some(plan) => {
                     let saved = plan.resumes.iter_mut().map(|(index, saved)| (*index, saved));
@@ -162,6 +171,10 @@ impl Storage {
 }
 
 const MISSING: &str = "it is missing (all servers must share one remote.data.dir)";
+
+fn backlog_path(id: &OperationId) -> String {
+    format!("{id}/backlog.json")
+}
 
 fn plan_path(id: &OperationId) -> String {
     format!("{id}/plan.json")

@@ -51,5 +51,6 @@ fn analyze_open_bucket(
         snapshot_bytes: tablet.snapshot_bytes,
         has_unflushed_rows: files.has_unflushed(),
         expired,
+        last_write: Some(if tablet.log_end_offset == 0 { 0 } else { tablet.last_write }),
     })
 }

@@ -70,6 +70,7 @@ impl ZkCache {
                 self.stale.extend([Node::Epoch, Node::Leader]);
                 self.stale.extend(self.connection.slots().await?);
                 self.stale.extend(self.connection.nodes_in(Node::SERVERS).await?);
+                self.stale.extend(self.connection.nodes_in(Node::SCHEDULES).await?);
             }
             Interest::Server(server) => {
                 self.stale.insert(Node::Server(server));

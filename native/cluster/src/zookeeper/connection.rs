@@ -49,9 +49,8 @@ impl ZkConnection {
 
     /// Creates Dredge's folders where they are missing, with `more` inside its root.
     pub(super) async fn make_folders(&self, more: &[&str]) -> Result<()> {
-        for folder in
-            [Node::OPERATIONS, Node::SLOTS, Node::SERVERS, Node::REQUESTS].iter().chain(more)
-        {
+        let all = [Node::OPERATIONS, Node::SLOTS, Node::SERVERS, Node::REQUESTS, Node::SCHEDULES];
+        for folder in all.iter().chain(more) {
             // Even a create that fails is a write, so look first.
             if self.get(&Self::own(folder)).await?.is_none() {
                 let path = self.absolute(&Self::own(folder));

@@ -10,10 +10,12 @@ fn parse(json: &[u8]) -> Result<()> {
     match Command::parse(&URL_SAFE_NO_PAD.encode(json))? {
         Command::Compact(arguments) | Command::Inspect(arguments) => {
             let (request, key) = (arguments.request(None)?, arguments.key()?);
-            let (database, table, partition) = request.scope.names();
-            let names = [database, table.unwrap_or_default(), key.node_name()];
-            assert!(names.iter().all(|name| !name.contains(['/', '.'])));
+            let is_safe = |name: &str| !name.contains(['/', '.']);
+            let tables = request.scope.tables().included;
+            assert!(tables.iter().all(|it| is_safe(&it.database) && is_safe(&it.table)));
+            assert!(is_safe(key.node_name()));
             let keys = ["dt".to_owned(), "region".to_owned()];
+            let partition = request.scope.partition();
             partition.map_or(Ok(()), |text| PartitionFilter::parse(text, &keys).map(drop))
         }
         Command::Get { id } => OperationId::parse(&id.unwrap_or_default()).map(drop),

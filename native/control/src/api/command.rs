@@ -57,6 +57,19 @@ pub enum Command {
         id: Option<String>,
         options: Option<String>,
     },
+    Schedule {
+        name: Option<String>,
+        mode: Option<String>,
+        database: Option<String>,
+        table: Option<String>,
+        partition: Option<String>,
+        options: Option<String>,
+    },
+    Schedules,
+    DropSchedule {
+        name: Option<String>,
+    },
+    Overview,
 
     // From one server to another. Clients get the commands above these.
     Hello,
@@ -134,7 +147,7 @@ impl Command {
 
     /// An argument that was ignored could widen the scope.
     fn check_nothing_ignored(&self, sent: &Value) -> Result<()> {
-        if !matches!(self, Self::Compact(_) | Self::Inspect(_)) {
+        if !matches!(self, Self::Compact(_) | Self::Inspect(_) | Self::Schedule { .. }) {
             return Ok(());
         }
         let known = json!(Versioned { version: WIRE_VERSION, content: self });

@@ -25,6 +25,8 @@ pub enum Columns {
     BucketInfo,
     ServerInfo,
     TableInspection,
+    ScheduleInfo,
+    OverviewRow,
     /// Text, and the verdict.
     Report,
 }
@@ -98,5 +100,29 @@ pub const PROCEDURES: &[Procedure] = &[
         arguments: &[],
         columns: Columns::ServerInfo,
         help: "Shows whether Dredge is ready on each server.",
+    },
+    Procedure {
+        name: "schedule_compaction",
+        arguments: &[Argument::Text("name"), Argument::Request],
+        columns: Columns::ScheduleInfo,
+        help: "Adds a [schedule](schedules.md).",
+    },
+    Procedure {
+        name: "list_compaction_schedules",
+        arguments: &[],
+        columns: Columns::ScheduleInfo,
+        help: "Shows the schedules, by name.",
+    },
+    Procedure {
+        name: "drop_compaction_schedule",
+        arguments: &[Argument::Text("name")],
+        columns: Columns::ScheduleInfo,
+        help: "Removes a schedule, and cancels its operation. It gives the schedule as it was.",
+    },
+    Procedure {
+        name: "compaction_overview",
+        arguments: &[],
+        columns: Columns::OverviewRow,
+        help: "Shows the servers, the active operation, the schedules and the recent failures.",
     },
 ];

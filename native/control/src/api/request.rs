@@ -3,7 +3,7 @@
 use dredge_core::{Error, Mode, Result, quoted};
 use serde::{Deserialize, Serialize};
 
-use super::{OperationId, Options, PartitionFilter, Scope};
+use super::{Call, OperationId, Options, PartitionFilter, Scope};
 
 /// The arguments of `compact`, as typed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,10 +15,11 @@ pub struct Arguments {
     pub mode: Option<String>,
     /// A database, or `'*'` for the whole cluster.
     pub database: Option<String>,
-    /// `'shop.orders'`, or `'orders'` together with `database`. `'*'` is the same as leaving it
-    /// out.
+    /// `'shop.orders'`, or a list such as `'shop.*, crm.customers, !shop.audit'`. With `database`,
+    /// the names need none. `'*'` alone is the same as leaving it out.
     pub table: Option<String>,
-    /// Some of the table's partitions, or `'*'` for all. See [Scopes](#scopes).
+    /// Conditions such as `'dt < 2026-12-19, region = eu'`, or `'*'` for all. See
+    /// [Choosing buckets](selectors.md).
     pub partition: Option<String>,
     /// `'rate=50mb,timeout=4h'`. See [Options](#options).
     pub options: Option<String>,
@@ -100,7 +101,18 @@ impl Arguments {
                 "erase needs RECLAIM, since {mode} can leave deleted rows. Leave out the mode."
             )));
         }
+        let filter = &options.filter;
+        if options.erases && (filter.looks_inside() || !filter.servers.is_empty()) {
+            return Err(Error::invalid(
+                "erase must take every bucket that can hold a deleted row. Leave out idle-for, \
+                 min-gain and server.",
+            ));
+        }
         Ok(Request { mode, scope, options })
+    }
+
+    pub fn check_fit(&self, call: Call) -> Result<()> {
+        Options::check_fit(self.options.as_deref().unwrap_or(""), call)
     }
 
     pub fn key(&self) -> Result<RequestKey> {
@@ -116,15 +128,19 @@ impl Request {
     /// Whether this request, with its partition as typed, says the same as one that was accepted.
     /// It needs no metadata, so it also holds once the table is dropped.
     pub fn repeats(&self, accepted: &Self) -> bool {
-        let (database, table, typed) = self.scope.names();
-        let (accepted_database, accepted_table, canonical) = accepted.scope.names();
+        let (typed, canonical) = (self.scope.partition(), accepted.scope.partition());
         let is_same_partition = match typed.zip(canonical) {
             Some((typed, canonical)) => PartitionFilter::canonicalizes_to(typed, canonical),
             None => typed == canonical,
         };
         (self.mode, &self.options) == (accepted.mode, &accepted.options)
-            && (database, table) == (accepted_database, accepted_table)
+            && self.scope.tables() == accepted.scope.tables()
             && is_same_partition
+    }
+
+    /// Whether its record has what servers before revision 4 cannot read, or would drop.
+    pub fn has_selectors(&self) -> bool {
+        matches!(self.scope, Scope::Tables { .. }) || !self.options.filter.is_empty()
     }
 
     /// Both scopes must be in their one spelling.

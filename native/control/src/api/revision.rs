@@ -16,6 +16,8 @@ impl Revision {
     pub const AUTO_INCREMENT: Self = Self(2);
     /// Such a server also shows its unused folders, and stores no keys.
     pub const ERASURE: Self = Self(3);
+    /// Such a server also runs schedules, and shows when a bucket was last written.
+    pub const SELECTORS: Self = Self(4);
 
-    pub const CURRENT: Self = Self::ERASURE;
+    pub const CURRENT: Self = Self::SELECTORS;
 }

@@ -3,9 +3,15 @@
 use std::fmt;
 
 use dredge_core::{Error, Result, quoted};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::quotes::{QUOTES, unquote};
+use super::quotes::unquote;
+use super::tables::{ALL, name};
+use super::{PartitionFilter, Resource, TableList, TablePattern};
+
+/// Of `table`, and of `partition`. Both are stored in ZooKeeper with each operation.
+const MAX_SELECTOR_BYTES: usize = 4096;
 
 /// Database and table names here are valid Fluss names, and so are safe in a path.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -14,6 +20,8 @@ pub enum Scope {
     Cluster,
     Database { database: String },
     Table { database: String, table: String, partition: Option<String> },
+    // Only what none of the others can say, since it needs revision 4.
+    Tables { tables: TableList, partition: Option<String> },
 }
 
 impl Scope {
@@ -24,53 +32,94 @@ impl Scope {
     ) -> Result<Self> {
         let database = given("database", database)?.map(unquote);
         // Flink 1.18 can neither leave an argument out nor pass a NULL.
-        let is_narrowing = |text: &&str| unquote(text) != "*";
+        let is_narrowing = |text: &&str| unquote(text) != ALL;
         let table = given("table", table)?.filter(is_narrowing);
         let partition = given("partition", partition)?.filter(is_narrowing);
-        match (database, table, partition) {
-            (_, None, Some(_)) => {
-                Err(Error::invalid("partition needs a table. Give table too, as 'database.table'."))
+        let tables = match (database, table) {
+            (None, None) => {
+                return Err(Error::invalid(
+                    "No scope was given. Name a `table`, or a `database`, or the whole cluster \
+                     with `database` => '*'.",
+                ));
             }
-            (None, None, None) => Err(Error::invalid(
-                "No scope was given. Name a `table`, or a `database`, or the whole cluster with \
-                 `database` => '*'.",
-            )),
-            (Some("*"), None, None) => Ok(Self::Cluster),
-            (Some("*"), Some(table), _) => Err(Error::invalid(format!(
-                "database '*' is the whole cluster, which contradicts table {}. Give one of them.",
-                quoted(table)
-            ))),
-            (Some(database), None, None) => {
-                Ok(Self::Database { database: name("database", database)? })
+            (Some(ALL), None) => TableList::of(TablePattern::new(ALL, ALL)),
+            (Some(database), None) => {
+                TableList::of(TablePattern::new(&name("database", database, false)?, ALL))
             }
-            (database, Some(table), partition) => {
-                let (database, table) = table_path(database, table)?;
-                Ok(Self::Table { database, table, partition: partition.map(str::to_owned) })
+            (database, Some(table)) => TableList::parse(database, table)?,
+        };
+        Self::simplest(tables, partition)
+    }
+
+    pub fn simplest(tables: TableList, partition: Option<&str>) -> Result<Self> {
+        let only = tables.included.iter().exactly_one().ok().filter(|_| tables.excluded.is_empty());
+        Ok(match only.cloned() {
+            Some(only) if only.is_exact() => Self::Table {
+                database: only.database,
+                table: only.table,
+                partition: partition.map(str::to_owned),
+            },
+            Some(only) if only.table == ALL && only.database == ALL && partition.is_none() => {
+                Self::Cluster
             }
+            Some(TablePattern { database, table })
+                if table == ALL && !database.contains(ALL) && partition.is_none() =>
+            {
+                Self::Database { database }
+            }
+            _ => {
+                let filter = partition.map(PartitionFilter::parse_for_any_table).transpose()?;
+                Self::Tables { tables, partition: filter.map(|filter| filter.to_string()) }
+            }
+        })
+    }
+
+    pub fn tables(&self) -> TableList {
+        match self {
+            Self::Cluster => TableList::of(TablePattern::new(ALL, ALL)),
+            Self::Database { database } => TableList::of(TablePattern::new(database, ALL)),
+            Self::Table { database, table, .. } => {
+                TableList::of(TablePattern::new(database, table))
+            }
+            Self::Tables { tables, .. } => tables.clone(),
         }
     }
 
-    /// The `database_name`, `table_name` and `partition_name` columns.
-    pub fn names(&self) -> (&str, Option<&str>, Option<&str>) {
+    pub fn partition(&self) -> Option<&str> {
         match self {
-            Self::Cluster => ("*", None, None),
-            Self::Database { database } => (database, None, None),
-            Self::Table { database, table, partition } => {
-                (database, Some(table), partition.as_deref())
-            }
+            Self::Cluster | Self::Database { .. } => None,
+            Self::Table { partition, .. } | Self::Tables { partition, .. } => partition.as_deref(),
         }
+    }
+
+    /// What a caller needs a right on.
+    pub fn resources(&self) -> Vec<Resource> {
+        self.tables().included.iter().map(TablePattern::resource).collect()
+    }
+
+    /// The `database_name` and `table_name` columns.
+    pub fn names(&self) -> (String, Option<String>) {
+        let databases = self.resources().into_iter().map(|resource| resource.database);
+        let database = databases.dedup().exactly_one().ok().flatten();
+        let table = match self {
+            Self::Cluster | Self::Database { .. } => None,
+            Self::Table { table, .. } => Some(table.clone()),
+            Self::Tables { tables, .. } => Some(tables.to_string()),
+        };
+        (database.unwrap_or_else(|| ALL.to_owned()), table)
     }
 }
 
 impl fmt::Display for Scope {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.names() {
-            ("*", ..) => write!(f, "the cluster"),
-            (database, None, _) => write!(f, "database '{database}'"),
-            (database, Some(table), None) => write!(f, "table '{database}.{table}'"),
-            (database, Some(table), Some(partition)) => {
-                write!(f, "partition {} of table '{database}.{table}'", quoted(partition))
-            }
+        if let Some(partition) = self.partition() {
+            write!(f, "partition {} of ", quoted(partition))?;
+        }
+        match self {
+            Self::Cluster => write!(f, "the cluster"),
+            Self::Database { database } => write!(f, "database '{database}'"),
+            Self::Table { database, table, .. } => write!(f, "table '{database}.{table}'"),
+            Self::Tables { tables, .. } => write!(f, "tables {}", quoted(&tables.to_string())),
         }
     }
 }
@@ -81,55 +130,11 @@ fn given<'a>(argument: &str, text: Option<&'a str>) -> Result<Option<&'a str>> {
         Some("") => Err(Error::invalid(format!(
             "{argument} is empty or NULL. Give it a value, or leave it out."
         ))),
+        Some(text) if text.len() > MAX_SELECTOR_BYTES => Err(Error::invalid(format!(
+            "{argument} has {} bytes, and can have {MAX_SELECTOR_BYTES}. Shorten it with * or \
+             with a comparison.",
+            text.len()
+        ))),
         text => Ok(text),
     }
-}
-
-fn table_path(database: Option<&str>, text: &str) -> Result<(String, String)> {
-    // No Fluss name has a dot, so one pair of quotes around the whole path can only mean the path.
-    let whole = unquote(text);
-    let path = if whole.contains(QUOTES) { text } else { whole };
-    let parts: Vec<&str> = path.split('.').map(unquote).collect();
-    let (database, table) = match (database, parts.as_slice()) {
-        (_, [.., "*"]) => {
-            return Err(Error::invalid(
-                "A table's name cannot be '*'. For all tables of a database, give only the \
-                 database.",
-            ));
-        }
-        (Some(database), [table]) => (database, *table),
-        (Some(database), [other, _]) if database != *other => {
-            return Err(Error::invalid(format!(
-                "database {} contradicts table {}. Give the database once.",
-                quoted(database),
-                quoted(text)
-            )));
-        }
-        (_, [database, table]) => (*database, *table),
-        (None, [_]) => {
-            return Err(Error::invalid(format!(
-                "table {} has no database. Write 'database.table', or give the database too.",
-                quoted(text)
-            )));
-        }
-        _ => {
-            return Err(Error::invalid(format!(
-                "table {} has too many parts. Write 'database.table', without the catalog.",
-                quoted(text)
-            )));
-        }
-    };
-    Ok((name("database", database)?, name("table", table)?))
-}
-
-fn name(argument: &str, text: &str) -> Result<String> {
-    const MAX_LENGTH: usize = 200;
-    let allowed = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-    if (1..=MAX_LENGTH).contains(&text.len()) && text.chars().all(allowed) {
-        return Ok(text.to_owned());
-    }
-    Err(Error::invalid(format!(
-        "{argument} {} is not a Fluss name. Use 1 to {MAX_LENGTH} letters, digits, '_' and '-'.",
-        quoted(text)
-    )))
 }

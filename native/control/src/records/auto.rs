@@ -1,4 +1,4 @@
-//! What the background service remembers between its runs.
+//! What the background service of revisions 1 to 3 remembers. The built-in schedule starts from it.
 
 use dredge_core::time::Millis;
 use serde::{Deserialize, Serialize};

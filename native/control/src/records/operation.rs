@@ -7,7 +7,7 @@ use dredge_core::{Error, ErrorCode, Result, quoted};
 use serde::{Deserialize, Serialize};
 
 use super::Tally;
-use crate::api::{Mark, OperationId, Request, Revision, ServerId, Stop};
+use crate::api::{LeftOut, Mark, OperationId, Request, Revision, ServerId, Stop};
 use crate::unknown::{UnknownFields, keep_unknown_fields};
 
 /// A random name for one run of one server process.
@@ -85,6 +85,11 @@ pub struct Operation {
     pub last_rate: Option<u64>,
     pub create_time: Millis,
     pub total: u32,
+    #[serde(default, skip_serializing_if = "LeftOut::is_empty")]
+    pub left_out: LeftOut,
+    /// The name of the one that started it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<String>,
     pub tally: Tally,
     /// The newest result file. Each names the one before it.
     pub results: Option<String>,

@@ -6,6 +6,7 @@ use dredge_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{BucketResult, Group, Outcome, Saved, Target};
+use crate::api::{LeftOut, LeftOutReason};
 
 const MAX_BUCKETS: usize = 1_000_000;
 
@@ -22,6 +23,20 @@ struct PlanEntry {
     group: Group,
     first_index: u32,
     buckets: Vec<u32>,
+}
+
+/// A plan, and the count of what its selectors did not choose.
+#[derive(Clone, Debug, Default)]
+pub struct Choice {
+    pub plan: Plan,
+    pub left_out: LeftOut,
+}
+
+impl Choice {
+    /// Leaves out the buckets for which `judge` gives a reason.
+    pub fn narrow(&mut self, mut judge: impl FnMut(&Target) -> Option<LeftOutReason>) {
+        self.plan = self.plan.only(|target| self.left_out.passes(judge(target)));
+    }
 }
 
 impl Plan {

@@ -7,7 +7,10 @@ use dredge_core::{Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{ActiveNode, ActiveOperation, LeaderNode, Operation, ServerRegistration, Slot};
+use super::{
+    ActiveNode, ActiveOperation, LeaderNode, Operation, Schedule, ScheduleId, ServerRegistration,
+    Slot,
+};
 use crate::api::{OperationId, RequestKey, ServerId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -29,8 +32,11 @@ pub enum Node {
     Slot(SlotId),
     Server(ServerId),
     Idempotency(RequestKey),
-    /// What the background service remembers.
+    /// What the background service of an older coordinator remembered.
     Auto,
+    /// The folder. Whoever adds a schedule writes it too, so that no two can take one name.
+    Schedules,
+    Schedule(ScheduleId),
 }
 
 impl Node {
@@ -38,6 +44,7 @@ impl Node {
     pub const SLOTS: &str = "slots";
     pub const SERVERS: &str = "servers";
     pub const REQUESTS: &str = "requests";
+    pub const SCHEDULES: &str = "schedules";
 
     /// Relative to Dredge's root.
     pub fn path(&self) -> String {
@@ -46,6 +53,8 @@ impl Node {
             Self::Leader => "coordinator".to_owned(),
             Self::Active => "active".to_owned(),
             Self::Auto => "auto".to_owned(),
+            Self::Schedules => Self::SCHEDULES.to_owned(),
+            Self::Schedule(id) => format!("{}/{id}", Self::SCHEDULES),
             Self::Operation(id) => format!("{}/{id}", Self::OPERATIONS),
             Self::Slot(SlotId { server, lane }) => format!("{}/{server}/{lane}", Self::SLOTS),
             Self::Server(server) => format!("{}/{server}", Self::SERVERS),
@@ -56,7 +65,7 @@ impl Node {
     /// `None` for a path that is not one of ours.
     pub fn from_path(path: &str) -> Option<Self> {
         let node = match path.split_once('/') {
-            None => [Self::Epoch, Self::Leader, Self::Active, Self::Auto]
+            None => [Self::Epoch, Self::Leader, Self::Active, Self::Auto, Self::Schedules]
                 .into_iter()
                 .find(|n| n.path() == path)?,
             Some((Self::OPERATIONS, id)) => Self::Operation(OperationId::parse(id).ok()?),
@@ -67,6 +76,10 @@ impl Node {
             Some((Self::SERVERS, server)) => Self::Server(server.parse().ok()?),
             Some((Self::REQUESTS, key)) => {
                 Self::Idempotency(RequestKey::from_node_name(key.into()))
+            }
+            Some((Self::SCHEDULES, "auto")) => Self::Schedule(ScheduleId::BuiltIn),
+            Some((Self::SCHEDULES, id)) => {
+                Self::Schedule(ScheduleId::Added(OperationId::parse(id).ok()?))
             }
             Some(_) => return None,
         };
@@ -117,6 +130,7 @@ pub struct ZkState {
     pub operation: Option<(OperationId, Option<Stored<Operation>>)>,
     pub slots: BTreeMap<SlotId, Stored<Slot>>,
     pub servers: BTreeMap<ServerId, Stored<ServerRegistration>>,
+    pub schedules: BTreeMap<ScheduleId, Stored<Schedule>>,
 }
 
 impl ZkState {
@@ -138,7 +152,8 @@ impl ZkState {
             Node::Operation(id) => self.operation = Some((id.clone(), read(node, content))),
             Node::Slot(id) => put(&mut self.slots, *id, read(node, content)),
             Node::Server(id) => put(&mut self.servers, *id, read(node, content)),
-            Node::Idempotency(_) | Node::Auto => {}
+            Node::Schedule(id) => put(&mut self.schedules, id.clone(), read(node, content)),
+            Node::Idempotency(_) | Node::Auto | Node::Schedules => {}
         }
     }
 
@@ -146,7 +161,7 @@ impl ZkState {
     pub fn follows(&self, node: &Node) -> bool {
         match node {
             Node::Operation(id) => self.operation.as_ref().is_some_and(|(read, _)| read == id),
-            Node::Idempotency(_) | Node::Auto => false,
+            Node::Idempotency(_) | Node::Auto | Node::Schedules => false,
             _ => true,
         }
     }
@@ -179,6 +194,12 @@ impl ZkState {
         let (active, _) = self.active()?;
         let is_read = self.operation.as_ref().is_some_and(|(id, _)| *id == active.id);
         (!is_read).then(|| Node::Operation(active.id.clone()))
+    }
+
+    /// Those that can be read, each with its node's version.
+    pub fn readable_schedules(&self) -> impl Iterator<Item = (&ScheduleId, &Schedule, i32)> {
+        let schedules = self.schedules.iter();
+        schedules.filter_map(|(id, stored)| Some((id, stored.value.as_ref().ok()?, stored.version)))
     }
 
     pub fn registration(&self, server: ServerId) -> Option<&ServerRegistration> {

@@ -8,7 +8,7 @@ use dredge_core::{Error, ErrorCode, Result};
 
 use crate::api::{CompactionInfo, MAX_DURATION_MS, OperationId, Request, RequestKey, Stop};
 use crate::records::{
-    ActiveNode, ActiveOperation, IdempotencyRecord, Node, Operation, Stored, Tally, Txn,
+    ActiveNode, ActiveOperation, Choice, IdempotencyRecord, Node, Operation, Stored, Tally, Txn,
 };
 
 #[derive(Clone, Debug)]
@@ -16,7 +16,8 @@ pub struct Submission {
     pub key: RequestKey,
     pub request: Request,
     pub submitter: String,
-    pub is_automatic: bool,
+    /// The name of the one that submits. `None` for a person.
+    pub schedule: Option<String>,
 }
 
 /// Joining and claiming both create the request's [`IdempotencyRecord`]. The caller reads that
@@ -29,6 +30,8 @@ pub enum Admission {
     Vacant(Box<Vacancy>),
     /// An automatic operation is active. Once the write has applied, admit again.
     Preempt(Txn),
+    /// It is making way. Admit again soon, or else give this refusal.
+    Wait(Error),
 }
 
 #[derive(Debug, PartialEq)]
@@ -54,17 +57,17 @@ impl Submission {
                     stop_time,
                 })))
             }
-            Some((active, active_node)) if active.is_automatic && !self.is_automatic => {
+            Some((active, active_node)) if active.is_automatic && self.schedule.is_none() => {
                 self.stop_time(now)?;
                 match active.stop {
                     None | Some(Stop::Deadline) => {
                         Ok(Admission::Preempt(stop(active_node, &active, Stop::Preempted)))
                     }
-                    Some(_) => Err(busy(format!(
+                    Some(_) => Ok(Admission::Wait(busy(format!(
                         "The automatic operation {} is making way, and stops at its next step. Try \
                          again in a moment.",
                         active.id
-                    ))),
+                    )))),
                 }
             }
             Some((active, _)) if active.stop_at(now).is_some() => Err(busy(format!(
@@ -88,7 +91,7 @@ impl Submission {
         &self,
         vacancy: &Vacancy,
         id: OperationId,
-        total: u32,
+        choice: &Choice,
         layout: Option<String>,
         now: Millis,
     ) -> Txn {
@@ -102,7 +105,7 @@ impl Submission {
             layout: layout.clone(),
             rate: request.options.rate,
             mark: None,
-            is_automatic: self.is_automatic,
+            is_automatic: self.schedule.is_some(),
             is_paused: false,
             is_abandoning: false,
             unknown: Default::default(),
@@ -112,10 +115,12 @@ impl Submission {
             last_rate: request.options.rate,
             request,
             submitter: self.submitter.clone(),
-            is_automatic: self.is_automatic,
+            is_automatic: self.schedule.is_some(),
+            schedule: self.schedule.clone(),
             layout,
             create_time: now,
-            total,
+            total: choice.plan.total(),
+            left_out: choice.left_out.clone(),
             tally: Tally::default(),
             results: None,
             strikes: Default::default(),

@@ -5,8 +5,8 @@ use dredge_core::picker::WaitKind;
 use dredge_core::time::Millis;
 use serde::Serialize;
 
-use crate::api::{CompactionInfo, CompactionStatus, Phase};
-use crate::records::ZkState;
+use crate::api::{CompactionInfo, CompactionStatus, Phase, ScheduleStatus};
+use crate::records::{Schedule, Stored, ZkState};
 
 pub(super) const PHASES: [(Phase, &str); 7] = [
     (Phase::Waiting, "waiting"),
@@ -38,6 +38,13 @@ const STATES: [(CompactionStatus, &str); 7] = [
     (CompactionStatus::Cancelled, "cancelled"),
 ];
 
+const SCHEDULE_STATES: [(ScheduleStatus, &str); 4] = [
+    (ScheduleStatus::Waiting, "waiting"),
+    (ScheduleStatus::Running, "running"),
+    (ScheduleStatus::Done, "done"),
+    (ScheduleStatus::Failed, "failed"),
+];
+
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Metric {
     pub name: &'static str,
@@ -56,9 +63,31 @@ impl Metric {
     }
 }
 
-/// Of the active operation, or else of the last one that this state has seen. Always the same
-/// metrics, in the same order. `failed_buckets` counts those of all operations.
-pub fn of_operation(zk: &ZkState, failed_buckets: u64, now: Millis) -> Vec<Metric> {
+/// Always the same metrics, in the same order. `failed_buckets` counts those of all operations.
+pub fn of_coordinator(zk: &ZkState, failed_buckets: u64, now: Millis) -> Vec<Metric> {
+    [of_operation(zk, failed_buckets, now), of_schedules(zk, now)].concat()
+}
+
+fn of_schedules(zk: &ZkState, now: Millis) -> Vec<Metric> {
+    let sum = |name, read: &dyn Fn(&Schedule) -> f64| {
+        Metric::new(name, zk.readable_schedules().fold(0.0, |sum, (_, it, _)| sum + read(it)))
+    };
+    let is_failing =
+        |it: &&Stored<Schedule>| it.value.as_ref().map_or(true, |it| it.is_failing(now));
+    let mut metrics = vec![
+        Metric::new("failingSchedules", zk.schedules.values().filter(is_failing).count() as f64),
+        sum("scheduleBytesFreed", &|it| it.state.bytes_freed as f64),
+        sum("scheduleRemainingBuckets", &|it| it.state.remaining.into()),
+        sum("scheduleSetAsideBuckets", &|it| it.state.set_aside.into()),
+    ];
+    metrics.extend(SCHEDULE_STATES.map(|(state, label)| {
+        sum("schedules", &|it| (it.status() == state).into()).by("state", label)
+    }));
+    metrics
+}
+
+/// Of the active operation, or else of the last one that this state has seen.
+fn of_operation(zk: &ZkState, failed_buckets: u64, now: Millis) -> Vec<Metric> {
     let status = zk.operation().map(|operation| CompactionInfo::new(operation, zk, now));
     let metric = |name, read: &dyn Fn(&CompactionInfo) -> f64| {
         Metric::new(name, status.as_ref().map_or(0.0, read))

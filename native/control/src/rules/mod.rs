@@ -5,7 +5,6 @@
 //! applied.
 
 pub mod admission;
-pub mod auto;
 pub mod cleanup;
 pub mod coordinator;
 pub mod erasure;
@@ -15,7 +14,10 @@ pub mod guards;
 pub mod inspection;
 pub mod leftovers;
 pub mod metrics;
+pub mod overview;
 pub mod report;
+pub mod schedule;
+pub mod selection;
 pub mod servers;
 pub mod snapshot;
 mod status;

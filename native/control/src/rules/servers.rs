@@ -1,6 +1,6 @@
 //! Which servers run Dredge, and whether they agree on a file layout.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dredge_core::lsm::{Compression, Filter, Index, LsmSettings};
 use dredge_core::{Error, ErrorCode, Result, quoted};
@@ -128,6 +128,16 @@ impl LiveServers {
         Err(Error::unsupported(format!(
             "{feature} needs a newer Dredge on {old}. Upgrade Dredge there, then try again."
         )))
+    }
+
+    pub fn check_up(&self, servers: &BTreeSet<ServerId>) -> Result<()> {
+        match servers.iter().find(|id| !self.0.contains_key(id)) {
+            None => Ok(()),
+            Some(id) => Err(Error::new(
+                ErrorCode::ScopeNotFound,
+                format!("server {id} is not up. Those that are: {}.", self.0.keys().join(", ")),
+            )),
+        }
     }
 
     /// A leader that is down is no reason to refuse: Fluss is about to choose another.

@@ -18,7 +18,7 @@ pub const CYCLE_MS: u64 = 100;
 const MAX_RECORD_BYTES: usize = 4096;
 
 /// What the seeds must reach between them, or the simulation proves less than it seems to.
-pub const EVENTS: [&str; 28] = [
+pub const EVENTS: [&str; 34] = [
     "lost request",
     "lost reply",
     "late write",
@@ -47,6 +47,12 @@ pub const EVENTS: [&str; 28] = [
     "not proved",
     "state erased",
     "erased",
+    "work in a window",
+    "second round",
+    "round goes on",
+    "set aside",
+    "dropped while running",
+    "schedule done",
 ];
 
 pub type WorkerId = i64;

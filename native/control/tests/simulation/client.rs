@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use dredge_control::api::{CompactionInfo, OperationId, Request, RequestKey};
 use dredge_control::records::{
-    ActiveNode, BucketResult, IdempotencyRecord, Node, Operation, Plan, ResultFile, Stored, Txn,
-    Write, ZkState,
+    ActiveNode, BucketResult, Choice, IdempotencyRecord, Node, Operation, Plan, ResultFile, Stored,
+    Txn, Write, ZkState,
 };
 use dredge_control::rules::admission::{Admission, Steering, Submission, steer};
 
@@ -23,7 +23,8 @@ pub enum Client {
 impl Client {
     pub fn submit(request: Request, is_automatic: bool, env: &mut Env) -> Self {
         let key = RequestKey::new(&env.fluss.new_id().to_string()).unwrap();
-        Self::Submitting(Submission { key, request, submitter: "ada".to_owned(), is_automatic })
+        let schedule = is_automatic.then(|| "another".to_owned());
+        Self::Submitting(Submission { key, request, submitter: "ada".to_owned(), schedule })
     }
 
     pub fn steer(change: Steering, env: &Env) -> Option<Self> {
@@ -94,7 +95,7 @@ fn admit(
         }
         Ok(Admission::Preempt(txn)) => txn,
         Ok(Admission::Vacant(vacancy)) => {
-            let id = OperationId::new(env.now, &std::array::from_fn(|_| env.random.u8(..)));
+            let id = env.new_id();
             let options = &submission.request.options;
             let plan = match &options.continues {
                 Some(earlier) => {
@@ -108,7 +109,8 @@ fn admit(
                 }
                 None => env.fluss.plan(),
             };
-            let txn = submission.claim(&vacancy, id.clone(), plan.total(), None, env.now);
+            let choice = Choice { plan: plan.clone(), ..Choice::default() };
+            let txn = submission.claim(&vacancy, id.clone(), &choice, None, env.now);
             env.storage.write(&id, "plan", &plan);
             for (bucket, state) in env.fluss.buckets.iter().filter(|_| options.erases) {
                 env.deleted_before.insert((id.clone(), *bucket), state.copies.log_end);
@@ -116,7 +118,7 @@ fn admit(
             env.checks.planned(id, submission.key.clone(), plan);
             txn
         }
-        Err(_) => {
+        Ok(Admission::Wait(_)) | Err(_) => {
             env.checks.saw("refused request");
             return None;
         }

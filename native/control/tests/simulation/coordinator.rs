@@ -6,10 +6,12 @@ use dredge_core::{Error, ErrorCode, Result};
 
 use crate::fluss::id_of;
 use crate::link::{Link, State};
+use crate::scheduler::Scheduler;
 use crate::world::{Env, Sabotage};
 
 pub struct CoordinatorProcess {
     rules: Coordinator,
+    scheduler: Scheduler,
     pub link: Link,
     /// Decided, and carried out in a later step.
     action: Option<CoordinatorAction>,
@@ -18,7 +20,7 @@ pub struct CoordinatorProcess {
 impl CoordinatorProcess {
     pub fn start(env: &mut Env) -> Self {
         let rules = Coordinator::new(format!("c{}", env.fluss.new_id()), 2);
-        Self { rules, link: Link::new(None, env), action: None }
+        Self { rules, scheduler: Scheduler::default(), link: Link::new(None, env), action: None }
     }
 
     pub fn step(&mut self, env: &mut Env) {
@@ -32,6 +34,11 @@ impl CoordinatorProcess {
             self.rules.observe(answer, &self.link.zk, now);
         }
         if self.link.step(env) == State::Ready {
+            if let Some(txn) =
+                self.scheduler.step(&self.link.zk, self.rules.fence(&self.link.zk), env)
+            {
+                self.link.commit(txn);
+            }
             match self.rules.next(&self.link.zk, now) {
                 Some(CoordinatorAction::Commit(txn)) => self.link.commit(txn),
                 Some(CoordinatorAction::Reread) => self.link.reread(env),

@@ -6,6 +6,7 @@
 #![cfg(test)]
 
 mod auditor;
+mod calendar;
 mod checks;
 mod client;
 mod coordinator;
@@ -15,6 +16,7 @@ mod fluss;
 mod link;
 mod newer;
 mod scale;
+mod scheduler;
 mod server;
 mod steering;
 mod stories;
@@ -89,6 +91,9 @@ fn each_checker_notices_its_rule_being_broken() {
         (9, Sabotage::IgnoreTheDeadline),
         (10, Sabotage::IgnoreDisconnection),
         (13, Sabotage::AskOnlyTheLeader),
+        (14, Sabotage::IgnoreTheWindow),
+        (15, Sabotage::SettleWithoutResults),
+        (16, Sabotage::ForgetTheBacklog),
     ] {
         let broken = |seed| World::random(seed, Some(sabotage)).run().violation;
         let noticed = (0..3000).filter_map(broken).any(|(found, _)| found == promise);

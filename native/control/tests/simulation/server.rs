@@ -8,6 +8,7 @@ use dredge_control::rules::executor::{Executor, ExecutorAction, JobId, Order, Wo
 use dredge_core::picker::{ResumePoint, Wait, WaitKind};
 use dredge_core::{Error, ErrorCode};
 
+use crate::calendar::work_starts;
 use crate::checks::{CYCLE_MS, WorkerId};
 use crate::fluss::{BucketId, id_of};
 use crate::link::{Link, State};
@@ -105,6 +106,9 @@ impl ServerProcess {
         let is_connected = self.link.is_connected(env);
         let worker = self.workers.get_mut(&job).unwrap();
         assert!(worker.task.is_none(), "{order:?} was given to a busy worker");
+        if let Order::Compact(..) = order {
+            work_starts(&worker.assignment.operation, env);
+        }
         match order {
             Order::Compact(_, ref position) if worker.has_started => {
                 env.checks.saw("resumed");

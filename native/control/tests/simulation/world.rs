@@ -11,6 +11,7 @@ use dredge_core::time::Millis;
 use dredge_core::{ErrorCode, Mode};
 
 use crate::auditor::audit;
+use crate::calendar::{self, CLOCK_CHANGES, Calendar, HOUR};
 use crate::checks::Checks;
 use crate::client::{Client, status};
 use crate::coordinator::CoordinatorProcess;
@@ -32,6 +33,9 @@ pub enum Sabotage {
     IgnoreTheDeadline,
     IgnoreDisconnection,
     AskOnlyTheLeader,
+    IgnoreTheWindow,
+    SettleWithoutResults,
+    ForgetTheBacklog,
 }
 
 /// All that lies outside the processes.
@@ -42,6 +46,7 @@ pub struct Env {
     pub fluss: Fluss,
     pub storage: Storage,
     pub checks: Checks,
+    pub calendar: Calendar,
     pub has_faults: bool,
     pub keeps_workers_stuck: bool,
     /// For stories: steps on these buckets do not end, and cannot be interrupted.
@@ -76,11 +81,22 @@ impl Env {
         if has_applied {
             self.checks.applied(txn, &self.fluss, &self.storage, self.now);
         }
+        for (node, _) in txn.writes.iter().filter(|_| has_applied) {
+            if let Node::Schedule(_) = node
+                && let Some(stored) = self.zookeeper.read(node)
+            {
+                calendar::schedule_written(stored.value.unwrap(), self);
+            }
+        }
         for (node, _) in txn.writes.iter().filter(|_| self.is_traced && has_applied) {
             let bytes = self.zookeeper.nodes.get(node).map_or(&[][..], |entry| &entry.bytes);
             println!("{} {session:?} {} {}", self.now, node.path(), String::from_utf8_lossy(bytes));
         }
         has_applied
+    }
+
+    pub fn new_id(&mut self) -> OperationId {
+        OperationId::new(self.now, &std::array::from_fn(|_| self.random.u8(..)))
     }
 
     pub fn active_id(&self) -> Option<OperationId> {
@@ -96,6 +112,7 @@ pub struct World {
     servers: Vec<(ServerProcess, u32)>,
     clients: Vec<Client>,
     steps: u32,
+    has_schedules: bool,
 }
 
 impl World {
@@ -107,6 +124,7 @@ impl World {
             fluss: Fluss::default(),
             storage: Storage::default(),
             checks: Checks::default(),
+            calendar: Calendar::default(),
             has_faults: false,
             keeps_workers_stuck: false,
             endless: Vec::new(),
@@ -131,6 +149,7 @@ impl World {
             threads,
             clients: Vec::new(),
             steps: 0,
+            has_schedules: false,
         }
     }
 
@@ -145,6 +164,11 @@ impl World {
             if !bucket.is_never_written {
                 bucket.copies.delete_a_row(world.servers.len() as u32);
             }
+        }
+        if shape.u8(..3) == 0 && world.env.fluss.buckets.len() < 100 {
+            world.has_schedules = true;
+            world.env.now = CLOCK_CHANGES[shape.usize(..2)] - shape.u64(..50 * HOUR);
+            calendar::add_schedule(&mut world.env);
         }
         world
     }
@@ -161,6 +185,9 @@ impl World {
         while self.steps < self.env.random.u32(steps / 2..=steps) && self.is_sound() {
             self.act_as_operator();
             self.act_as_fluss();
+            if self.has_schedules {
+                self.turn_the_calendar();
+            }
             if self.env.fault(harshness) {
                 self.inject_fault();
             }
@@ -229,7 +256,7 @@ impl World {
 
     fn act_as_operator(&mut self) {
         let is_idle = self.is_idle();
-        if self.env.fault(if is_idle { 0.2 } else { 0.01 }) {
+        if self.env.fault(if is_idle && !self.has_schedules { 0.2 } else { 0.01 }) {
             for _ in 0..self.env.random.u8(1..=2) {
                 let timeout_ms = [1500, 86_400_000, 86_400_000][self.env.random.usize(..3)];
                 let max_wait_ms = [500, 1_800_000][self.env.random.usize(..2)];
@@ -265,6 +292,29 @@ impl World {
         if self.env.fault(0.03) && is_small {
             self.audit();
         }
+    }
+
+    fn turn_the_calendar(&mut self) {
+        let is_idle = self.is_idle();
+        let env = &mut self.env;
+        if env.fault(0.003) {
+            calendar::add_schedule(env);
+        }
+        if env.fault(0.001) {
+            calendar::drop_schedules(env, |schedule| schedule.state.is_unsettled);
+        }
+        if env.fault(if is_idle { 0.1 } else { 0.005 }) {
+            // To just before a half hour, where windows open and close.
+            let later = env.now + env.random.u64(HOUR..8 * HOUR);
+            env.now = later - later % (HOUR / 2) - env.random.u64(..500);
+        }
+    }
+
+    fn end_schedules(&mut self) {
+        const MAX_DAYS: u32 = 30;
+        let has_ended = |world: &Self| calendar::have_ended(&world.env) && world.is_idle();
+        (0..MAX_DAYS / 2).any(|_| self.settle(has_ended));
+        calendar::check_ends(&mut self.env);
     }
 
     fn audit(&mut self) {
@@ -387,6 +437,7 @@ impl World {
         for bucket in env.fluss.buckets.values_mut().filter(|bucket| bucket.leader.is_none()) {
             bucket.elect(Some(0));
         }
+        calendar::drop_schedules(env, |it| it.definition.request.options.every_ms.is_some());
         self.expire_sessions();
         // Stuck workers and dead storage stay: operations must end in spite of them.
         let has_ended = self.settle(Self::is_idle);
@@ -396,6 +447,7 @@ impl World {
         let has_let_go = self.settle(|world| !world.servers.iter().any(|(s, _)| s.has_workers()));
         self.env.checks.require(10, has_let_go, || "a worker holds its bucket for ever".to_owned());
 
+        self.end_schedules();
         self.audit();
         self.env.now += 1;
         self.submit(Options::default());

@@ -6,8 +6,10 @@ use super::{Estimate, LsmStats};
 use crate::lsm::Lsm;
 use crate::{Mode, Result};
 
-/// Below this share of dead bytes, RECLAIM writes more than nine bytes for each that it frees.
+/// A smaller share of dead bytes, or of tombstones, is normal in a healthy database.
 const WORTH_RECLAIMING: f64 = 0.1;
+/// A RECLAIM that rewrites all files reaches this when it frees a fifth of them.
+const MAX_WRITTEN_PER_FREED: u64 = 4;
 /// RocksDB's own flushes leave a few tiny files in every healthy database.
 const MANY_TINY_FILES: u64 = 32;
 /// The share of tiny files from which OPTIMIZE is advised.
@@ -91,7 +93,8 @@ impl LsmAnalysis {
         let Estimate { bytes_freed, bytes_new, .. } = self.reclaim;
         let bytes = self.stats.live_bytes.max(bytes_freed.saturating_add(bytes_new));
         let dead_share = bytes_freed as f64 / bytes.max(1) as f64;
-        if dead_share.max(self.tombstone_share()) >= WORTH_RECLAIMING {
+        let pays = bytes_new <= bytes_freed.saturating_mul(MAX_WRITTEN_PER_FREED);
+        if pays && dead_share.max(self.tombstone_share()) >= WORTH_RECLAIMING {
             Some(Mode::Reclaim)
         } else if self.tiny_share() >= WORTH_MERGING {
             Some(Mode::Optimize)

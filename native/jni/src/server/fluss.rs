@@ -9,7 +9,7 @@ use dredge_cluster::fluss::{
     Caller, FileSystem, Fluss, LiveFamily, LocalSnapshot, PeerReply, PeerRequest, Probe, Replica,
     Replicas, Right, Rows, Stamps, Tablet, Writes,
 };
-use dredge_control::api::{BucketId, Scope};
+use dredge_control::api::{BucketId, Resource};
 use dredge_control::rules::guards::Guards;
 use dredge_control::rules::report::RemoteFile;
 use dredge_control::rules::snapshot::SnapshotState;
@@ -17,6 +17,7 @@ use dredge_core::Result;
 use dredge_core::lsm::Key;
 use dredge_core::units::millis;
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::codec::internal;
 use crate::host::JavaHost;
@@ -51,7 +52,9 @@ enum FlussCall<'a> {
     EndSnapshot,
     Close,
     AskServers { questions: &'a [PeerRequest], timeout_ms: u64 },
-    Authorize { right: Right, scope: &'a Scope },
+    Authorize { right: Right, resource: &'a Resource },
+    Session,
+    AuthorizeSession { session: &'a Value, right: Right, resource: &'a Resource },
 }
 
 pub struct JavaFluss<'a>(pub &'a JavaHost<'a>);
@@ -126,6 +129,10 @@ impl Fluss for JavaFluss<'_> {
         self
     }
 
+    fn allows(&self, session: &Value, right: Right, resource: &Resource) -> Result<bool> {
+        self.0.ask(&FlussCall::AuthorizeSession { session, right, resource })
+    }
+
     fn wake(&self, bucket: BucketId) -> Result<()> {
         self.0.ask(&FlussCall::Wake { bucket })
     }
@@ -189,7 +196,11 @@ impl Caller for JavaCaller<'_> {
         &self.principal
     }
 
-    fn may(&self, right: Right, scope: &Scope) -> Result<bool> {
-        self.host.ask(&FlussCall::Authorize { right, scope })
+    fn may(&self, right: Right, resource: &Resource) -> Result<bool> {
+        self.host.ask(&FlussCall::Authorize { right, resource })
+    }
+
+    fn session(&self) -> Result<Value> {
+        self.host.ask(&FlussCall::Session)
     }
 }

@@ -1,13 +1,14 @@
-//! Fluss's own metadata in ZooKeeper. This file finds the buckets of a scope.
+//! Fluss's own metadata in ZooKeeper. This file reads tables and partitions.
 
 mod buckets;
+mod scope;
 mod servers;
 
 use std::collections::BTreeMap;
 
-use dredge_control::api::{PartitionFilter, Scope, ServerId, some_of};
-use dredge_control::records::{Group, Plan};
-use dredge_core::{Error, ErrorCode, Result, quoted};
+use dredge_control::api::ServerId;
+use dredge_control::records::Group;
+use dredge_core::{Error, Result, quoted};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -18,14 +19,17 @@ pub use buckets::SnapshotNode;
 const DATABASES: &str = "metadata/databases";
 /// Fluss 1.0 keeps lake history under this name. It has no state to compact.
 const HISTORICAL_PARTITION: &str = "__historical__";
-/// Partitions are read in batches, so that a scope beyond the limit is refused early.
-const GROUP_BATCH: usize = 256;
+const TIME_ZONE: &str = "table.auto-partition.time-zone";
 
 #[derive(Deserialize)]
 struct TableNode {
     table_id: i64,
     #[serde(default)]
     partition_key: Vec<String>,
+    #[serde(default)]
+    bucket_count: u64,
+    #[serde(default)]
+    properties: BTreeMap<String, String>,
     remote_data_dir: Option<String>,
 }
 
@@ -55,128 +59,28 @@ struct FlussTable {
     partition_keys: Vec<String>,
     has_primary_key: bool,
     has_auto_increment: bool,
-}
-
-impl FlussTable {
-    fn filter(&self, partition: &Option<String>) -> Result<Option<PartitionFilter>> {
-        partition
-            .as_deref()
-            .map(|text| PartitionFilter::parse(text, &self.partition_keys))
-            .transpose()
-    }
+    /// In each partition.
+    buckets: u64,
+    time_zone: Option<String>,
 }
 
 pub struct Catalog<'a>(pub &'a ZkConnection);
 
 impl Catalog<'_> {
-    /// The scope in its one spelling. Fails if its database or table does not exist.
-    pub async fn canonicalize(&self, scope: &Scope) -> Result<Scope> {
-        match scope {
-            Scope::Cluster => Ok(scope.clone()),
-            Scope::Database { database } => {
-                self.require_database(database).await.map(|()| scope.clone())
-            }
-            Scope::Table { database, table, partition } => {
-                let filter = self.require_table(database, table).await?.filter(partition)?;
-                let partition = filter.map(|filter| filter.to_string());
-                Ok(Scope::Table { database: database.clone(), table: table.clone(), partition })
-            }
-        }
-    }
-
     /// The servers that should have each bucket of the group. None, if it was dropped.
     pub async fn replicas(&self, group: &Group) -> Result<BTreeMap<u32, Vec<ServerId>>> {
         let node = self.json::<AssignmentNode>(&assignment_path(group)).await?;
         Ok(node.map(|node| node.buckets).unwrap_or_default())
     }
 
-    /// The scope's primary-key buckets. Fails if it has none.
-    pub async fn plan(&self, scope: &Scope) -> Result<Plan> {
-        let mut plan = Plan::default();
-        match scope {
-            Scope::Cluster => {
-                for database in self.0.children(DATABASES).await? {
-                    self.add_database(&mut plan, &database).await?;
-                }
-            }
-            Scope::Database { database } => self.add_database(&mut plan, database).await?,
-            Scope::Table { database, table, partition } => {
-                let table = self.require_table(database, table).await?;
-                self.add_table(&mut plan, &table, table.filter(partition)?.as_ref()).await?;
-            }
-        }
-        if plan.total() == 0 {
-            return Err(Error::invalid(format!(
-                "There is no primary-key bucket in {scope}, so nothing to compact. Name a scope \
-                 that has a primary-key table, with a partition if it is partitioned."
-            )));
-        }
-        Ok(plan)
-    }
-
-    async fn require_database(&self, database: &str) -> Result<()> {
-        match self.0.get(&format!("{DATABASES}/{database}")).await? {
-            Some(_) => Ok(()),
-            None => Err(not_found(format!(
-                "database '{database}' does not exist. Names are case-sensitive; SHOW DATABASES \
-                 lists them."
-            ))),
-        }
-    }
-
-    async fn require_table(&self, database: &str, name: &str) -> Result<FlussTable> {
-        self.require_database(database).await?;
-        match self.table(database, name).await? {
-            Some(table) if table.has_primary_key => Ok(table),
-            Some(_) => Err(Error::invalid(format!(
-                "table '{database}.{name}' is a log table, which has no RocksDB state to compact. \
-                 Name a table with a primary key."
-            ))),
-            None => Err(not_found(format!(
-                "table '{database}.{name}' does not exist. Names are case-sensitive; SHOW TABLES \
-                 lists them."
-            ))),
-        }
-    }
-
-    async fn add_database(&self, plan: &mut Plan, database: &str) -> Result<()> {
-        let names = self.0.children(&format!("{DATABASES}/{database}/tables")).await?;
-        let reads: Vec<_> = names.iter().map(|name| self.table(database, name)).collect();
-        for table in ZkConnection::all(reads).await?.into_iter().flatten() {
-            if table.has_primary_key {
-                self.add_table(plan, &table, None).await?;
-            }
-        }
-        Ok(())
-    }
-
-    async fn add_table(
-        &self,
-        plan: &mut Plan,
-        table: &FlussTable,
-        filter: Option<&PartitionFilter>,
-    ) -> Result<()> {
-        let Group { database, table: name, .. } = &table.group;
+    async fn partition_names(&self, table: &FlussTable) -> Result<Vec<String>> {
         if table.partition_keys.is_empty() {
-            return add(plan, [self.with_buckets(table.group.clone()).await?]);
+            return Ok(Vec::new());
         }
-        let mut all =
-            self.0.children(&format!("{}/partitions", table_path(database, name))).await?;
-        all.retain(|partition| partition != HISTORICAL_PARTITION);
-        let chosen: Vec<&String> =
-            all.iter().filter(|name| filter.is_none_or(|filter| filter.matches(name))).collect();
-        if let Some(filter) = filter.filter(|_| chosen.is_empty()) {
-            return Err(not_found(format!(
-                "partition {} does not exist in table '{database}.{name}'. Its partitions are {}.",
-                quoted(&filter.to_string()),
-                some_of(&all)
-            )));
-        }
-        for batch in chosen.chunks(GROUP_BATCH) {
-            let reads: Vec<_> = batch.iter().map(|name| self.partition(table, name)).collect();
-            add(plan, ZkConnection::all(reads).await?)?;
-        }
-        Ok(())
+        let path = table_path(&table.group.database, &table.group.table);
+        let mut names = self.0.children(&format!("{path}/partitions")).await?;
+        names.retain(|name| name != HISTORICAL_PARTITION);
+        Ok(names)
     }
 
     async fn table(&self, database: &str, name: &str) -> Result<Option<FlussTable>> {
@@ -196,6 +100,8 @@ impl Catalog<'_> {
                 ..Group::default()
             },
             partition_keys: node.partition_key,
+            buckets: node.bucket_count,
+            time_zone: node.properties.get(TIME_ZONE).cloned(),
             has_primary_key: !schema.primary_key.is_empty(),
             has_auto_increment: !schema.auto_increment_column.is_empty(),
         }))
@@ -232,15 +138,6 @@ impl Catalog<'_> {
             ))
         })
     }
-}
-
-/// Groups that were dropped while we read are `None`.
-fn add(plan: &mut Plan, groups: impl IntoIterator<Item = Option<(Group, Vec<u32>)>>) -> Result<()> {
-    groups.into_iter().flatten().try_for_each(|(group, buckets)| plan.add(group, buckets))
-}
-
-fn not_found(message: String) -> Error {
-    Error::new(ErrorCode::ScopeNotFound, message)
 }
 
 fn table_path(database: &str, table: &str) -> String {

@@ -47,15 +47,15 @@ pub struct CompactionInfo {
     /// The [status](#following-and-steering).
     #[doc(alias = "status")]
     pub compaction_status: CompactionStatus,
-    /// The scope's database, or `*` for the whole cluster.
+    /// The scope's database, or `*` if it reaches beyond one.
     pub database_name: String,
-    /// The scope's table.
+    /// The scope's table, or its list of tables.
     pub table_name: Option<String>,
     /// The scope's partitions.
     pub partition_name: Option<String>,
     /// When the operation was submitted.
     pub create_time: Millis,
-    /// Its buckets: pending, running, succeeded, failed and cancelled ones together.
+    /// Its chosen buckets: pending, running, succeeded, failed and cancelled ones together.
     pub total: u32,
     /// The buckets that have not started.
     pub pending: u32,
@@ -113,13 +113,20 @@ pub struct CompactionInfo {
     pub target_layout: Option<String>,
     /// How many files of the ended buckets differed from the servers' layout.
     pub stale_files: u64,
-    /// True if the background service started the operation.
+    /// True if a schedule started the operation. It then makes way for a person's.
     pub automatic: bool,
     /// How many of the succeeded buckets have a `no_snapshot_reason`.
     #[serde(default)]
     pub without_snapshot: u32,
     /// True if the operation [erases](erasure.md). Its report has the verdict.
     pub erasure: bool,
+    /// How many buckets the [selectors](selectors.md) have left out.
+    #[serde(default)]
+    pub left_out: u64,
+    /// Why, as in `12 below min-gain, 4 in excluded tables`.
+    pub left_out_reasons: Option<String>,
+    /// The schedule that started the operation.
+    pub schedule_name: Option<String>,
     #[serde(skip)]
     pub(crate) mark: Mark,
 }

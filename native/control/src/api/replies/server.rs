@@ -1,5 +1,7 @@
 //! What clients are told of a server.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::api::{Revision, ServerId};
@@ -37,6 +39,12 @@ pub enum Readiness {
     Ready,
     Missing,
     Disabled,
+}
+
+impl fmt::Display for Readiness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// A server's answer to `Hello`.

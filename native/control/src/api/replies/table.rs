@@ -2,16 +2,20 @@
 
 use dredge_core::Mode;
 use dredge_core::picker::LsmAnalysis;
+use dredge_core::time::Millis;
 use serde::{Deserialize, Serialize};
 
-/// What a table holds and what a compaction would do to it. Unseen buckets are in no figure.
+use crate::api::{BucketNumber, ServerId};
+
+/// What a table holds and what a compaction would do to it. With the option `by`, it stands for a
+/// partition, a bucket or a server. Unseen buckets are in no figure.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct TableInspection {
-    /// The table's database.
+    /// The table's database. `*` with `by=server`.
     pub database_name: String,
-    /// The table's name.
+    /// The table's name. `*` with `by=server`.
     pub table_name: String,
-    /// How many of its buckets are in the scope, unseen ones too.
+    /// How many of its buckets are chosen, unseen ones too.
     pub buckets: u32,
     /// The leaders' live SST bytes, with a guess for what is not flushed yet.
     pub bytes: u64,
@@ -52,6 +56,20 @@ pub struct TableInspection {
     pub unused_folders: Option<u64>,
     /// The bytes in those folders.
     pub unused_folder_bytes: Option<u64>,
+    /// The partition, with `by=partition` or `by=bucket`.
+    pub partition_name: Option<String>,
+    /// The bucket's number, with `by=bucket`.
+    pub bucket: Option<BucketNumber>,
+    /// The leader, with `by=bucket` or `by=server`.
+    pub server_id: Option<ServerId>,
+    /// The latest write to any of the buckets. Absent if there was none, or a leader did not say.
+    pub last_write_time: Option<Millis>,
+    /// How many of the buckets are worth a RECLAIM by themselves. `min-gain` chooses such buckets.
+    #[serde(default)]
+    pub worthwhile_buckets: u32,
+    /// What a RECLAIM of those would free.
+    #[serde(default)]
+    pub worthwhile_bytes_freed: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -74,6 +92,8 @@ pub struct BucketAnalysis {
     pub has_unflushed_rows: bool,
     /// `None` if it is not known. The estimates in `lsm` include it.
     pub expired: Option<Expired>,
+    /// 0 if it was never written. Servers before revision 4 do not say.
+    pub last_write: Option<Millis>,
 }
 
 /// The rows that a TTL has expired, and that the next compaction of their files drops.

@@ -84,7 +84,7 @@ fn expiry(
     let until = last_write.saturating_add_signed(ttl_ms);
     let note = match until {
         _ if retention.has_lake => Some(WAITS_FOR_LAKE),
-        _ if until < now => Some("They are due, and wait for Fluss's next round of log tiering."),
+        _ if until < now => Some("They are due, and wait for Fluss's next periodic clean-up."),
         _ => None,
     };
     (Some(until), note.map(str::to_owned))

@@ -72,7 +72,11 @@ impl ReportPage {
 
 fn warnings(operation: &Operation, totals: &Totals) -> Vec<String> {
     let warnings = [
-        (operation.is_automatic, "This covers only the buckets that the background service chose."),
+        (operation.is_automatic, "This covers only the buckets that its schedule chose."),
+        (
+            !operation.left_out.is_empty(),
+            "The selectors left buckets out, which this does not cover.",
+        ),
         (operation.request.mode != Mode::Reclaim, "Only RECLAIM is sure to remove deleted rows."),
         (
             totals.succeeded < totals.buckets,

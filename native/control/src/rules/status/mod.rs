@@ -1,6 +1,7 @@
 //! Works out the status of an operation and of its buckets from the records.
 
 mod bucket;
+mod words;
 
 use dredge_core::envelope::damaged;
 use dredge_core::time::Millis;
@@ -71,14 +72,14 @@ impl CompactionInfo {
             .map(|active| active.mark.unwrap_or(Mark::start(active.create_time)));
         let options = &operation.request.options;
         let rate = active.map_or(operation.last_rate, |active| active.rate);
-        let (database, table, partition) = operation.request.scope.names();
+        let (database_name, table_name) = operation.request.scope.names();
         Self {
             operation_id: operation.id.clone(),
             compaction_type: operation.request.mode,
             compaction_status: state,
-            database_name: database.to_owned(),
-            table_name: table.map(str::to_owned),
-            partition_name: partition.map(str::to_owned),
+            database_name,
+            table_name,
+            partition_name: operation.request.scope.partition().map(str::to_owned),
             create_time: operation.create_time,
             total: operation.total,
             pending,
@@ -113,6 +114,9 @@ impl CompactionInfo {
             automatic: operation.is_automatic,
             without_snapshot: tally.without_snapshot,
             erasure: options.erases,
+            left_out: operation.left_out.total(),
+            left_out_reasons: operation.left_out.reasons(),
+            schedule_name: operation.schedule.clone(),
             mark: forecast.now,
         }
     }

@@ -50,4 +50,20 @@ final class Commands {
     static Map<String, Object> set(String id, String options) {
         return Wire.command("set", "id", id, "options", options);
     }
+
+    static Map<String, Object> schedule(String name, String mode, String database, String table, String partition, String options) {
+        return Wire.command("schedule", "name", name, "mode", mode, "database", database, "table", table, "partition", partition, "options", options);
+    }
+
+    static Map<String, Object> schedules() {
+        return Wire.command("schedules");
+    }
+
+    static Map<String, Object> dropSchedule(String name) {
+        return Wire.command("drop_schedule", "name", name);
+    }
+
+    static Map<String, Object> overview() {
+        return Wire.command("overview");
+    }
 }

@@ -28,12 +28,12 @@ public final class CompactionInfo {
         return fields.constant("compaction_status", CompactionStatus.UNKNOWN).orElseThrow(Fields.missing("compaction_status"));
     }
 
-    /** The scope's database, or <code>*</code> for the whole cluster. */
+    /** The scope's database, or <code>*</code> if it reaches beyond one. */
     public String getDatabaseName() {
         return fields.text("database_name").orElseThrow(Fields.missing("database_name"));
     }
 
-    /** The scope's table. */
+    /** The scope's table, or its list of tables. */
     public Optional<String> getTableName() {
         return fields.text("table_name");
     }
@@ -48,7 +48,7 @@ public final class CompactionInfo {
         return fields.time("create_time").orElseThrow(Fields.missing("create_time"));
     }
 
-    /** Its buckets: pending, running, succeeded, failed and cancelled ones together. */
+    /** Its chosen buckets: pending, running, succeeded, failed and cancelled ones together. */
     public long getTotal() {
         return fields.number("total").orElseThrow(Fields.missing("total"));
     }
@@ -188,7 +188,7 @@ public final class CompactionInfo {
         return fields.number("stale_files");
     }
 
-    /** True if the background service started the operation. */
+    /** True if a schedule started the operation. It then makes way for a person's. */
     public boolean isAutomatic() {
         return fields.flag("automatic");
     }
@@ -201,6 +201,21 @@ public final class CompactionInfo {
     /** True if the operation erases. Its report has the verdict. */
     public boolean isErasure() {
         return fields.flag("erasure");
+    }
+
+    /** How many buckets the selectors have left out. */
+    public long getLeftOut() {
+        return fields.number("left_out").orElse(0L);
+    }
+
+    /** Why, as in <code>12 below min-gain, 4 in excluded tables</code>. */
+    public Optional<String> getLeftOutReasons() {
+        return fields.text("left_out_reasons");
+    }
+
+    /** The schedule that started the operation. */
+    public Optional<String> getScheduleName() {
+        return fields.text("schedule_name");
     }
 
     /** Whether the status is final. This holds for a status that is newer than this client, too. */

@@ -1,10 +1,11 @@
 // Generated from native/control/src/api by ./dev generate. Do not edit.
 package dev.dredge;
 
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 
-/** What a table holds and what a compaction would do to it. Unseen buckets are in no figure. */
+/** What a table holds and what a compaction would do to it. With the option <code>by</code>, it stands for a partition, a bucket or a server. Unseen buckets are in no figure. */
 public final class TableInspection {
     private final Fields fields;
 
@@ -12,17 +13,17 @@ public final class TableInspection {
         this.fields = fields;
     }
 
-    /** The table's database. */
+    /** The table's database. <code>*</code> with <code>by=server</code>. */
     public String getDatabaseName() {
         return fields.text("database_name").orElseThrow(Fields.missing("database_name"));
     }
 
-    /** The table's name. */
+    /** The table's name. <code>*</code> with <code>by=server</code>. */
     public String getTableName() {
         return fields.text("table_name").orElseThrow(Fields.missing("table_name"));
     }
 
-    /** How many of its buckets are in the scope, unseen ones too. */
+    /** How many of its buckets are chosen, unseen ones too. */
     public long getBuckets() {
         return fields.number("buckets").orElseThrow(Fields.missing("buckets"));
     }
@@ -110,6 +111,36 @@ public final class TableInspection {
     /** The bytes in those folders. */
     public Optional<Long> getUnusedFolderBytes() {
         return fields.number("unused_folder_bytes");
+    }
+
+    /** The partition, with <code>by=partition</code> or <code>by=bucket</code>. */
+    public Optional<String> getPartitionName() {
+        return fields.text("partition_name");
+    }
+
+    /** The bucket's number, with <code>by=bucket</code>. */
+    public Optional<Integer> getBucket() {
+        return fields.number("bucket").map(Long::intValue);
+    }
+
+    /** The leader, with <code>by=bucket</code> or <code>by=server</code>. */
+    public Optional<Integer> getServerId() {
+        return fields.number("server_id").map(Long::intValue);
+    }
+
+    /** The latest write to any of the buckets. Absent if there was none, or a leader did not say. */
+    public Optional<Instant> getLastWriteTime() {
+        return fields.time("last_write_time");
+    }
+
+    /** How many of the buckets are worth a RECLAIM by themselves. <code>min-gain</code> chooses such buckets. */
+    public long getWorthwhileBuckets() {
+        return fields.number("worthwhile_buckets").orElse(0L);
+    }
+
+    /** What a RECLAIM of those would free. */
+    public long getWorthwhileBytesFreed() {
+        return fields.number("worthwhile_bytes_freed").orElse(0L);
     }
 
     @Override

@@ -50,7 +50,8 @@ public final class CompactionAdmin {
 
     /**
      * Submits an operation and gives its id without waiting for the work. A request identical to
-     * the active operation's gets that id; any other is refused while one is active.
+     * the active operation's gets that id; any other is refused while one is active. An operation
+     * that a schedule started makes way.
      */
     public CompletableFuture<String> compact(CompactionRequest request) {
         Map<String, Object> command = request.compact(UUID.randomUUID().toString());
@@ -160,6 +161,32 @@ public final class CompactionAdmin {
                         pause = Math.min(pause * 3 / 2, LONGEST_POLL_MILLIS);
                     }
                 });
+    }
+
+    /**
+     * Adds a schedule, which the request's options {@code every} and {@code window} time. Adding
+     * the same definition again changes nothing. Another one under the same name is refused.
+     */
+    public CompletableFuture<ScheduleInfo> scheduleCompaction(
+            String name, CompactionRequest request) {
+        Map<String, Object> command = request.schedule(requireNonNull(name, "name"));
+        return async(() -> new ScheduleInfo(wire.call(command)));
+    }
+
+    /** By name. */
+    public CompletableFuture<List<ScheduleInfo>> listCompactionSchedules() {
+        return async(() -> wire.call(Commands.schedules()).list("schedules", ScheduleInfo::new));
+    }
+
+    /** Removes a schedule, and cancels its operation. Gives the schedule as it was. */
+    public CompletableFuture<ScheduleInfo> dropCompactionSchedule(String name) {
+        Map<String, Object> command = Commands.dropSchedule(requireNonNull(name, "name"));
+        return async(() -> new ScheduleInfo(wire.call(command)));
+    }
+
+    /** The servers, the active operation, the schedules and the recent failures. */
+    public CompletableFuture<List<OverviewRow>> getCompactionOverview() {
+        return async(() -> wire.call(Commands.overview()).list("overview", OverviewRow::new));
     }
 
     private CompletableFuture<CompactionInfo> operation(Map<String, Object> command) {

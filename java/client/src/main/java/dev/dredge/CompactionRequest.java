@@ -33,7 +33,12 @@ public final class CompactionRequest {
                 .with("table", requireNonNull(table.getTableName(), "table"));
     }
 
-    /** The partitions named by text such as {@code "dt=2026-01-01,region=eu"}. */
+    /** A list of tables, such as {@code "shop.*, crm.customers, !shop.audit"}. */
+    public static CompactionRequest tables(String tables, CompactionMode mode) {
+        return fromText(mode.name(), null, requireNonNull(tables, "tables"), null);
+    }
+
+    /** The partitions chosen by text such as {@code "dt older than 7 days, region = eu"}. */
     public static CompactionRequest partition(
             TablePath table, String partition, CompactionMode mode) {
         return table(table, mode).with("partition", requireNonNull(partition, "partition"));
@@ -96,6 +101,11 @@ public final class CompactionRequest {
     Map<String, Object> inspect() {
         return Commands.inspect(
                 null, get("mode"), get("database"), get("table"), get("partition"), options());
+    }
+
+    Map<String, Object> schedule(String name) {
+        return Commands.schedule(
+                name, get("mode"), get("database"), get("table"), get("partition"), options());
     }
 
     private String options() {

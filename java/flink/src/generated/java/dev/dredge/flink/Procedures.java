@@ -26,7 +26,11 @@ public final class Procedures {
                     Map.entry("sys.cancel_compaction", CancelCompaction::new),
                     Map.entry("sys.report_compaction", ReportCompaction::new),
                     Map.entry("sys.inspect_kv", InspectKv::new),
-                    Map.entry("sys.list_compaction_servers", ListCompactionServers::new));
+                    Map.entry("sys.list_compaction_servers", ListCompactionServers::new),
+                    Map.entry("sys.schedule_compaction", ScheduleCompaction::new),
+                    Map.entry("sys.list_compaction_schedules", ListCompactionSchedules::new),
+                    Map.entry("sys.drop_compaction_schedule", DropCompactionSchedule::new),
+                    Map.entry("sys.compaction_overview", CompactionOverview::new));
 
     private Procedures() {}
 
@@ -220,6 +224,73 @@ public final class Procedures {
                 output = @DataTypeHint(Rows.SERVER_INFO))
         public Row[] call(ProcedureContext context) throws Exception {
             return calls.listCompactionServers();
+        }
+    }
+
+    public static final class ScheduleCompaction implements Procedure {
+        private final Calls calls;
+
+        ScheduleCompaction(CompactionAdmin admin) {
+            calls = new Calls(admin);
+        }
+
+        @ProcedureHint(
+                argument = {
+                    @ArgumentHint(name = "name", type = @DataTypeHint("STRING"), isOptional = false),
+                    @ArgumentHint(name = "mode", type = @DataTypeHint("STRING"), isOptional = true),
+                    @ArgumentHint(name = "database", type = @DataTypeHint("STRING"), isOptional = true),
+                    @ArgumentHint(name = "table", type = @DataTypeHint("STRING"), isOptional = true),
+                    @ArgumentHint(name = "partition", type = @DataTypeHint("STRING"), isOptional = true),
+                    @ArgumentHint(name = "options", type = @DataTypeHint("STRING"), isOptional = true),
+                },
+                output = @DataTypeHint(Rows.SCHEDULE_INFO))
+        public Row[] call(ProcedureContext context, String name, String mode, String database, String table, String partition, String options) throws Exception {
+            return calls.scheduleCompaction(Calls.orEmpty(name), Calls.request(mode, database, table, partition, options));
+        }
+    }
+
+    public static final class ListCompactionSchedules implements Procedure {
+        private final Calls calls;
+
+        ListCompactionSchedules(CompactionAdmin admin) {
+            calls = new Calls(admin);
+        }
+
+        @ProcedureHint(
+                output = @DataTypeHint(Rows.SCHEDULE_INFO))
+        public Row[] call(ProcedureContext context) throws Exception {
+            return calls.listCompactionSchedules();
+        }
+    }
+
+    public static final class DropCompactionSchedule implements Procedure {
+        private final Calls calls;
+
+        DropCompactionSchedule(CompactionAdmin admin) {
+            calls = new Calls(admin);
+        }
+
+        @ProcedureHint(
+                argument = {
+                    @ArgumentHint(name = "name", type = @DataTypeHint("STRING"), isOptional = false),
+                },
+                output = @DataTypeHint(Rows.SCHEDULE_INFO))
+        public Row[] call(ProcedureContext context, String name) throws Exception {
+            return calls.dropCompactionSchedule(Calls.orEmpty(name));
+        }
+    }
+
+    public static final class CompactionOverview implements Procedure {
+        private final Calls calls;
+
+        CompactionOverview(CompactionAdmin admin) {
+            calls = new Calls(admin);
+        }
+
+        @ProcedureHint(
+                output = @DataTypeHint(Rows.OVERVIEW_ROW))
+        public Row[] call(ProcedureContext context) throws Exception {
+            return calls.compactionOverview();
         }
     }
 }

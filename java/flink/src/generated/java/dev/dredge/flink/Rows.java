@@ -3,6 +3,8 @@ package dev.dredge.flink;
 
 import dev.dredge.BucketInfo;
 import dev.dredge.CompactionInfo;
+import dev.dredge.OverviewRow;
+import dev.dredge.ScheduleInfo;
 import dev.dredge.ServerInfo;
 import dev.dredge.TableInspection;
 import org.apache.flink.types.Row;
@@ -51,7 +53,10 @@ final class Rows {
                     + " `stale_files` BIGINT,"
                     + " `automatic` BOOLEAN,"
                     + " `without_snapshot` BIGINT,"
-                    + " `erasure` BOOLEAN>";
+                    + " `erasure` BOOLEAN,"
+                    + " `left_out` BIGINT,"
+                    + " `left_out_reasons` STRING,"
+                    + " `schedule_name` STRING>";
 
     static Row of(CompactionInfo row) {
         return Row.of(
@@ -92,7 +97,10 @@ final class Rows {
                 row.getStaleFiles().orElse(null),
                 row.isAutomatic(),
                 row.getWithoutSnapshot(),
-                row.isErasure());
+                row.isErasure(),
+                row.getLeftOut(),
+                row.getLeftOutReasons().orElse(null),
+                row.getScheduleName().orElse(null));
     }
 
     static final String BUCKET_INFO =
@@ -209,7 +217,13 @@ final class Rows {
                     + " `unseen` STRING,"
                     + " `expired_share` DOUBLE,"
                     + " `unused_folders` BIGINT,"
-                    + " `unused_folder_bytes` BIGINT>";
+                    + " `unused_folder_bytes` BIGINT,"
+                    + " `partition_name` STRING,"
+                    + " `bucket` INT,"
+                    + " `server_id` INT,"
+                    + " `last_write_time` TIMESTAMP_LTZ(3),"
+                    + " `worthwhile_buckets` BIGINT,"
+                    + " `worthwhile_bytes_freed` BIGINT>";
 
     static Row of(TableInspection row) {
         return Row.of(
@@ -232,6 +246,84 @@ final class Rows {
                 String.join(" ", row.getUnseen()),
                 row.getExpiredShare().orElse(null),
                 row.getUnusedFolders().orElse(null),
-                row.getUnusedFolderBytes().orElse(null));
+                row.getUnusedFolderBytes().orElse(null),
+                row.getPartitionName().orElse(null),
+                row.getBucket().orElse(null),
+                row.getServerId().orElse(null),
+                row.getLastWriteTime().orElse(null),
+                row.getWorthwhileBuckets(),
+                row.getWorthwhileBytesFreed());
+    }
+
+    static final String SCHEDULE_INFO =
+            "ROW<`name` STRING,"
+                    + " `schedule_status` STRING,"
+                    + " `compaction_type` STRING,"
+                    + " `database_name` STRING,"
+                    + " `table_name` STRING,"
+                    + " `partition_name` STRING,"
+                    + " `options` STRING,"
+                    + " `creator` STRING,"
+                    + " `create_time` TIMESTAMP_LTZ(3),"
+                    + " `waiting_reason` STRING,"
+                    + " `next_start_time` TIMESTAMP_LTZ(3),"
+                    + " `rounds` BIGINT,"
+                    + " `operation_id` STRING,"
+                    + " `last_result` STRING,"
+                    + " `last_result_time` TIMESTAMP_LTZ(3),"
+                    + " `last_success_time` TIMESTAMP_LTZ(3),"
+                    + " `bytes_freed` BIGINT,"
+                    + " `remaining_buckets` BIGINT,"
+                    + " `set_aside_buckets` BIGINT,"
+                    + " `set_aside` STRING,"
+                    + " `failing` BOOLEAN>";
+
+    static Row of(ScheduleInfo row) {
+        return Row.of(
+                row.getName(),
+                row.getStatus().name(),
+                row.getMode().name(),
+                row.getDatabaseName(),
+                row.getTableName().orElse(null),
+                row.getPartitionName().orElse(null),
+                row.getOptions(),
+                row.getCreator(),
+                row.getCreateTime(),
+                row.getWaitingReason().orElse(null),
+                row.getNextStartTime().orElse(null),
+                row.getRounds(),
+                row.getOperationId().orElse(null),
+                row.getLastResult().orElse(null),
+                row.getLastResultTime().orElse(null),
+                row.getLastSuccessTime().orElse(null),
+                row.getBytesFreed(),
+                row.getRemainingBuckets(),
+                row.getSetAsideBuckets(),
+                String.join(" ", row.getSetAside()),
+                row.isFailing());
+    }
+
+    static final String OVERVIEW_ROW =
+            "ROW<`kind` STRING,"
+                    + " `name` STRING,"
+                    + " `status` STRING,"
+                    + " `detail` STRING,"
+                    + " `last_result` STRING,"
+                    + " `last_result_time` TIMESTAMP_LTZ(3),"
+                    + " `bytes_freed` BIGINT,"
+                    + " `next_start_time` TIMESTAMP_LTZ(3),"
+                    + " `estimated_end_time` TIMESTAMP_LTZ(3)>";
+
+    static Row of(OverviewRow row) {
+        return Row.of(
+                row.getKind(),
+                row.getName(),
+                row.getStatus(),
+                row.getDetail().orElse(null),
+                row.getLastResult().orElse(null),
+                row.getLastResultTime().orElse(null),
+                row.getBytesFreed().orElse(null),
+                row.getNextStartTime().orElse(null),
+                row.getEstimatedEndTime().orElse(null));
     }
 }

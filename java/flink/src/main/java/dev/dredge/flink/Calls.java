@@ -82,6 +82,22 @@ final class Calls {
         return lines.map(line -> Row.of(line, report.getVerdict().name())).toArray(Row[]::new);
     }
 
+    Row[] scheduleCompaction(String name, CompactionRequest request) throws Exception {
+        return new Row[] {Rows.of(await(admin.scheduleCompaction(name, request)))};
+    }
+
+    Row[] listCompactionSchedules() throws Exception {
+        return await(admin.listCompactionSchedules()).stream().map(Rows::of).toArray(Row[]::new);
+    }
+
+    Row[] dropCompactionSchedule(String name) throws Exception {
+        return new Row[] {Rows.of(await(admin.dropCompactionSchedule(name)))};
+    }
+
+    Row[] compactionOverview() throws Exception {
+        return await(admin.getCompactionOverview()).stream().map(Rows::of).toArray(Row[]::new);
+    }
+
     private static Row[] operation(CompletableFuture<CompactionInfo> call) throws Exception {
         return new Row[] {Rows.of(await(call))};
     }

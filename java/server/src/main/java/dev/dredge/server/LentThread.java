@@ -45,6 +45,8 @@ final class LentThread implements Host {
                 fluss.localReplicas()
                         .roll(bucketOf(request), request.get("log_offset").getAsLong());
                 return null;
+            case "authorize_session":
+                return fluss.authorize(request);
             case "wake":
                 fluss.wake(bucketOf(request));
                 return null;

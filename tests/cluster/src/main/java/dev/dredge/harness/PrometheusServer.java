@@ -2,6 +2,8 @@ package dev.dredge.harness;
 
 import java.io.IOException;
 import java.net.URI;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -64,7 +66,7 @@ public final class PrometheusServer implements AutoCloseable {
         }
     }
 
-    private JsonNode query(String expression) throws IOException {
+    public JsonNode query(String expression) throws IOException {
         URI uri =
                 URI.create(
                         "http://"
@@ -72,7 +74,7 @@ public final class PrometheusServer implements AutoCloseable {
                                 + ":"
                                 + port
                                 + "/api/v1/query?query="
-                                + expression);
+                                + URLEncoder.encode(expression, StandardCharsets.UTF_8));
         return new ObjectMapper().readTree(uri.toURL()).at("/data/result");
     }
 

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dredge.BucketInfo;
 import dev.dredge.CompactionAdmin;
-import dev.dredge.CompactionException;
 import dev.dredge.CompactionInfo;
 import dev.dredge.CompactionRequest;
 import dev.dredge.CompactionStatus;
@@ -14,7 +13,6 @@ import dev.dredge.harness.LocalCluster;
 import dev.dredge.harness.SampleTable;
 import dev.dredge.harness.Wait;
 import java.io.File;
-import java.io.IOException;
 import java.util.List;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -25,7 +23,6 @@ import org.junit.jupiter.api.Test;
 /** One story, since each part needs what the service has done before. */
 class BackgroundServiceTest {
     private static final int ROWS = 10_000;
-    private static final String LOOKED = "The background service chose";
 
     private LocalCluster cluster;
     private CompactionAdmin admin;
@@ -53,9 +50,10 @@ class BackgroundServiceTest {
             assertShrinksUnasked(purged);
 
             restartCoordinator("1h");
+            long looks = looks();
             purge(slow);
             slow.awaitSnapshots();
-            assertThat(looks()).as("a restart repeats no run").isZero();
+            assertThat(looks()).as("a restart repeats no run").isEqualTo(looks);
 
             cluster.coordinator().set("dredge.auto.rate", "1kb");
             restartCoordinator("1s");
@@ -106,12 +104,8 @@ class BackgroundServiceTest {
                 .isEqualTo("SCOPE_NOT_FOUND");
         assertThat(admin.getCompaction(id).get().getStatus()).isEqualTo(CompactionStatus.RUNNING);
 
-        CompactionRequest mine = CompactionRequest.table(table.path(), RECLAIM);
-        CompactionException refusal = failureOf(admin.compact(mine));
-        assertThat(refusal)
-                .hasMessageContainingAll("OPERATION_ACTIVE", id, "Try again in a moment");
+        operations.run(CompactionRequest.table(table.path(), RECLAIM));
         assertThat(operations.awaitEnd(id).getEndReason()).contains("PREEMPTED");
-        operations.run(mine);
     }
 
     private SampleTable loadSorted(String name, int buckets) throws Exception {
@@ -137,8 +131,8 @@ class BackgroundServiceTest {
         Wait.until("the service has looked at the cluster", () -> looks() >= wanted);
     }
 
-    private long looks() throws IOException {
-        return cluster.coordinator().log().lines().filter(line -> line.contains(LOOKED)).count();
+    private long looks() throws Exception {
+        return operations.schedule("dredge.auto").getRounds();
     }
 
     /** Newest first. */

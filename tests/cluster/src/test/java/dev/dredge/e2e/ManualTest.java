@@ -34,6 +34,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 class ManualTest extends SharedClusterTest {
     private static final Path GUIDE = Checkout.ROOT.resolve("docs/guide.md");
     private static final Path REFERENCE = Checkout.ROOT.resolve("docs/sql.md");
+    private static final Path SELECTORS = Checkout.ROOT.resolve("docs/selectors.md");
+    private static final Path SCHEDULES = Checkout.ROOT.resolve("docs/schedules.md");
     private static final Path README = Checkout.ROOT.resolve("README.md");
     private static final Pattern STEERS = Pattern.compile("\\b(pause|resume|set|cancel)[_ ]");
 
@@ -57,7 +59,7 @@ class ManualTest extends SharedClusterTest {
                 scripts.add(Files.readString(file));
             }
         }
-        for (Path page : List.of(README, GUIDE, REFERENCE)) {
+        for (Path page : List.of(README, GUIDE, REFERENCE, SELECTORS, SCHEDULES)) {
             scripts.addAll(found(page, "(?s)```sql\n(.*?)```"));
         }
         assertThat(run(version, String.join("", scripts))).isGreaterThan(20);
@@ -84,7 +86,7 @@ class ManualTest extends SharedClusterTest {
             }
             List<Map<String, String>> rows = flink.execute(filledIn(statement));
             assertThat(rows).as(statement).isNotEmpty();
-            if (statement.startsWith("CALL sys.compact")) {
+            if (statement.matches("(?s)CALL sys.compact(_kv)?\\(.*")) {
                 operations.awaitSuccess(rows.get(0).get("operation_id"));
             }
         }
@@ -93,7 +95,10 @@ class ManualTest extends SharedClusterTest {
 
     @Test
     void everyCommandInTheGuideWorks() throws Exception {
-        List<String> commands = found(GUIDE, "(?m)(?:^|`)dredge cluster ([^`\n]+)");
+        List<String> commands = new ArrayList<>();
+        for (Path page : List.of(GUIDE, SELECTORS, SCHEDULES)) {
+            commands.addAll(found(page, "(?m)(?:^|`)dredge cluster ([^`\n]+)"));
+        }
         assertThat(commands).hasSizeGreaterThan(10);
         for (String command : commands) {
             Stream<MatchResult> words =
@@ -151,7 +156,11 @@ class ManualTest extends SharedClusterTest {
                         "Table",
                         "inspect_kv(`table` => 'shop.orders')",
                         "Server",
-                        "list_compaction_servers()");
+                        "list_compaction_servers()",
+                        "Schedule",
+                        "schedule_compaction(`name` => 'once', `table` => 'shop.orders')",
+                        "Overview",
+                        "compaction_overview()");
         for (Map.Entry<String, String> call : calls.entrySet()) {
             String section =
                     found(REFERENCE, "(?s)### " + call.getKey() + " columns\n(.*?)\n#").get(0);

@@ -51,7 +51,9 @@ class NewerFlussTest {
 
             assertThat(operations.snapshotsOf(operations.awaitSuccess(id)))
                     .allMatch(snapshot -> snapshot.tombstones() == 0);
-            Wait.until("it has looked", () -> standby.log().contains("background service chose"));
+            Wait.until(
+                    "it has looked",
+                    () -> standby.log().contains("Schedule 'dredge.auto' is WAITING"));
             assertThat(table.wrongRows()).isEmpty();
         }
     }

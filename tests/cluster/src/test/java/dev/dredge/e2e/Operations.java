@@ -11,6 +11,7 @@ import dev.dredge.CompactionException;
 import dev.dredge.CompactionInfo;
 import dev.dredge.CompactionRequest;
 import dev.dredge.CompactionStatus;
+import dev.dredge.ScheduleInfo;
 import dev.dredge.harness.LocalCluster;
 import dev.dredge.harness.SampleTable;
 import dev.dredge.harness.Snapshot;
@@ -64,6 +65,24 @@ public final class Operations {
         List<BucketInfo> buckets = admin.listCompactionBuckets(id).get();
         assertThat(buckets).isNotEmpty().hasSize((int) ended.getSucceeded());
         return buckets;
+    }
+
+    public ScheduleInfo awaitSchedule(String name, String what, Predicate<ScheduleInfo> passes)
+            throws Exception {
+        return Wait.until("the schedule " + name + " " + what, () -> schedule(name), passes);
+    }
+
+    public ScheduleInfo schedule(String name) throws Exception {
+        return admin.listCompactionSchedules().get().stream()
+                .filter(schedule -> schedule.getName().equals(name))
+                .findFirst()
+                .orElseThrow();
+    }
+
+    public void dropSchedules() throws Exception {
+        for (ScheduleInfo schedule : admin.listCompactionSchedules().get()) {
+            admin.dropCompactionSchedule(schedule.getName()).get();
+        }
     }
 
     public CompactionInfo awaitEnd(String id) throws Exception {

@@ -104,7 +104,7 @@ class OtherVersionsTest extends SharedClusterTest {
                             () -> admin.listCompactionServers().get().get(0),
                             server -> server.getStatus().equals("DISABLED"));
             assertThat(coordinator.getReason().orElseThrow()).contains("A newer server wrote", id);
-            assertThat(coordinator.getProtocolRevision()).contains(3);
+            assertThat(coordinator.getProtocolRevision()).contains(4);
             assertThat(failureOf(admin.getCompaction(id)))
                     .hasMessageContainingAll("UNKNOWN_FORMAT", "A newer server wrote", "ERASE");
             assertThat(failureOf(admin.compact(request)).getCode()).isEqualTo("OPERATION_ACTIVE");
@@ -153,6 +153,30 @@ class OtherVersionsTest extends SharedClusterTest {
                                 assertThat(bucket.getError().orElseThrow().getMessage())
                                         .contains("server 1, runs an older Dredge"));
         operations.run(CompactionRequest.table(path, RECLAIM));
+    }
+
+    @Test
+    void selectorsAndSchedulesAreRefusedBesideAnOlderServer() throws Exception {
+        CompactionRequest plain = CompactionRequest.table(table.path(), RECLAIM);
+        ZooKeeper zooKeeper = new ZooKeeper(cluster.zooKeeper().address(), 30_000, event -> {});
+        String node = "/fluss/dredge/servers/1";
+        byte[] current = zooKeeper.getData(node, false, null);
+        try {
+            zooKeeper.setData(node, withBody(bodyOf(current).put("revision", 3).toString()), -1);
+
+            assertThat(
+                            List.of(
+                                    failureOf(admin.compact(plain.withOptions("min-gain=1%"))),
+                                    failureOf(
+                                            admin.compact(
+                                                    CompactionRequest.tables("shop.o*", RECLAIM))),
+                                    failureOf(admin.scheduleCompaction("once", plain))))
+                    .allMatch(it -> it.getMessage().contains("a newer Dredge on server 1."));
+            operations.run(plain);
+        } finally {
+            zooKeeper.setData(node, current, -1);
+            zooKeeper.close();
+        }
     }
 
     @Test

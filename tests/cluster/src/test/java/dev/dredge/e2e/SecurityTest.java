@@ -11,6 +11,7 @@ import dev.dredge.CompactionException;
 import dev.dredge.CompactionInfo;
 import dev.dredge.CompactionRequest;
 import dev.dredge.CompactionStatus;
+import dev.dredge.ScheduleInfo;
 import dev.dredge.ServerInfo;
 import dev.dredge.harness.Flink;
 import dev.dredge.harness.FlinkSql;
@@ -30,11 +31,14 @@ import java.util.stream.Collectors;
 import org.apache.fluss.client.Connection;
 import org.apache.fluss.metadata.TablePath;
 import org.apache.fluss.security.acl.AccessControlEntry;
+import org.apache.fluss.security.acl.AccessControlEntryFilter;
 import org.apache.fluss.security.acl.AclBinding;
+import org.apache.fluss.security.acl.AclBindingFilter;
 import org.apache.fluss.security.acl.FlussPrincipal;
 import org.apache.fluss.security.acl.OperationType;
 import org.apache.fluss.security.acl.PermissionType;
 import org.apache.fluss.security.acl.Resource;
+import org.apache.fluss.security.acl.ResourceFilter;
 import org.apache.fluss.utils.IOUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
@@ -57,7 +61,8 @@ class SecurityTest {
     @BeforeAll
     static void start() throws Exception {
         cluster = new LocalCluster("secure", 1).withSmallFiles();
-        Security.apply(cluster, List.of(Security.SUPER_USER, "owner", "reader", "stranger"));
+        Security.apply(
+                cluster, List.of(Security.SUPER_USER, "owner", "reader", "stranger", "planner"));
         cluster.start();
         operations = new Operations(cluster);
         orders = new SampleTable(cluster, ORDERS, 1);
@@ -94,6 +99,50 @@ class SecurityTest {
             String id = as("owner").compact(request).get();
             operations.awaitSuccess(id);
             assertThat(as("owner").getCompaction(id).get().getSubmitter()).contains("owner");
+        }
+    }
+
+    @Test
+    void aScheduleRunsWithItsCreatorsRightsAsTheyAreNow() throws Exception {
+        CompactionRequest both = CompactionRequest.tables("shop.orders, staff.salaries", RECLAIM);
+        assertDenied(as("owner").scheduleCompaction("both", both), "ALTER");
+        Resource table = Resource.table(ORDERS);
+        AclBindingFilter filter =
+                new AclBindingFilter(
+                        ResourceFilter.ANY,
+                        new AccessControlEntryFilter(
+                                new FlussPrincipal("planner", "User"),
+                                null,
+                                OperationType.ANY,
+                                PermissionType.ANY));
+        grant("planner", OperationType.ALTER, table);
+        CompactionRequest often = COMPACT_ORDERS.withOptions("every=1s");
+        Wait.until(
+                "the grant applies",
+                () ->
+                        as("planner")
+                                .scheduleCompaction("often", often)
+                                .handle((it, no) -> no == null)
+                                .get());
+        try {
+            operations.awaitSchedule(
+                    "often", "succeeds", it -> it.getLastSuccessTime().isPresent());
+            assertThat(as("reader").listCompactionSchedules().get()).hasSize(1);
+            assertThat(as("stranger").listCompactionSchedules().get()).isEmpty();
+            assertThat(as("stranger").getCompactionOverview().get())
+                    .allMatch(row -> row.getKind().equals("SERVER"));
+            assertDenied(as("reader").dropCompactionSchedule("often"), "ALTER");
+
+            cluster.admin().dropAcls(List.of(filter)).all().get();
+            long rounds =
+                    operations.awaitSchedule("often", "fails", ScheduleInfo::isFailing).getRounds();
+            assertThat(operations.schedule("often").getLastResult().orElseThrow())
+                    .contains("NOT_AUTHORIZED", "'planner' has lost ALTER");
+
+            grant("planner", OperationType.ALTER, table);
+            operations.awaitSchedule("often", "goes on", it -> it.getRounds() > rounds);
+        } finally {
+            operations.dropSchedules();
         }
     }
 

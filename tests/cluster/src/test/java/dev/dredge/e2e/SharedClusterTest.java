@@ -46,6 +46,7 @@ abstract class SharedClusterTest {
     @AfterEach
     void leaveTheClusterIdleAndWhole() throws Exception {
         assertThat(cluster.flussServers()).allMatch(Server::isAlive);
+        operations.dropSchedules();
         operations.cancelActive();
     }
 

@@ -21,9 +21,11 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.apache.fluss.metadata.TablePath;
+import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
+import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
 import org.junit.jupiter.api.Test;
 
-/** Prometheus runs the rules of deploy/alerts.yml, with their times cut short, on real servers. */
+/** Prometheus runs the alert rules, with their times cut short, and the dashboard's queries. */
 class AlertTest {
     private final Set<String> fired = new TreeSet<>();
 
@@ -61,7 +63,9 @@ class AlertTest {
                 operations.loadDeep(table, 7000);
                 assertThat(prometheus.firingAlerts()).isEmpty();
 
+                everyQueryOfTheDashboardHasData();
                 restartInMidRun();
+                aScheduleKeepsFailing();
                 snapshotsFailAndThenHang();
                 dredgeIsOffAndThenMissing();
             }
@@ -72,6 +76,25 @@ class AlertTest {
                                 .results()
                                 .map(rule -> rule.group(1)))
                 .containsExactlyInAnyOrderElementsOf(fired);
+    }
+
+    private void everyQueryOfTheDashboardHasData() throws Exception {
+        JsonNode dashboard =
+                new ObjectMapper()
+                        .readTree(Checkout.ROOT.resolve("deploy/dashboard.json").toFile());
+        List<String> queries = dashboard.findValuesAsText("expr");
+        assertThat(queries).hasSizeGreaterThanOrEqualTo(dashboard.get("panels").size());
+        for (String query : queries) {
+            Wait.until(query + " has data", () -> !prometheus.query(query).isEmpty());
+        }
+    }
+
+    private void aScheduleKeepsFailing() throws Exception {
+        CompactionRequest request = CompactionRequest.table(table.path(), RECLAIM);
+        admin.scheduleCompaction("hasty", request.withOptions("timeout=1ms,every=1s")).get();
+        awaitFiring("DredgeScheduleFailing");
+        operations.dropSchedules();
+        operations.cancelActive();
     }
 
     private void restartInMidRun() throws Exception {

@@ -37,6 +37,7 @@ abstract class ErasingTest {
                 .set("kv.rocksdb.log.level", "DEBUG_LEVEL")
                 .set("kv.snapshot.interval", "2s")
                 .set("remote.log.task-interval-duration", "500ms")
+                .set("log.retention.check-interval", "500ms")
                 .set("log.replica.fetch.backoff-interval", "100ms")
                 .set("log.replica.max-lag-time", "10s")
                 .set("dredge.control-interval", "100ms");

@@ -4,6 +4,8 @@ import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonPrimitive;
 import dev.dredge.internal.Host;
+import java.net.InetAddress;
+import java.net.UnknownHostException;
 import java.util.concurrent.TimeUnit;
 import org.apache.fluss.rpc.netty.server.FlussRequest;
 import org.apache.fluss.rpc.netty.server.Session;
@@ -32,8 +34,7 @@ public final class Caller implements Host {
     }
 
     public String principal() {
-        FlussPrincipal principal = session.getPrincipal();
-        return (principal == null ? FlussPrincipal.ANONYMOUS : principal).getName();
+        return principalOf(session).getName();
     }
 
     public long waitedMillis() {
@@ -42,19 +43,54 @@ public final class Caller implements Host {
 
     @Override
     public JsonElement answer(String op, JsonObject request) {
+        return op.equals("session") ? stored(session) : authorize(authorizer, session, request);
+    }
+
+    /** For the creator of a schedule, who has long gone. */
+    static JsonElement authorizeStored(Object service, JsonObject request)
+            throws UnknownHostException {
+        JsonObject stored = request.getAsJsonObject("session");
+        Session session =
+                new Session(
+                        (short) 0,
+                        stored.get("listener").getAsString(),
+                        stored.get("is_internal").getAsBoolean(),
+                        InetAddress.getByName(stored.get("address").getAsString()),
+                        new FlussPrincipal(
+                                stored.get("name").getAsString(),
+                                stored.get("type").getAsString()));
+        return authorize((Authorizer) Internals.AUTHORIZER.of(service), session, request);
+    }
+
+    private static JsonObject stored(Session session) {
+        JsonObject stored = new JsonObject();
+        stored.addProperty("listener", session.getListenerName());
+        stored.addProperty("is_internal", session.isInternal());
+        stored.addProperty("address", session.getInetAddress().getHostAddress());
+        stored.addProperty("name", principalOf(session).getName());
+        stored.addProperty("type", principalOf(session).getType());
+        return stored;
+    }
+
+    private static FlussPrincipal principalOf(Session session) {
+        return session.getPrincipal() == null ? FlussPrincipal.ANONYMOUS : session.getPrincipal();
+    }
+
+    private static JsonElement authorize(
+            Authorizer authorizer, Session session, JsonObject request) {
         OperationType right = OperationType.valueOf(request.get("right").getAsString());
-        Resource resource = resource(request.getAsJsonObject("scope"));
+        Resource resource = resource(request.getAsJsonObject("resource"));
         return new JsonPrimitive(
                 authorizer == null || authorizer.isAuthorized(session, right, resource));
     }
 
-    private static Resource resource(JsonObject scope) {
-        if (!scope.has("database")) {
+    private static Resource resource(JsonObject named) {
+        if (!named.has("database")) {
             return Resource.cluster();
         }
-        String database = scope.get("database").getAsString();
-        return scope.has("table")
-                ? Resource.table(database, scope.get("table").getAsString())
+        String database = named.get("database").getAsString();
+        return named.has("table")
+                ? Resource.table(database, named.get("table").getAsString())
                 : Resource.database(database);
     }
 }

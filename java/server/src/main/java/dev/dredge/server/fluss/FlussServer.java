@@ -1,7 +1,10 @@
 package dev.dredge.server.fluss;
 
+import com.google.gson.JsonElement;
+import com.google.gson.JsonObject;
 import dev.dredge.internal.Links;
 import dev.dredge.internal.RocksJava;
+import java.net.UnknownHostException;
 import java.util.Optional;
 import org.apache.fluss.metadata.TableBucket;
 import org.apache.fluss.metrics.Gauge;
@@ -72,6 +75,10 @@ public final class FlussServer {
 
     public HeldBucket open(TableBucket bucket) throws InterruptedException {
         return new HeldBucket(replicas(), zooKeeper(), bucket);
+    }
+
+    public JsonElement authorize(JsonObject request) throws UnknownHostException {
+        return Caller.authorizeStored(service, request);
     }
 
     public LocalReplicas localReplicas() {

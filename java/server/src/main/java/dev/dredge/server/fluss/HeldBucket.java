@@ -15,6 +15,7 @@ import org.apache.fluss.metadata.TableBucket;
 import org.apache.fluss.server.kv.KvTablet;
 import org.apache.fluss.server.kv.rocksdb.RocksDBKv;
 import org.apache.fluss.server.kv.snapshot.TabletState;
+import org.apache.fluss.server.log.LogTablet;
 import org.apache.fluss.server.replica.Replica;
 import org.apache.fluss.server.replica.ReplicaManager;
 import org.apache.fluss.server.utils.ResourceGuard;
@@ -90,6 +91,7 @@ public final class HeldBucket implements Host {
         described.addProperty("log_offset", state.getFlushedLogOffset());
         described.addProperty("log_end_offset", replica.getLocalLogEndOffset());
         described.addProperty("leader_epoch", leaderEpoch);
+        described.addProperty("last_write", lastWrite(replica.getLogTablet()));
         described.addProperty("rows", state.getRowCount());
         described.addProperty("snapshot_bytes", snapshotBytes);
         described.add("row_ttl", Versions.rowTtl(replica.getTableInfo().getProperties().toMap()));
@@ -134,6 +136,12 @@ public final class HeldBucket implements Host {
 
     public void close() throws InterruptedException {
         snapshot.close();
+    }
+
+    /** After a restart, Fluss may know no time. The active segment's file is no older than it. */
+    private static long lastWrite(LogTablet log) {
+        long time = log.localMaxTimestamp();
+        return time > 0 ? time : log.activeLogSegment().getFileLogRecords().file().lastModified();
     }
 
     private JsonObject writes() throws Exception {
