@@ -1,3 +1,4 @@
--- Stops and saves its work at six. The next night, go on with the id of the night before.
-CALL sys.compact_kv(`database` => '*', `mode` => 'migrate', `options` => 'stop-at=06:00 Europe/Berlin');
-CALL sys.compact_kv(`options` => 'continue=<id>,stop-at=06:00 Europe/Berlin');
+-- Every night, compacts the buckets that are idle and would free a fifth of their size.
+CALL sys.schedule_compaction(`name` => 'nightly', `database` => '*',
+    `options` => 'every=1d,window=22:00-06:00 Europe/Berlin,idle-for=6h,min-gain=20%,rate=50mb');
+CALL sys.compaction_overview();

@@ -119,7 +119,7 @@ pub trait Fluss: FileSystem + Rows {
     /// Fails if this server does not lead the bucket.
     fn open(&self, bucket: BucketId) -> Result<Tablet>;
     fn check_leader(&self) -> Result<()>;
-    /// Of the open bucket. It runs one step at a time.
+    /// Of whichever bucket is open when it is asked. It runs one step at a time.
     fn family(&self) -> Result<Box<dyn LiveFamily>>;
     /// Takes the bucket's snapshot timer from Fluss. `None` while one of Fluss's own is under way.
     fn hold_snapshots(&self) -> Result<Option<SnapshotState>>;

@@ -69,7 +69,7 @@ impl Service<'_> {
         let looks = self
             .context
             .bucket_pool
-            .call(move |fluss| Ok(analyze_buckets(fluss, &buckets, disk_budget, deadline)));
+            .call(move |fluss| analyze_buckets(fluss, &buckets, disk_budget, deadline));
         looks.await.map(Response::Analyses)
     }
 

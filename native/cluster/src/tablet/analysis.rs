@@ -9,7 +9,7 @@ use dredge_core::{Error, ErrorCode, Result};
 use super::expiry;
 use super::family::read_lsm;
 use crate::clock::now;
-use crate::fluss::{Fluss, Tablet};
+use crate::fluss::{Fluss, LiveFamily, Tablet};
 
 /// The leader's side: the first of the buckets, as many as it has time for and at least one.
 pub fn analyze_buckets(
@@ -17,10 +17,12 @@ pub fn analyze_buckets(
     buckets: &[BucketId],
     disk_budget: u64,
     deadline: Instant,
-) -> Vec<Result<BucketAnalysis>> {
+) -> Result<Vec<Result<BucketAnalysis>>> {
+    // One for all: it takes two threads, which cost more than a small bucket's analysis.
+    let family = fluss.family()?;
     let analyze = |bucket: &BucketId| {
         let tablet = fluss.open(*bucket)?;
-        let analysis = analyze_open_bucket(fluss, &tablet, disk_budget);
+        let analysis = analyze_open_bucket(fluss, &*family, &tablet, disk_budget);
         fluss.close().and(analysis)
     };
     let explain = |error: Error| match error.code {
@@ -33,15 +35,16 @@ pub fn analyze_buckets(
         .iter()
         .enumerate()
         .take_while(|(count, _)| *count == 0 || Instant::now() < deadline);
-    in_time.map(|(_, bucket)| analyze(bucket).map_err(explain)).collect()
+    Ok(in_time.map(|(_, bucket)| analyze(bucket).map_err(explain)).collect())
 }
 
 fn analyze_open_bucket(
     fluss: &dyn Fluss,
+    family: &dyn LiveFamily,
     tablet: &Tablet,
     disk_budget: u64,
 ) -> Result<BucketAnalysis> {
-    let files = read_lsm(fluss)?;
+    let files = read_lsm(fluss, family)?;
     let mut lsm = LsmAnalysis::of(&files, tablet.rows, disk_budget)?;
     let expired = expiry::estimate(fluss, &files, tablet.row_ttl, now())?
         .map(|expiry| Expired { bytes: lsm.note_expired(expiry.share), latest: expiry.latest });

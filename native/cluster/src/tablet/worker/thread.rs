@@ -131,7 +131,7 @@ impl WorkerThread {
             return Ok(WorkerReply::Opened { log_offset: log_end_offset, position: None });
         }
         let position = match resume {
-            Some(saved) => saved.position_in(&read_lsm(fluss)?).map(Box::new),
+            Some(saved) => saved.position_in(&read_lsm(fluss, &*fluss.family()?)?).map(Box::new),
             None => None,
         };
         if resume.is_some() && position.is_none() {
@@ -185,7 +185,7 @@ impl WorkerThread {
         let newest_input = self.snapshotter.replaced.last().filter(|_| !outcome.finished);
         let (witnesses, bookmark) = match newest_input.zip(outcome.position.sweep.as_ref()) {
             Some((newest_input, sweep)) => {
-                let lsm = read_lsm(fluss)?;
+                let lsm = read_lsm(fluss, &*fluss.family()?)?;
                 (Witnesses::of(&lsm, *newest_input), Some(Bookmark::of(sweep, &lsm)))
             }
             None => Default::default(),
