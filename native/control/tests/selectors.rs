@@ -178,7 +178,8 @@ fn a_table_without_the_key_is_left_out_unless_it_is_named() {
 fn each_option_reads_back_and_fits_only_its_calls() {
     let text =
         "idle-for=90m,min-gain=12.5%,bucket=1 3,server=0,every=1d,window=22:00-00:00 Asia/Tokyo";
-    let typed = "Idle_For=1h30m; min-gain=12.5 %,bucket='3, 1',server=0,every=24h,window=22:00-24:00 asia/tokyo";
+    let typed = "Idle_For=1h30m; min-gain=12.5 %,bucket='3, 1',server=0,every=24h,\
+                 window=22:00-24:00 asia/tokyo";
     assert!(Options::parse(typed).unwrap().0.to_string().ends_with(text));
     for (text, words) in [
         ("min-gain=20", "with its unit"),

@@ -52,8 +52,8 @@ fn flusss_own_reading_of_a_size_or_a_duration_stands() {
         ("dredge.auto.include".to_owned(), read("shop.*,", None, None)),
     ]);
     let ServerSettings { control_interval_ms, auto, .. } = ServerSettings::parse(&given).unwrap();
-    assert_eq!((control_interval_ms, auto.min_gain_bytes), (500, 2 << 20));
-    assert_eq!((auto.timeout_ms, auto.include), (90 * 60_000, vec!["shop.*".to_owned()]));
+    assert_eq!((control_interval_ms, auto.choice.min_gain_bytes), (500, 2 << 20));
+    assert_eq!((auto.timeout_ms, auto.tables.to_string()), (90 * 60_000, "shop.*".to_owned()));
 }
 
 #[test]

@@ -83,7 +83,8 @@ fn half_written(path: &Path, cause: &io::Error) -> Error {
         ErrorCode::StepFailed,
         format!(
             "Cannot write {}: {cause}. So that no snapshot copies a damaged MANIFEST, this leader \
-             takes no more of the bucket. Its rows are safe. Check the disk, and restart the server.",
+             takes no more of the bucket. Its rows are safe. Check the disk, and restart the \
+             server.",
             shown(path)
         ),
     )

@@ -203,7 +203,7 @@ impl ExecutorDriver {
                 let replies = self.reply_sender.clone();
                 let reply = move |reply| drop(replies.send((id, reply)));
                 let worker =
-                    Worker::start(&*self.threads, assignment, options, limits, shared, reply);
+                    Worker::start(&*self.threads, assignment, *options, limits, shared, reply);
                 self.workers.insert(id, worker);
             }
             ExecutorAction::Order(id, order) => self.workers.get_mut(&id)?.order(order),

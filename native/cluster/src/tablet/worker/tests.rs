@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
-use dredge_control::api::{BucketId, OperationId, Options, Request, Scope};
+use dredge_control::api::{BucketId, OperationId, Options, Request, Resource, Scope};
 use dredge_control::records::{Group, Snapshot, Target};
 use dredge_control::rules::guards::Guards;
 use dredge_control::rules::report::RemoteFile;
@@ -13,12 +13,13 @@ use dredge_core::Result;
 use dredge_core::lsm::{Key, LsmSettings};
 use dredge_core::picker::Step;
 use dredge_engine::{ColumnFamily, Compactor, FamilyLocation, Flush, LiveFile};
+use serde_json::Value;
 use tempfile::TempDir;
 
 use super::*;
 use crate::fluss::{
-    FileSystem, Fluss, LiveFamily, LocalSnapshot, PeerReply, PeerRequest, Probe, Replicas, Rows,
-    Stamps, Tablet, Task, Writes,
+    FileSystem, Fluss, LiveFamily, LocalSnapshot, PeerReply, PeerRequest, Probe, Replicas, Right,
+    Rows, Stamps, Tablet, Task, Writes,
 };
 use crate::storage::Uploads;
 
@@ -136,6 +137,9 @@ impl Rows for FakeFluss {
 }
 
 impl Fluss for FakeFluss {
+    fn allows(&self, _: &Value, _: Right, _: &Resource) -> Result<bool> {
+        unreachable!()
+    }
     fn replicas(&self) -> &dyn Replicas {
         unreachable!()
     }
@@ -224,7 +228,7 @@ fn run(
     let mut worker =
         Worker::start(&fluss, assignment, options.clone(), limits, Arc::new(shared), reply);
     worker.order(Order::Compact(
-        Request { mode: Default::default(), scope: Scope::Cluster, options },
+        Box::new(Request { mode: Default::default(), scope: Scope::Cluster, options }),
         None,
     ));
     worker.order(Order::Snapshot);

@@ -162,7 +162,8 @@ impl Judge<'_> {
             reasons.push(reason(
                 format!("Fluss keeps the earlier snapshot {old}: it is leased, or not released."),
                 format!(
-                    "End the reader's lease. The snapshot then goes within kv.snapshot.interval. {}",
+                    "End the reader's lease. The snapshot then goes within \
+                     kv.snapshot.interval. {}",
                     self.repeat("Or release it at once")
                 ),
             ));

@@ -12,7 +12,7 @@ pub type JobId = u64;
 pub enum ExecutorAction {
     Commit(Txn),
     /// Start a worker. It takes hold of the bucket, changes nothing, and replies `Opened`.
-    Open(JobId, Assignment, Options),
+    Open(JobId, Assignment, Box<Options>),
     Order(JobId, Order),
     /// Cut the running order short. A commit cannot be cut short.
     Interrupt(JobId),
@@ -21,7 +21,7 @@ pub enum ExecutorAction {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Order {
     /// Run steps, from the start or from a position.
-    Compact(Request, Option<Box<ResumePoint>>),
+    Compact(Box<Request>, Option<Box<ResumePoint>>),
     /// Do nothing until interrupted, and fail if the bucket gets another leader epoch meanwhile.
     Pause,
     /// Take a snapshot, verify it and upload it. If this or the commit fails as `SnapshotFailed`,

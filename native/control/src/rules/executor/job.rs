@@ -253,7 +253,9 @@ impl BucketJob {
         if is_paused {
             return Some(Order::Pause);
         }
-        context.is_registered.then(|| Order::Compact(request.clone(), self.work.position.clone()))
+        context
+            .is_registered
+            .then(|| Order::Compact(Box::new(request.clone()), self.work.position.clone()))
     }
 
     /// A restart of Fluss's coordinator, or a hiccup of remote storage, fails every snapshot in the

@@ -145,7 +145,7 @@ impl Executor {
         self.jobs_made += 1;
         self.jobs.insert(self.jobs_made, BucketJob::new(slot, assignment.clone(), idle_since));
         let options = Options { rate: active.rate, ..active.request.options.clone() };
-        Some(ExecutorAction::Open(self.jobs_made, assignment.clone(), options))
+        Some(ExecutorAction::Open(self.jobs_made, assignment.clone(), Box::new(options)))
     }
 
     /// Abandoned work keeps its thread and its bucket, perhaps for ever. Giving back the offers

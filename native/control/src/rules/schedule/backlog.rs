@@ -1,4 +1,4 @@
-//! The buckets that a schedule has yet to finish: when each is tried again, and when it is set aside.
+//! A schedule's unfinished buckets: when each is tried again, and when it is set aside.
 
 use std::collections::BTreeMap;
 

@@ -70,7 +70,8 @@ pub fn add<'a>(
             Ok(Addition::Exists(old))
         }
         Some(_) => Err(Error::invalid(format!(
-            "The schedule {} exists with another definition. Drop it first, or choose another name.",
+            "The schedule {} exists with another definition. Drop it first, or choose another \
+             name.",
             quoted(&new.name)
         ))),
         None if added >= MAX_SCHEDULES => Err(Error::invalid(format!(
@@ -87,7 +88,7 @@ pub fn add<'a>(
     }
 }
 
-/// It also cancels the schedule's operation. The active node must have been read after the schedule.
+/// It also cancels the schedule's operation. The active node must have been read last.
 pub fn removal(zk: &ZkState, id: &ScheduleId, stored: &Stored<Schedule>) -> Txn {
     let txn = Txn::default().delete(Node::Schedule(id.clone()), stored.version);
     let own = stored.value.as_ref().ok().and_then(|schedule| schedule.state.operation.as_ref());

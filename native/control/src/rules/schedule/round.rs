@@ -40,8 +40,8 @@ struct Finding {
 }
 
 impl<'a> Round<'a> {
-    /// The `backlog` is `None` if it is lost. All buckets are then chosen anew, and so they are when
-    /// a MIGRATE's layout has changed.
+    /// The `backlog` is `None` if it is lost. All buckets are then chosen anew, and so they are
+    /// when a MIGRATE's layout has changed.
     pub fn new(turn: &'a Turn, backlog: Option<Backlog>, layout: Option<String>) -> Self {
         let schedule = &turn.schedule;
         let backlog = backlog.filter(|_| schedule.state.layout == layout);
