@@ -201,7 +201,7 @@ fn a_nightly_round_keeps_to_the_calendar_and_missed_ones_do_not_pile_up() {
     assert_eq!(cluster.start(MIDNIGHT + 21 * HOUR - 1), None);
     assert_eq!(
         cluster.status().waiting_reason.unwrap(),
-        "Its window is 22:00-23:00 Europe/Berlin."
+        "Its window, 22:00-23:00 Europe/Berlin, is closed."
     );
     // Berlin's clocks go forward in the night after this one, to 2030-03-31.
     let saturday = MIDNIGHT + 58 * DAY;
@@ -220,6 +220,8 @@ fn a_round_goes_on_after_its_window_and_after_a_person_but_not_after_its_timeout
     let mut cluster = Cluster::with("every=7d,window=00:00-02:00 UTC", 3);
     cluster.start(MIDNIGHT);
     cluster.end(Some(Stop::Deadline), &[Outcome::Succeeded]);
+    cluster.now += 12 * HOUR;
+    assert!(!cluster.status().failing);
     assert_eq!(cluster.start(MIDNIGHT + DAY), Some(vec![1, 0]));
     cluster.end(Some(Stop::Preempted), &[Outcome::Succeeded]);
     assert_eq!(cluster.start(cluster.now + 10_000), None);
@@ -228,6 +230,7 @@ fn a_round_goes_on_after_its_window_and_after_a_person_but_not_after_its_timeout
 
     let mut cluster = Cluster::with("every=1d,timeout=1h", 3);
     cluster.start(MIDNIGHT);
+    cluster.now += HOUR;
     cluster.end(Some(Stop::Deadline), &[Outcome::Succeeded]);
     assert_eq!(cluster.status().next_start_time, Some(MIDNIGHT + DAY));
 }
@@ -311,7 +314,7 @@ fn all_buckets_are_chosen_anew_if_the_layout_changes_or_the_backlog_is_lost() {
 
 #[test]
 fn a_bucket_that_was_interrupted_goes_on_though_its_gain_has_gone() {
-    let mut cluster = Cluster::with("min-gain=20%", 3);
+    let mut cluster = Cluster::with("every=1d,min-gain=20%", 3);
     assert_eq!(cluster.start(MIDNIGHT), Some(vec![2, 1, 0]));
     cluster.end(Some(Stop::Preempted), &[Outcome::Cancelled]);
     cluster.buckets[1..].fill(analysis(50, 0));
@@ -320,20 +323,43 @@ fn a_bucket_that_was_interrupted_goes_on_though_its_gain_has_gone() {
 }
 
 #[test]
+fn a_schedule_without_every_keeps_the_buckets_that_it_chose() {
+    let mut cluster = Cluster::with("idle-for=2h", 2);
+    cluster.start(MIDNIGHT);
+    cluster.end(Some(Stop::Preempted), &[]);
+    cluster.buckets.iter_mut().for_each(|bucket| bucket.last_write = Some(MIDNIGHT));
+    assert_eq!(cluster.start(MIDNIGHT + HOUR), Some(vec![1, 0]));
+}
+
+#[test]
+fn a_round_with_nothing_to_try_leaves_the_last_error_in_sight() {
+    let mut cluster = Cluster::with("every=1s", 1);
+    cluster.start(MIDNIGHT);
+    cluster.end(None, &[failed(ErrorCode::DamagedFile)]);
+    assert_eq!(cluster.start(MIDNIGHT + 1000), None);
+    assert!(cluster.status().last_result.unwrap().contains("DAMAGED_FILE"));
+}
+
+#[test]
 fn schedules_take_turns() {
-    let mut cluster = Cluster::with("", 9);
+    const TURN: u64 = HOUR / 4;
+    let mut cluster = Cluster::with("every=7d", 9);
+    cluster.start(MIDNIGHT);
+    let deadline_at = |cluster: &mut Cluster, time| {
+        assert_eq!(cluster.start(time), None);
+        cluster.zk.active().unwrap().0.deadline()
+    };
+    assert_eq!(deadline_at(&mut cluster, MIDNIGHT + HOUR), MIDNIGHT + DAY, "nobody waits");
     cluster.add("other", "").unwrap();
-    let mut names = Vec::new();
-    for hour in 0..4 {
-        cluster.start(MIDNIGHT + hour * HOUR);
-        assert_eq!(
-            cluster.operation().request.options.stop_at,
-            Some(Moment::At(cluster.now + HOUR))
-        );
-        names.push(cluster.operation().schedule.clone().unwrap());
+    assert_eq!(deadline_at(&mut cluster, MIDNIGHT + HOUR), MIDNIGHT + HOUR);
+    for name in ["other", "mine", "other"] {
         cluster.end(Some(Stop::Deadline), &[Outcome::Succeeded]);
+        let began = cluster.now;
+        cluster.start(began);
+        assert_eq!(cluster.operation().schedule.as_deref(), Some(name));
+        assert_eq!(deadline_at(&mut cluster, began + TURN - 1), began + DAY);
+        assert_eq!(deadline_at(&mut cluster, began + TURN), began + TURN);
     }
-    assert_eq!(names, ["mine", "other", "mine", "other"]);
 }
 
 #[test]

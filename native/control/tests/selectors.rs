@@ -57,6 +57,7 @@ fn spellings_of_one_list_are_one_scope_and_the_simplest() {
     }
     assert_eq!(list.names(), ("shop".to_owned(), Some("shop.*, !shop.audit".to_owned())));
     assert_eq!(tables(Some("*"), "!a.b"), tables(None, "*, !a.b"));
+    assert_eq!(tables(Some("a"), "!*.tmp_*"), tables(Some("a"), "!tmp_*"));
     assert_eq!(tables(None, "*.*"), Ok(Scope::Cluster));
     assert_eq!(tables(None, "shop.*"), Scope::parse(Some("shop"), None, None));
     assert_eq!(tables(None, "a.b, a.b"), tables(Some("a"), "b"));
@@ -110,6 +111,15 @@ fn values_compare_as_dates_as_numbers_or_as_text() {
         ("dt <> 1", "01 1", "01"),
         ("dt < 500", "7 20261219", "7"),
         ("dt < 10000", "2025 2026", "2025 2026"),
+        ("dt < 2005", "2001 2010 20011", "2001"),
+        ("dt < 20261201", "2026-11-01 2026-12-19 0 1 2", "2026-11-01"),
+        ("dt != 20261219", "2026-11-01 2026-12-19 0", "2026-11-01 0"),
+        ("dt > 202611", "20261101 20261219 99991231", "20261219"),
+        ("dt < 20261201", "202611 202612 999912", "202611"),
+        ("dt >= 2026-10", "2026-09 2026-11 2026-51", "2026-11 2026-51"),
+        ("dt != 21-12-2026", "19-12-2026", "19-12-2026"),
+        ("dt older than 1 week", days, "20261211"),
+        ("dt older than 2 months", "20261018 20261019", "20261018"),
         ("dt > eu", "asia eu us", "us"),
         ("dt = today", "today 20261219", "today"),
         ("dt < 2026-12-18", days, "20261211 20261212"),
@@ -157,6 +167,15 @@ fn what_could_be_compared_wrongly_is_refused() {
         ("dt < 2026-12-19", "18-12-2026", "cannot be compared"),
         ("dt < 19-12-2026", "18-12-2026", "cannot be compared"),
         ("dt < today", "18122026", "cannot be compared"),
+        ("dt != 19.12.2026", "19-12-2026", "cannot be compared"),
+        ("dt != 20261219", "19-12-2026", "cannot be compared"),
+        ("dt < today", "2026-11 2026-51", "'2026-51' is no date"),
+        ("dt < 20261201", "261101 261219", "cannot be compared"),
+        ("dt != 12-2026", "2026-11 2026-12", "is none"),
+        ("dt = 01.01.2026", "2026-01-01", "is none"),
+        ("dt < 19122026", "20261101 20261219 99991231", "is none"),
+        ("dt != eu or us", "eu", "a condition of its own"),
+        ("dt != EU", "eu", "case-sensitive"),
         ("dt != today", "eu", "cannot be compared"),
         ("dt != a AND b = 1", "a", "cannot be read"),
         ("dt != a*", "a", "cannot be read"),

@@ -1,17 +1,13 @@
 //! The year, quarter, month, day, hour or moment that a text names, such as `202612` or `today-7d`.
 
-use std::time::Duration;
-
 use jiff::civil::{Date, DateTime};
 use jiff::{Span, ToSpan};
 
 use crate::time::{Millis, timestamp, zone};
-use crate::units::parse_duration;
 use crate::{Error, Result, quoted};
 
 /// Other numbers are not taken for years.
 const YEARS: std::ops::RangeInclusive<i32> = 1900..=2099;
-const DAY_SECONDS: u64 = 86_400;
 
 /// It ends just before `end`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,18 +56,18 @@ impl Period {
         Self::from_parts(&numbers?, *lengths.get(parts.len() - 1)?)
     }
 
-    /// `today`, `yesterday`, `today-7d`, `now-6h` or `7 days ago`, in any letter case.
+    /// `today`, `yesterday`, `today-7d`, `now-6h` or `2 months ago`, in any letter case.
     pub fn parse_relative(text: &str) -> Option<RelativePeriod> {
         let text = text.trim().to_ascii_lowercase();
-        let ago = |text: &str| parse_duration("", text).ok().filter(|it| it.as_secs() < 1 << 32);
-        let before = |word: &str| ago(text.strip_prefix(word)?.trim_start().strip_prefix('-')?);
+        let span = |text: &str| text.trim().parse::<Span>().ok().filter(|it| it.is_positive());
+        let before = |word: &str| span(text.strip_prefix(word)?.trim_start().strip_prefix('-')?);
         let (ago, is_day) = match text.as_str() {
-            "now" => (Duration::ZERO, false),
-            "today" => (Duration::ZERO, true),
-            "yesterday" => (Duration::from_secs(DAY_SECONDS), true),
+            "now" => (Span::new(), false),
+            "today" => (Span::new(), true),
+            "yesterday" => (1.day(), true),
             _ if text.starts_with("now") => (before("now")?, false),
             _ if text.starts_with("today") => (before("today").filter(is_whole_days)?, true),
-            _ => ago(text.strip_suffix("ago")?.trim_end()).map(|it| (it, is_whole_days(&it)))?,
+            _ => span(text.strip_suffix("ago")?).map(|it| (it, is_whole_days(&it)))?,
         };
         Some(RelativePeriod { ago, is_day })
     }
@@ -92,7 +88,7 @@ impl Period {
 
 #[derive(Clone, Copy)]
 pub struct RelativePeriod {
-    ago: Duration,
+    ago: Span,
     is_day: bool,
 }
 
@@ -108,6 +104,6 @@ impl RelativePeriod {
     }
 }
 
-fn is_whole_days(duration: &Duration) -> bool {
-    duration.as_secs().is_multiple_of(DAY_SECONDS)
+fn is_whole_days(span: &Span) -> bool {
+    span.years(0).months(0).weeks(0).days(0).is_zero()
 }

@@ -53,13 +53,12 @@ impl Scheduler {
         self.check_rights(&turn.schedule).await?;
         let layout = turn.check_servers(&catalog.live_servers().await?)?;
         let mut round = Round::new(turn, self.backlog(&turn.schedule).await?, layout);
-        let mut all = Choice::default();
-        if let Some(unfinished) = round.unfinished() {
-            all.plan = catalog.without_dropped(unfinished).await?;
-        } else {
-            all = catalog.choose(&request.scope, now()).await?;
-            catalog.narrow(&mut all, &request.options.filter).await?;
-        }
+        let all = match round.unfinished() {
+            Some(plan) => {
+                Choice { plan: catalog.without_dropped(plan).await?, ..Choice::default() }
+            }
+            None => catalog.choose_for_round(request, now()).await?,
+        };
         if round.needs_analysis() {
             let (budget, deadline) =
                 (request.options.disk_budget, Instant::now() + ANALYSIS_TIMEOUT);

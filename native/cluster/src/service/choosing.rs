@@ -53,7 +53,7 @@ impl Service<'_> {
         let catalog = Catalog(&self.zookeeper);
         let mut choice = match earlier {
             Some(earlier) => self.continuation(request, earlier).await?,
-            None => self.of_scope(&request.scope).await?,
+            None => catalog.choose_some(&request.scope, now()).await?,
         };
         catalog.narrow(&mut choice, &request.options.filter).await.map(|()| choice)
     }
@@ -75,15 +75,6 @@ impl Service<'_> {
         judge.narrow(choice)
     }
 
-    async fn of_scope(&self, scope: &Scope) -> Result<Choice> {
-        let catalog = Catalog(&self.zookeeper);
-        let choice = catalog.choose(scope, now()).await?;
-        if choice.plan.total() == 0 && choice.left_out.is_empty() {
-            return Err(catalog.why_empty(scope).await?);
-        }
-        Ok(choice)
-    }
-
     async fn continuation(&self, request: &Request, earlier: &Operation) -> Result<Choice> {
         let storage = &self.context.storage;
         request.check_continues(&earlier.request)?;
@@ -101,7 +92,7 @@ impl Service<'_> {
         let (results, _) = storage.saved_results(&earlier, |_| true).await?;
         let plan = storage.read_plan(&earlier.id).await?;
         if is_erasure {
-            let all = self.of_scope(&request.scope).await?;
+            let all = Catalog(&self.zookeeper).choose_some(&request.scope, now()).await?;
             return Ok(Choice { plan: plan.repeated(&results, &all.plan), ..all });
         }
         // If all of them were dropped, the continuation succeeds with no bucket.

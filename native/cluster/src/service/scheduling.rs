@@ -87,8 +87,7 @@ impl Service<'_> {
         self.require_revision("A schedule", Revision::SELECTORS).await?;
         let canonical = Request { scope, ..request.clone() };
         match request.options.every_ms {
-            // Its buckets may be still to come.
-            Some(_) => drop(Catalog(&self.zookeeper).choose(&canonical.scope, now()).await?),
+            Some(_) => drop(Catalog(&self.zookeeper).choose_for_round(&canonical, now()).await?),
             None => drop(self.choose(&canonical, None).await?),
         }
         Ok(canonical.scope)

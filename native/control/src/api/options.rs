@@ -367,9 +367,11 @@ fn duration_ms(name: &str, value: &str) -> Result<u64> {
 }
 
 fn every_ms(name: &str, value: &str) -> Result<u64> {
-    Some(millis(units::parse_duration(name, value)?)).filter(|ms| EVERY_MS.contains(ms)).ok_or_else(
-        || Error::invalid(format!("{name} must be 1s to 365d, but is {}.", quoted(value))),
-    )
+    let every_ms = units::parse_duration(name, value).map(millis);
+    every_ms.ok().filter(|ms| EVERY_MS.contains(ms)).ok_or_else(|| {
+        let value = quoted(value);
+        Error::invalid(format!("{name} must be 1s to 365d, such as 6h or 7d, but is {value}."))
+    })
 }
 
 fn format_ms(ms: u64) -> String {

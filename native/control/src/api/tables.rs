@@ -110,7 +110,9 @@ impl TablePattern {
                     quoted(text)
                 )));
             }
-            (Some(database), [table]) => (name("database", database, false)?, *table),
+            (Some(database), [table] | [ALL, table]) => {
+                (name("database", database, false)?, *table)
+            }
             (Some(database), [other, _]) if database != unquote(other) => {
                 return Err(Error::invalid(format!(
                     "database {} contradicts table {}. Give the database once.",

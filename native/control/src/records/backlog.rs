@@ -21,6 +21,9 @@ pub struct Backlog {
 pub struct Attempts {
     /// Its files may be compacted already, with no snapshot of them yet.
     pub was_dispatched: bool,
+    /// The selectors have yet to judge it.
+    #[serde(default)]
+    pub is_unseen: bool,
     /// Since it last made progress.
     pub failures: u32,
     /// `None` if it gets no further try in this round.

@@ -18,7 +18,7 @@ pub const CYCLE_MS: u64 = 100;
 const MAX_RECORD_BYTES: usize = 4096;
 
 /// What the seeds must reach between them, or the simulation proves less than it seems to.
-pub const EVENTS: [&str; 34] = [
+pub const EVENTS: [&str; 35] = [
     "lost request",
     "lost reply",
     "late write",
@@ -53,6 +53,7 @@ pub const EVENTS: [&str; 34] = [
     "set aside",
     "dropped while running",
     "schedule done",
+    "turn ended",
 ];
 
 pub type WorkerId = i64;
@@ -303,7 +304,14 @@ impl Checks {
         let Outcome::Failed(error) = &result.outcome else { return };
         let bucket = id_of(&self.plans[&operation.id].1.target(result.index).unwrap());
         let has_waited = now - operation.create_time >= operation.request.options.max_wait_ms;
+        let options = &operation.request.options;
+        let is_late = now - operation.create_time >= options.timeout_ms
+            || operation.end.as_ref().is_some_and(|end| end.stop == Some(Stop::Deadline));
         let (holds, event) = match error.code {
+            // It could not save its work in the minute after the deadline.
+            ErrorCode::WaitExceeded if is_late && result.server.is_some() => {
+                (true, "failed bucket")
+            }
             ErrorCode::BucketDropped => (fluss.is_dropped(bucket), "dropped"),
             ErrorCode::ServerFailing => {
                 let failures = |server| self.failures.get(&(operation.id.clone(), server));

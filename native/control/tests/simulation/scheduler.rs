@@ -31,7 +31,11 @@ impl Scheduler {
             let (outcome, turn) = match task {
                 Task::Settle(turn) => (settle(&turn, env).map(Some), turn),
                 Task::Start(turn) => (start(&turn, env), turn),
-                Task::Commit(_) | Task::Install(_) => unreachable!("there is no built-in schedule"),
+                Task::Commit(txn) => {
+                    env.checks.saw("turn ended");
+                    return Some(txn);
+                }
+                Task::Install(_) => unreachable!("there is no built-in schedule"),
             };
             self.txn = match outcome {
                 Ok(change) => change.map(|change| store(change, env)),

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use dredge_control::api::{
-    BucketFilter, LeftOutReason, PartitionFilter, Resource, Scope, TablePattern, nearest, some_of,
+    BucketFilter, LeftOutReason, PartitionFilter, Request, Resource, Scope, TablePattern, nearest,
+    some_of,
 };
 use dredge_control::records::{Choice, Group, Plan, Target};
 use dredge_control::rules::coordinator::Location;
@@ -62,7 +63,7 @@ impl Catalog<'_> {
     }
 
     /// The scope's primary-key buckets, of the tables that exist `now`.
-    pub async fn choose(&self, scope: &Scope, now: Millis) -> Result<Choice> {
+    async fn choose(&self, scope: &Scope, now: Millis) -> Result<Choice> {
         let list = scope.tables();
         let mut names = self.table_names(scope).await?;
         names.retain(|name| list.includes(&name.database, &name.table));
@@ -79,16 +80,40 @@ impl Catalog<'_> {
         Ok(choice)
     }
 
-    /// Why a scope that chose nothing, and left nothing out, is refused.
-    pub async fn why_empty(&self, scope: &Scope) -> Result<Error> {
-        if let Scope::Table { database, table: name, partition: Some(partition) } = scope
-            && let Some(table) = self.table(database, name).await?
-        {
-            return Ok(not_found(format!(
-                "partition {} does not exist in table '{database}.{name}'. Its partitions are {}.",
-                quoted(partition),
-                some_of(&self.partition_names(&table).await?)
-            )));
+    /// As [`Self::choose`], but fails if the scope has no bucket, chosen or not.
+    pub async fn choose_some(&self, scope: &Scope, now: Millis) -> Result<Choice> {
+        let choice = self.choose(scope, now).await?;
+        if choice.plan.total() == 0 && choice.left_out.is_empty() {
+            return Err(self.why_empty(scope).await?);
+        }
+        Ok(choice)
+    }
+
+    /// For a schedule. The tables of a database or a list may be still to come.
+    pub async fn choose_for_round(&self, request: &Request, now: Millis) -> Result<Choice> {
+        let is_watched = request.options.every_ms.is_some();
+        let mut choice = match &request.scope {
+            scope @ Scope::Table { .. } if is_watched => self.choose_some(scope, now).await?,
+            scope => self.choose(scope, now).await?,
+        };
+        self.narrow(&mut choice, &request.options.filter).await.map(|()| choice)
+    }
+
+    async fn why_empty(&self, scope: &Scope) -> Result<Error> {
+        if let Scope::Table { database, table: name, partition } = scope {
+            let Some(table) = self.table(database, name).await? else {
+                return Ok(not_found(format!(
+                    "table '{database}.{name}' does not exist any more."
+                )));
+            };
+            if let Some(partition) = partition {
+                return Ok(not_found(format!(
+                    "partition {} does not exist in table '{database}.{name}'. Its partitions are \
+                     {}.",
+                    quoted(partition),
+                    some_of(&self.partition_names(&table).await?)
+                )));
+            }
         }
         Ok(Error::invalid(format!(
             "There is no primary-key bucket in {scope}, so nothing to compact. Name a scope that \

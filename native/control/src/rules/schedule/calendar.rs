@@ -6,7 +6,7 @@ use dredge_core::window::Window;
 use crate::api::ScheduleStatus;
 use crate::records::{Schedule, ZkState};
 
-pub(super) const HOUR_MS: u64 = 3_600_000;
+const HOUR_MS: u64 = 3_600_000;
 const DAY_MS: u64 = 24 * HOUR_MS;
 /// After an operation has made way, the person's request has this long to start its own.
 const COURTESY_MS: u64 = 20_000;
@@ -67,9 +67,10 @@ impl Schedule {
     /// Whether it keeps failing, or other work has kept it from starting for a whole period.
     pub fn is_failing(&self, now: Millis) -> bool {
         let is_overdue = |due: Millis| now > self.period_after(due, due).max(due + HOUR_MS);
+        let last_active = self.state.last_result.as_ref().map_or(0, |last| last.time);
         self.state.set_aside > 0
             || !self.has_ended() && self.state.failures_in_a_row >= 2
-            || !self.state.is_unsettled && self.next_start(0).is_some_and(is_overdue)
+            || !self.state.is_unsettled && self.next_start(last_active).is_some_and(is_overdue)
     }
 }
 

@@ -7,7 +7,6 @@ use dredge_core::time::{Millis, Moment};
 use dredge_core::{ErrorCode, Result};
 
 use super::backlog::Pending;
-use super::calendar::HOUR_MS;
 use super::{Change, Turn};
 use crate::api::{BucketId, LeftOutReason, OperationId, Request, RequestKey, Scope};
 use crate::records::{
@@ -16,12 +15,10 @@ use crate::records::{
 use crate::rules::admission::{Admission, Submission};
 use crate::rules::selection::{Gain, Sighting};
 
-/// While there are other schedules, an operation saves its work and gives way after this long.
-const TURN_MS: u64 = HOUR_MS;
-
 pub struct Round<'a> {
     turn: &'a Turn,
     is_new: bool,
+    has_unseen: bool,
     layout: Option<String>,
     pending: Pending,
     /// The stored backlog if it has no bucket. Most rounds leave such a one as it is.
@@ -54,7 +51,16 @@ impl<'a> Round<'a> {
             pending.attempts.values_mut().for_each(|it| it.retry_time = it.retry_time.or(Some(0)));
         }
         let compacted = pending.compacted.iter().copied().collect();
-        Self { turn, is_new, layout, pending, at_rest, compacted, findings: BTreeMap::new() }
+        Self {
+            turn,
+            is_new,
+            has_unseen: false,
+            layout,
+            pending,
+            at_rest,
+            compacted,
+            findings: BTreeMap::new(),
+        }
     }
 
     /// The buckets to go on with. `None` in a new round, which takes those of the scope.
@@ -65,12 +71,18 @@ impl<'a> Round<'a> {
     /// Whether each bucket is to be shown to [`Self::see`].
     pub fn needs_analysis(&self) -> bool {
         let Definition { request, auto } = &self.turn.schedule.definition;
+        if self.is_fixed() {
+            return self.pending.attempts.values().any(|attempts| attempts.is_unseen);
+        }
         let is_ranked = self.is_new && request.options.every_ms.is_some();
         is_ranked || auto.is_some() || request.options.filter.looks_inside()
     }
 
     pub fn see(&mut self, sighting: &Sighting, now: Millis) {
-        self.findings.insert(sighting.target.id(), self.judge(sighting, now));
+        let bucket = sighting.target.id();
+        if !self.is_fixed() || self.pending.attempts.get(&bucket).is_some_and(|it| it.is_unseen) {
+            self.findings.insert(bucket, self.judge(sighting, now));
+        }
     }
 
     /// `all` has the scope's buckets, or the unfinished ones that still exist. Gives `None` if a
@@ -94,11 +106,16 @@ impl<'a> Round<'a> {
             schedule.state.layout = self.layout.clone();
         }
         if choice.plan.total() == 0 {
-            let reasons = choice.left_out.reasons().map(|it| format!(" Left out: {it}."));
-            let text = format!("It found no bucket to compact.{}", reasons.unwrap_or_default());
-            schedule.state.last_result = Some(LastResult { time: now, text });
-            if !has_failures {
+            if self.has_unseen {
+                schedule.state.failures_in_a_row += 1;
+            } else if !has_failures {
                 schedule.note_success(now);
+            }
+            // While failed buckets wait, the last result has their error.
+            if self.has_unseen || !has_failures {
+                let reasons = choice.left_out.reasons().map(|it| format!(" Left out: {it}."));
+                let text = format!("It found no bucket to compact.{}", reasons.unwrap_or_default());
+                schedule.state.last_result = Some(LastResult { time: now, text });
             }
             return Ok(Some(match self.at_rest.filter(|earlier| *earlier == backlog) {
                 Some(_) => {
@@ -110,7 +127,7 @@ impl<'a> Round<'a> {
 
         let submission = Submission {
             key: RequestKey::new(&id.to_string())?,
-            request: request_of(turn, now),
+            request: request_of(turn),
             submitter: schedule.creator.name.clone(),
             schedule: Some(schedule.name.clone()),
         };
@@ -122,6 +139,11 @@ impl<'a> Round<'a> {
         let claim = submission.claim(&vacancy, id.clone(), &choice, self.layout, now);
         let change = turn.change(schedule, backlog, id);
         Ok(Some(Change { plan: Some(choice.plan), txn: change.txn.then(claim), ..change }))
+    }
+
+    /// A schedule without `every` keeps the buckets that it has chosen, so that DONE covers them.
+    fn is_fixed(&self) -> bool {
+        !self.is_new && self.turn.schedule.every_ms().is_none()
     }
 
     fn judge(
@@ -166,11 +188,16 @@ impl<'a> Round<'a> {
                 _ if self.pending.retry_time(bucket).is_none_or(|time| time > now) => {
                     waiting.push(target);
                 }
-                Ok(finding) => ready.push((target, finding)),
+                Ok(finding) => {
+                    self.pending.attempts.entry(bucket).and_modify(|it| it.is_unseen = false);
+                    ready.push((target, finding));
+                }
                 Err(reason) => {
                     left_out.add(reason, 1);
                     if reason == LeftOutReason::Unseen && auto.is_none() {
                         self.pending.note_failure(bucket, ErrorCode::Unavailable, now);
+                        self.pending.attempts.entry(bucket).and_modify(|it| it.is_unseen = true);
+                        self.has_unseen = true;
                         waiting.push(target);
                     }
                 }
@@ -207,12 +234,11 @@ impl<'a> Round<'a> {
     }
 }
 
-fn request_of(turn: &Turn, now: Millis) -> Request {
+fn request_of(turn: &Turn) -> Request {
     let schedule @ Schedule { definition, .. } = &turn.schedule;
     let mut request = definition.request.clone();
     let closes = schedule.window().map(|window| window.at_or_after(turn.time).end);
-    let gives_way = turn.has_rivals.then_some(now + TURN_MS);
-    request.options.stop_at = closes.into_iter().chain(gives_way).min().map(Moment::At);
+    request.options.stop_at = closes.map(Moment::At);
     request.options.every_ms = None;
     request.options.window = None;
     if definition.auto.is_some() {

@@ -110,7 +110,8 @@ impl Schedule {
         let status = CompactionInfo::new(operation, &ZkState::default(), now);
         let ended = status.end_time.unwrap_or(now);
         self.state.bytes_freed += status.bytes_freed();
-        let text = format!("{}: {}", status.status_text(), status.summary());
+        let rest = if status.cancelled > 0 { " The rest goes on later." } else { "" };
+        let text = format!("{}: {}{rest}", status.status_text(), status.summary());
         self.state.last_result = Some(LastResult { time: ended, text });
         if tries.has_failures {
             self.state.failures_in_a_row = self.state.failures_in_a_row.saturating_add(1);
@@ -122,7 +123,8 @@ impl Schedule {
         let timeout = operation.create_time.saturating_add(options.timeout_ms);
         let stop_time = options.stop_at.as_ref().map(|at| at.seen_from(operation.create_time));
         let ends_round = match stop_of(operation) {
-            Some(Stop::Deadline) => stop_time.is_none_or(|stop_time| timeout <= stop_time),
+            // By its timeout, and not by its window or the end of its turn.
+            Some(Stop::Deadline) => timeout <= ended.min(stop_time.unwrap_or(Millis::MAX)),
             Some(Stop::Requested) => {
                 let until = self.period_after(operation.create_time, ended);
                 self.state.hold = Some((until, "Its last operation was cancelled.".to_owned()));

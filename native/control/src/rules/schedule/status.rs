@@ -79,7 +79,9 @@ fn waiting_reason(schedule: &Schedule, zk: &ZkState, now: Millis) -> Option<Stri
         }
         Some((_, reason)) => reason,
         None if state.is_unsettled => return None,
-        None if let Some(window) = closed => return Some(format!("Its window is {window}.")),
+        None if let Some(window) = closed => {
+            return Some(format!("Its window, {window}, is closed."));
+        }
         None if !is_due && state.retry_time.is_some() => "It waits to try failed buckets again.",
         None if !is_due => "Its next round is not due yet.",
         None if zk.active().is_some() => "Another operation is active.",

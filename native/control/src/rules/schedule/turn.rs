@@ -7,10 +7,13 @@ use super::built_in::adopt;
 use super::calendar::courtesy_end;
 use crate::api::{OperationId, Revision, ScheduleStatus};
 use crate::records::{
-    AutoState, Backlog, Definition, LastResult, Node, Plan, Schedule, ScheduleId, Txn, ZkState,
+    ActiveOperation, AutoState, Backlog, Definition, LastResult, Node, Plan, Schedule, ScheduleId,
+    Txn, ZkState,
 };
 use crate::rules::servers::LiveServers;
 
+/// After this long, a schedule's operation gives way to another schedule that is due.
+const TURN_MS: u64 = 15 * 60_000;
 const FIRST_RETRY_MS: u64 = 1000;
 const MAX_RETRY_MS: u64 = 600_000;
 
@@ -32,8 +35,6 @@ pub struct Turn {
     version: Option<i32>,
     checks: Txn,
     pub(super) time: Millis,
-    /// Whether another schedule may need the cluster.
-    pub(super) has_rivals: bool,
 }
 
 /// Write the files into the remote folder of `id`, then commit.
@@ -58,10 +59,8 @@ pub fn next_task(
         return Some(task);
     }
     let turn = |(id, schedule, version): (&ScheduleId, &Schedule, i32), checks| {
-        let has_rivals =
-            zk.readable_schedules().any(|(other, it, _)| other != id && !it.has_ended());
         let (id, schedule, version) = (id.clone(), schedule.clone(), Some(version));
-        Box::new(Turn { schedule, id, version, checks, time: now, has_rivals })
+        Box::new(Turn { schedule, id, version, checks, time: now })
     };
     let active = zk.active().map(|(active, _)| &active.id);
     let needs_settling = |(_, Schedule { state, .. }, _): &(_, &Schedule, _)| {
@@ -73,15 +72,25 @@ pub fn next_task(
         let active_node = zk.active_node.as_ref()?;
         return Some(Task::Settle(turn(found, fence.check(Node::Active, active_node.version))));
     }
-    if active.is_some() || now < courtesy_end(zk) {
-        return None;
-    }
     let due = zk.readable_schedules().filter(|(_, schedule, _)| {
         schedule.status() == ScheduleStatus::Waiting && schedule.next_start(now) == Some(now)
     });
     let longest_waiting =
         due.min_by_key(|(_, it, _)| it.state.last_result.as_ref().map(|it| it.time));
-    longest_waiting.map(|found| Task::Start(turn(found, fence)))
+    let found = longest_waiting.filter(|_| now >= courtesy_end(zk))?;
+    match active {
+        None => Some(Task::Start(turn(found, fence))),
+        Some(_) => end_of_turn(zk, now).map(|txn| Task::Commit(fence.then(txn))),
+    }
+}
+
+/// Brings the deadline of another schedule's operation forward, so that it saves its work.
+fn end_of_turn(zk: &ZkState, now: Millis) -> Option<Txn> {
+    let (active, _) = zk.active()?;
+    let has_had_its_turn = active.is_automatic && now >= active.create_time + TURN_MS;
+    let stopping = ActiveOperation { stop_time: Some(now), ..active.clone() };
+    let active_node = zk.active_node.as_ref()?;
+    (has_had_its_turn && active.allows_steps(now)).then(|| active_node.replace(Some(stopping)))
 }
 
 fn follow_settings(
@@ -113,7 +122,6 @@ fn follow_settings(
             version,
             checks: fence.clone(),
             time: now,
-            has_rivals: false,
         }))),
     }
 }

@@ -4,8 +4,13 @@ use std::cmp::Ordering;
 
 use dredge_core::period::{LocalTime, Period};
 use dredge_core::{Error, Result, quoted};
+use itertools::Itertools;
 
 use crate::api::{Comparison, Condition};
+
+const DATE_SEPARATORS: [char; 3] = ['-', '_', '.'];
+/// That of `202612`. A shorter number that could be a year or a quarter is often something else.
+const SURE_DATE_BYTES: usize = 6;
 
 /// For each of one key's `values`, whether the condition holds. `now` is asked for a relative date.
 pub(super) fn judge(
@@ -14,51 +19,91 @@ pub(super) fn judge(
     now: impl Fn() -> Result<LocalTime>,
 ) -> Result<Vec<bool>> {
     let Condition { comparison, value: wanted, .. } = condition;
-    let is_ordering = !matches!(comparison, Comparison::Equal | Comparison::NotEqual);
+    let each = |holds: &dyn Fn(&str) -> bool| Ok(values.iter().map(|it| holds(it)).collect());
+    let as_text = |value: &str| comparison.of(value.cmp(wanted));
     // So `1` never also means `01` where both exist, and a partition can be named `today`.
-    if !is_ordering && values.contains(&wanted.as_str()) {
-        let is_wanted = |value: &&str| (value == wanted) == (*comparison == Comparison::Equal);
-        return Ok(values.iter().map(is_wanted).collect());
+    if !comparison.is_ordering() && values.contains(&wanted.as_str()) {
+        return each(&as_text);
+    }
+    if let Some(unclear) = values.iter().find(|value| is_unclear_date(value)) {
+        let has_year_first = widths(wanted).is_some_and(|widths| widths[0] == 4);
+        let is_spelt_alike = spelling(wanted).eq(spelling(unclear));
+        return match is_spelt_alike && (has_year_first || !comparison.is_ordering()) {
+            true => each(&as_text),
+            false => Err(not_dates(condition, unclear)),
+        };
     }
     let period = match Period::parse_relative(wanted) {
         Some(relative) => Some(relative.at(now()?)),
         None => Period::parse(wanted),
     };
-    let dates: Vec<Option<Period>> = values.iter().map(|value| Period::parse(value)).collect();
-    // Ids may look like dates here and there. Words beside dates, such as `unknown`, are none.
-    let has_other_numbers =
-        (values.iter().zip(&dates)).any(|(value, date)| date.is_none() && number(value).is_some());
-    let are_dates = dates.iter().any(Option::is_some) && !has_other_numbers;
-    if let Some(period) = period.filter(|_| are_dates) {
-        let holds = |date: &Option<Period>| match date {
-            Some(date) => comparison.of_periods(date, &period),
+    if let Some(period) = period.filter(|_| are_dates(values)) {
+        return each(&|value| match Period::parse(value) {
+            Some(date) => comparison.of_periods(&date, &period),
             None => *comparison == Comparison::NotEqual,
-        };
-        return Ok(dates.iter().map(holds).collect());
+        });
     }
+    check_plain(condition, period, values)?;
+    each(&|value| match number(value).zip(number(wanted)) {
+        Some((value, wanted)) => comparison.of(value.cmp(&wanted)),
+        None => as_text(value),
+    })
+}
 
-    // An equality that cannot be compared chooses nothing, and so is safe.
-    if let Some(example) = values.first().filter(|_| *comparison != Comparison::Equal) {
-        let are_days = dates.iter().flatten().any(Period::is_at_most_a_day);
-        let is_text = number(wanted).is_none();
-        if are_dates && (are_days || is_text && is_ordering) {
-            return Err(not_a_date(condition, example));
-        }
-        let is_day_first = |value: &&&str| is_ordering && has_year_last(value);
-        let example =
-            values.iter().find(is_day_first).or(period.filter(|_| is_text).map(|_| example));
-        if let Some(example) = example {
-            return Err(not_dates(condition, example));
+/// Ids can look like dates here and there, and dates can have `0` or `unknown` among them.
+fn are_dates(values: &[&str]) -> bool {
+    let (dates, others): (Vec<&str>, Vec<&str>) =
+        values.iter().partition(|value| Period::parse(value).is_some());
+    let other_numbers = others.iter().filter(|value| number(value).is_some()).count();
+    let sure = dates.iter().filter(|date| date.len() >= SURE_DATE_BYTES).count();
+    dates.iter().any(|date| number(date).is_none())
+        || sure >= other_numbers.max(1)
+        || other_numbers == 0 && dates.iter().map(|date| date.len()).dedup().count() == 1
+}
+
+/// Refuses what would be compared wrongly as numbers or as text.
+fn check_plain(condition: &Condition, period: Option<Period>, values: &[&str]) -> Result<()> {
+    let Condition { comparison, value: wanted, .. } = condition;
+    let is_number = number(wanted).is_some();
+    // An equality that does not match chooses nothing, and so is safe.
+    if *comparison == Comparison::Equal && !is_unclear_date(wanted) {
+        return Ok(());
+    }
+    let (dates, others): (Vec<&str>, Vec<&str>) =
+        values.iter().partition(|value| Period::parse(value).is_some());
+    if let Some(date) = dates.first().filter(|_| are_dates(values)) {
+        let other_numbers = others.iter().filter(|value| number(value).is_some()).count();
+        let could_be_ids = date.len() < SURE_DATE_BYTES || other_numbers >= dates.len();
+        if !(is_number && could_be_ids && number(date).is_some()) {
+            return Err(not_a_date(condition, date));
         }
     }
-    let holds = |value: &&str| {
-        let numbers = number(value).zip(number(wanted));
-        comparison.of(numbers.map_or_else(|| (*value).cmp(wanted), |(a, b)| a.cmp(&b)))
-    };
-    Ok(values.iter().map(holds).collect())
+    if let Some((period, other)) = period.zip(others.first()) {
+        let lacks_century = |value: &&str| {
+            Period::parse(&format!("20{value}")).is_some_and(|it| it.is_at_most_a_day())
+        };
+        if !is_number || period.is_at_most_a_day() && values.iter().all(lacks_century) {
+            return Err(not_dates(condition, other));
+        }
+    }
+    let is_a_value = wanted.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c));
+    let in_other_case = values.iter().any(|value| value.eq_ignore_ascii_case(wanted));
+    if !is_a_value || in_other_case && !comparison.is_ordering() {
+        return Err(Error::invalid(format!(
+            "partition: {} is no value of {}. Values are case-sensitive, and each needs a \
+             condition of its own, as in 'region != eu, region != us'.",
+            quoted(wanted),
+            quoted(&condition.key)
+        )));
+    }
+    Ok(())
 }
 
 impl Comparison {
+    fn is_ordering(self) -> bool {
+        !matches!(self, Self::Equal | Self::NotEqual)
+    }
+
     fn of(self, order: Ordering) -> bool {
         match self {
             Self::Equal => order.is_eq(),
@@ -96,17 +141,30 @@ fn number(text: &str) -> Option<(i128, i128)> {
     Some((whole.parse().ok()?, if whole.starts_with('-') { -fraction } else { fraction }))
 }
 
-/// Such as `03-04-2026`, which does not say whether the day or the month is first.
-fn has_year_last(text: &str) -> bool {
+/// Such as `03-04-2026`, whose day or month may be first, or the week `2026-51`.
+fn is_unclear_date(text: &str) -> bool {
+    match widths(text).as_deref() {
+        _ if number(text).is_some() => false,
+        Some([1 | 2, 1 | 2, 4] | [1 | 2, 4] | [2, 2, 2]) => true,
+        Some([4, 2]) => Period::parse(text).is_none(),
+        _ => false,
+    }
+}
+
+/// Of its groups of digits, if it has nothing else.
+fn widths(text: &str) -> Option<Vec<usize>> {
     let digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()).then_some(part.len());
-    let widths: Option<Vec<usize>> = text.split(['-', '_', '.']).map(digits).collect();
-    matches!(widths.as_deref(), Some([1 | 2, 1 | 2, 4] | [1 | 2, 4]))
+    text.split(DATE_SEPARATORS).map(digits).collect()
+}
+
+fn spelling(text: &str) -> impl Iterator<Item = char> {
+    text.chars().map(|c| if c.is_ascii_digit() { '0' } else { c })
 }
 
 fn not_a_date(Condition { key, value, .. }: &Condition, example: &str) -> Error {
     Error::invalid(format!(
         "partition: the values of {} are dates, such as {}, and {} is none. Write the year first, \
-         as in 2026-12-19, or write today-7d.",
+         as in 2026-12-19, or write today-7d or 'older than 2 months'.",
         quoted(key),
         quoted(example),
         quoted(value)
@@ -115,8 +173,8 @@ fn not_a_date(Condition { key, value, .. }: &Condition, example: &str) -> Error 
 
 fn not_dates(Condition { key, value, .. }: &Condition, example: &str) -> Error {
     Error::invalid(format!(
-        "partition: {} cannot be compared with the values of {}, such as {}. Dredge orders only \
-         dates that have the year first. Choose these partitions with = or !=, as they are spelt.",
+        "partition: {} cannot be compared with the values of {}, since {} is no date with the \
+         year first. Choose these partitions with = or !=, as they are spelt.",
         quoted(value),
         quoted(key),
         quoted(example)
