@@ -33,7 +33,7 @@ fn choose(
     partitions: &str,
     time_zone: Option<&str>,
 ) -> Result<String> {
-    let partitions: Vec<String> = partitions.split(' ').map(str::to_owned).collect();
+    let partitions: Vec<String> = partitions.split_whitespace().map(str::to_owned).collect();
     let partition_keys = &["dt", "a,b=!*"].map(str::to_owned);
     let shape =
         TableShape { database: "d", name: "t", partition_keys, partitions: &partitions, time_zone };
@@ -137,6 +137,7 @@ fn values_compare_as_dates_as_numbers_or_as_text() {
         ),
         ("dt OLDER THAN 7 days", days, "20261211"),
         ("dt <= Today - 7d", days, "20261211 20261212"),
+        ("dt older than 7 days", "", ""),
         ("dt = yesterday", days, "20261218"),
         ("dt older than 6h", hours, "2026121823 2026121900"),
         ("dt < today", "202611 202612", "202611"),

@@ -22,7 +22,7 @@ pub(super) fn judge(
     let each = |holds: &dyn Fn(&str) -> bool| Ok(values.iter().map(|it| holds(it)).collect());
     let as_text = |value: &str| comparison.of(value.cmp(wanted));
     // So `1` never also means `01` where both exist, and a partition can be named `today`.
-    if !comparison.is_ordering() && values.contains(&wanted.as_str()) {
+    if values.is_empty() || !comparison.is_ordering() && values.contains(&wanted.as_str()) {
         return each(&as_text);
     }
     if let Some(unclear) = values.iter().find(|value| is_unclear_date(value)) {

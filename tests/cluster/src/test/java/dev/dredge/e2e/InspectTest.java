@@ -40,7 +40,7 @@ class InspectTest extends SharedClusterTest {
         }
         operations.run(CompactionRequest.database("worth", RECLAIM));
         purged.delete(IntStream.range(0, ROWS).filter(id -> id % 5 < 3));
-        updated.upsert(IntStream.range(0, ROWS).filter(id -> id % 5 == 0), 1);
+        updated.upsert(IntStream.range(0, ROWS).filter(id -> id % 3 == 0), 1);
     }
 
     @Test

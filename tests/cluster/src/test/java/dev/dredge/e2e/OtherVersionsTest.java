@@ -172,7 +172,7 @@ class OtherVersionsTest extends SharedClusterTest {
                                                     CompactionRequest.tables("shop.o*", RECLAIM))),
                                     failureOf(admin.scheduleCompaction("once", plain))))
                     .allMatch(it -> it.getMessage().contains("a newer Dredge on server 1."));
-            operations.run(plain);
+            assertThat(admin.compact(plain).get()).isNotEmpty();
         } finally {
             zooKeeper.setData(node, current, -1);
             zooKeeper.close();
