@@ -6,6 +6,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dredge.CompactionRequest;
+import dev.dredge.CompactionStatus;
 import dev.dredge.harness.Checkout;
 import dev.dredge.harness.Flink;
 import dev.dredge.harness.FlinkSql;
@@ -87,7 +88,10 @@ class ManualTest extends SharedClusterTest {
             List<Map<String, String>> rows = flink.execute(filledIn(statement));
             assertThat(rows).as(statement).isNotEmpty();
             if (statement.matches("(?s)CALL sys.compact(_kv)?\\(.*")) {
-                operations.awaitSuccess(rows.get(0).get("operation_id"));
+                // It may have no bucket: these tables have nothing to gain.
+                assertThat(operations.awaitEnd(rows.get(0).get("operation_id")).getStatus())
+                        .as(statement)
+                        .isEqualTo(CompactionStatus.SUCCEEDED);
             }
         }
         return statements.size();
