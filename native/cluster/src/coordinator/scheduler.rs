@@ -74,11 +74,9 @@ impl Scheduler {
 
     async fn check_rights(&self, Schedule { creator, definition, .. }: &Schedule) -> Result<()> {
         let Some(session) = creator.session.clone() else { return Ok(()) };
-        let resources = definition.request.scope.resources();
+        let scope = definition.request.scope.clone();
         let may = self.peers.pool.call(move |fluss| {
-            resources
-                .iter()
-                .try_fold(true, |may, it| Ok(may && fluss.allows(&session, Right::Alter, it)?))
+            scope.is_allowed(|resource| fluss.allows(&session, Right::Alter, resource))
         });
         if may.await? {
             return Ok(());

@@ -30,7 +30,7 @@ impl Service<'_> {
     }
 
     pub(super) fn may(&self, right: Right, scope: &Scope) -> Result<bool> {
-        scope.resources().iter().try_fold(true, |may, it| Ok(may && self.caller.may(right, it)?))
+        scope.is_allowed(|resource| self.caller.may(right, resource))
     }
 
     /// The refusal does not repeat the scope: it may be one that the caller cannot see.

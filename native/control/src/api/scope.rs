@@ -97,6 +97,11 @@ impl Scope {
         self.tables().included.iter().map(TablePattern::resource).collect()
     }
 
+    /// Whether `allows` holds for each of those. It is not asked again after a refusal.
+    pub fn is_allowed(&self, allows: impl Fn(&Resource) -> Result<bool>) -> Result<bool> {
+        self.resources().iter().try_fold(true, |so_far, it| Ok(so_far && allows(it)?))
+    }
+
     /// The `database_name` and `table_name` columns.
     pub fn names(&self) -> (String, Option<String>) {
         let databases = self.resources().into_iter().map(|resource| resource.database);

@@ -65,6 +65,13 @@ pub struct Totals {
     pub last_expiry_time: Millis,
 }
 
+impl Totals {
+    /// Those that are ERASED or STATE_ERASED.
+    pub(crate) fn proved_buckets(&self) -> u64 {
+        self.erased_buckets.saturating_add(self.state_erased_buckets)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Remains {
     /// Those that only snapshots from before the compaction refer to.

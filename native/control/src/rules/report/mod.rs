@@ -140,7 +140,7 @@ impl Totals {
 
     /// It counts the buckets that are proved, so a page that is lost can only weaken it.
     fn verdict(&self, all_buckets: u32) -> Verdict {
-        let proved = self.erased_buckets.saturating_add(self.state_erased_buckets);
+        let proved = self.proved_buckets();
         match self.state_erased_buckets {
             _ if all_buckets == 0 || proved != u64::from(all_buckets) => Verdict::NotProved,
             0 => Verdict::Erased,

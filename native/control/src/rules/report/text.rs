@@ -52,8 +52,7 @@ pub(super) fn conclusion(
         }
         _ if operation.total == 0 => "The operation has no bucket, so it proves nothing.".into(),
         _ => {
-            let proved = totals.erased_buckets.saturating_add(totals.state_erased_buckets);
-            let rest = u64::from(operation.total).saturating_sub(proved);
+            let rest = u64::from(operation.total).saturating_sub(totals.proved_buckets());
             format!("{rest} of {} buckets may still hold {ROW}.", operation.total)
         }
     }

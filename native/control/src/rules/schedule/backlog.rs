@@ -19,7 +19,6 @@ const MAX_NAMED: usize = 10;
 const MAX_COMPACTED: usize = 2000;
 
 /// A [`Backlog`] while it changes.
-#[derive(Default)]
 pub(super) struct Pending {
     pub plan: Plan,
     pub attempts: BTreeMap<BucketId, Attempts>,

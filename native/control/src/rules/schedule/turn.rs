@@ -28,7 +28,6 @@ pub enum Task {
 }
 
 /// A schedule as it was read. If it has changed since, no write of this turn applies.
-#[derive(Clone)]
 pub struct Turn {
     pub schedule: Schedule,
     id: ScheduleId,

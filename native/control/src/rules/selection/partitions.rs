@@ -37,43 +37,61 @@ pub(super) fn judge(
         Some(relative) => Some(relative.at(now()?)),
         None => Period::parse(wanted),
     };
-    if let Some(period) = period.filter(|_| are_dates(values)) {
+    let kinds = ValueKinds::of(values);
+    if let Some(period) = period.filter(|_| kinds.are_dates()) {
         return each(&|value| match Period::parse(value) {
             Some(date) => comparison.of_periods(&date, &period),
             None => *comparison == Comparison::NotEqual,
         });
     }
-    check_plain(condition, period, values)?;
+    check_plain(condition, period, values, &kinds)?;
     each(&|value| match number(value).zip(number(wanted)) {
         Some((value, wanted)) => comparison.of(value.cmp(&wanted)),
         None => as_text(value),
     })
 }
 
-/// Ids can look like dates here and there, and dates can have `0` or `unknown` among them.
-fn are_dates(values: &[&str]) -> bool {
-    let (dates, others): (Vec<&str>, Vec<&str>) =
-        values.iter().partition(|value| Period::parse(value).is_some());
-    let other_numbers = others.iter().filter(|value| number(value).is_some()).count();
-    let sure = dates.iter().filter(|date| date.len() >= SURE_DATE_BYTES).count();
-    dates.iter().any(|date| number(date).is_none())
-        || sure >= other_numbers.max(1)
-        || other_numbers == 0 && dates.iter().map(|date| date.len()).dedup().count() == 1
+/// One key's values, by whether they read as dates.
+struct ValueKinds<'a> {
+    dates: Vec<&'a str>,
+    others: Vec<&'a str>,
+    other_numbers: usize,
+}
+
+impl<'a> ValueKinds<'a> {
+    fn of(values: &[&'a str]) -> Self {
+        let (dates, others): (Vec<&str>, Vec<&str>) =
+            values.iter().partition(|value| Period::parse(value).is_some());
+        let other_numbers = others.iter().filter(|value| number(value).is_some()).count();
+        Self { dates, others, other_numbers }
+    }
+
+    /// Ids can look like dates here and there, and dates can have `0` or `unknown` among them.
+    fn are_dates(&self) -> bool {
+        let Self { dates, other_numbers, .. } = self;
+        let sure = dates.iter().filter(|date| date.len() >= SURE_DATE_BYTES).count();
+        dates.iter().any(|date| number(date).is_none())
+            || sure >= (*other_numbers).max(1)
+            || *other_numbers == 0 && dates.iter().map(|date| date.len()).dedup().count() == 1
+    }
 }
 
 /// Refuses what would be compared wrongly as numbers or as text.
-fn check_plain(condition: &Condition, period: Option<Period>, values: &[&str]) -> Result<()> {
+fn check_plain(
+    condition: &Condition,
+    period: Option<Period>,
+    values: &[&str],
+    kinds: &ValueKinds,
+) -> Result<()> {
     let Condition { comparison, value: wanted, .. } = condition;
     let is_number = number(wanted).is_some();
     // An equality that does not match chooses nothing, and so is safe.
     if *comparison == Comparison::Equal && !is_unclear_date(wanted) {
         return Ok(());
     }
-    let (dates, others): (Vec<&str>, Vec<&str>) =
-        values.iter().partition(|value| Period::parse(value).is_some());
-    if let Some(date) = dates.first().filter(|_| are_dates(values)) {
-        let other_numbers = others.iter().filter(|value| number(value).is_some()).count();
-        let could_be_ids = date.len() < SURE_DATE_BYTES || other_numbers >= dates.len();
+    let ValueKinds { dates, others, other_numbers } = kinds;
+    if let Some(date) = dates.first().filter(|_| kinds.are_dates()) {
+        let could_be_ids = date.len() < SURE_DATE_BYTES || *other_numbers >= dates.len();
         if !(is_number && could_be_ids && number(date).is_some()) {
             return Err(not_a_date(condition, date));
         }
