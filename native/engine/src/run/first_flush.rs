@@ -15,6 +15,8 @@ use crate::{Flush, wait_before_flush};
 /// A queued flush needs a moment to start. After this long, something holds it back.
 const START_TIME: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(2);
+/// RocksDB's words for a flush that it turned down, unharmed.
+const WRITES_STOPPED: &str = "Writes have been stopped";
 
 /// A flush adds a file to L0 and cannot be stopped, so it waits as a step does.
 pub(super) fn flush(
@@ -29,15 +31,22 @@ pub(super) fn flush(
             .or(gate.host(bytes)?)
             .or(wait_before_flush(context.family, context.limits)?)
             .or(Queue::of(context)?.is_stalled.then(stalled));
-        let Some(wait) = wait else {
-            stats.enter(RunPhase::Inspecting, None);
-            gate.occupy(0, bytes);
-            let flushed = match settings.has_atomic_flush {
-                true => context.compactor.flush(Flush::AllFamilies),
-                false => start_and_watch(context, gate, stats),
-            };
-            gate.occupy(0, 0);
-            return flushed;
+        let wait = match wait {
+            Some(wait) => wait,
+            None => {
+                stats.enter(RunPhase::Inspecting, None);
+                gate.occupy(0, bytes);
+                let flushed = match settings.has_atomic_flush {
+                    true => context.compactor.flush(Flush::AllFamilies),
+                    false => start_and_watch(context, gate, stats),
+                };
+                gate.occupy(0, 0);
+                match flushed {
+                    // Writes can stop between the gate's look and the call.
+                    Err(error) if error.message.contains(WRITES_STOPPED) => writes_stopped(),
+                    other => return other,
+                }
+            }
         };
         stats.enter(RunPhase::Waiting, Some(wait.clone()));
         gate.sleep(&wait)?;
@@ -96,4 +105,8 @@ impl Queue {
 fn stalled() -> Wait {
     let reason = "RocksDB does not flush; its background work may be paused".into();
     Wait { kind: WaitKind::Writers, reason }
+}
+
+fn writes_stopped() -> Wait {
+    Wait { kind: WaitKind::Writers, reason: "RocksDB has stopped its writers".into() }
 }

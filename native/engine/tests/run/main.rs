@@ -194,6 +194,20 @@ fn a_flush_waits_for_room() {
 }
 
 #[test]
+fn a_flush_that_meets_stopped_writes_waits_and_is_tried_again() {
+    let mock = Mock::new(3);
+    mock.state().memtable_bytes = MB;
+    mock.state().refused_flushes = usize::MAX;
+    let impatient = Job { max_wait: Duration::from_millis(10), ..job() };
+    let error = run(&mock, &impatient, &Limits::default(), &RunControl::default()).unwrap_err();
+    assert_eq!(error.code, ErrorCode::WaitExceeded, "{error}");
+
+    mock.state().refused_flushes = 2;
+    assert!(reclaim(&mock).unwrap().finished);
+    assert_eq!(mock.state().memtable_bytes, 0);
+}
+
+#[test]
 fn what_was_pinned_before_a_stop_is_remembered() {
     let mock = Mock::new(30);
     mock.state().has_snapshot = true;

@@ -34,6 +34,8 @@ pub struct State {
     version: u64,
     verified: BTreeSet<u64>,
     pub faults: VecDeque<Fault>,
+    /// How many flushes RocksDB turns down, as it does when writes have just stopped.
+    pub refused_flushes: usize,
     pub free_disk: Option<u64>,
     pub guard: Option<String>,
     pub memtable_bytes: u64,
@@ -117,6 +119,11 @@ impl ColumnFamily for Mock {
 impl Compactor for Mock {
     fn flush(&self, _: Flush) -> Result<()> {
         let mut state = self.state();
+        if state.refused_flushes > 0 {
+            state.refused_flushes -= 1;
+            let status = "TryAgain: Writes have been stopped, thus unable to perform manual flush.";
+            return Err(Error::new(ErrorCode::StepFailed, status));
+        }
         assert!(
             state.free_disk.is_none_or(|free| free >= state.memtable_bytes),
             "the disk is full"
