@@ -14,13 +14,18 @@ need_libclang() {
     export BINDGEN_EXTRA_CLANG_ARGS="-isystem ${headers@Q}"
 }
 
+crate_folder() {
+    local manifest
+    manifest=$(cargo metadata --locked --format-version 1 --filter-platform host-tuple |
+        grep -o '"[^"]*/librocksdb-sys-[^"/]*/Cargo.toml"' | tr -d '"')
+    dirname "$manifest"
+}
+
 # copy_crate FOLDER: librocksdb-sys, with its C++ files joined into a few large ones. Each header is then
 # parsed once for many files, as in RocksDB's own unity build, and the build takes half the time.
 copy_crate() {
-    local manifest list
-    manifest=$(cargo metadata --locked --format-version 1 --filter-platform host-tuple |
-        grep -o '"[^"]*/librocksdb-sys-[^"/]*/Cargo.toml"' | tr -d '"')
-    cp -R "$(dirname "$manifest")" "$1"
+    local list
+    cp -R "$(crate_folder)" "$1"
     # So that it is compiled against the codecs' versions that the command links.
     cp Cargo.lock "$1"
     printf '\n[workspace]\n' >>"$1/Cargo.toml"

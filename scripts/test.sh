@@ -18,7 +18,8 @@ build_for_tests() {
     scripts/build.sh
     cargo build --release --locked --example faulty
     DREDGE_PROMETHEUS=$(scripts/tools/fetch.sh prometheus=2.34.0)/bin/prometheus
-    export DREDGE_PROMETHEUS
+    DREDGE_SST_DUMP=$(tests/offline/sst_dump.sh)
+    export DREDGE_PROMETHEUS DREDGE_SST_DUMP
 }
 
 test_without_rocksdb() {

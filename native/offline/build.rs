@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 fn main() -> Result<(), env::VarError> {
     let sources =
-        ["operands", "recovery", "wide_columns"].map(|name| format!("src/scratch_db/{name}.cc"));
+        ["native/hashes", "scratch_db/operands", "scratch_db/recovery", "scratch_db/wide_columns"]
+            .map(|name| format!("src/{name}.cc"));
     let rocksdb = PathBuf::from(env::var("DEP_ROCKSDB_CARGO_MANIFEST_DIR")?);
     sources.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
     cc::Build::new()
@@ -13,10 +14,12 @@ fn main() -> Result<(), env::VarError> {
         .std("c++20")
         .flag("-isystem")
         .flag(rocksdb.join("rocksdb/include"))
+        .flag("-idirafter")
+        .flag(rocksdb.join("rocksdb"))
         // As RocksDB is built: the classes that these files use have other members otherwise.
         .define("NDEBUG", None)
         .flag("-fno-rtti")
         .files(sources)
-        .compile("scratch_db");
+        .compile("beside_rocksdb");
     Ok(())
 }

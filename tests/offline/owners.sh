@@ -10,4 +10,4 @@ scripts/build.sh
 tests/offline/wide_columns/run.sh $((seeds / 10 + 24))
 quiet_maven --projects ../tests/offline --also-make -Dtest=TwinsTest "-Ddredge.seeds=$seeds" \
     -Dsurefire.failIfNoSpecifiedTests=false test
-echo "No owner found a difference under $seeds seeds."
+echo "No owner found a difference under $seeds seeds on each engine."

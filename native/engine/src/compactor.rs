@@ -18,7 +18,14 @@ pub trait Compactor: Sync {
     fn verify(&self, file: &Path) -> Result<()>;
 
     /// Replaces the step's inputs, in the column family's own compression. Gives the new files.
+    ///
+    /// Once the run is stopped, it may drop the step unharmed, and fail as `Interrupted`.
     fn compact(&self, step: &Step, subcompactions: usize) -> Result<Vec<PathBuf>>;
+
+    /// How much of their inputs the running steps have read, if it can tell.
+    fn bytes_read(&self) -> u64 {
+        0
+    }
 
     /// Asks that later calls leave the processors to the host's own work.
     fn lower_priority(&self) {}

@@ -20,4 +20,4 @@ pub use flush::wait_before_flush;
 pub use host::{Host, NoHost};
 pub use limits::Limits;
 pub use read_lsm::{read_lsm, read_lsm_with_memtables};
-pub use run::{Job, RunContext, RunOutcome, run};
+pub use run::{Job, RunContext, RunOutcome, run, start_writeback};

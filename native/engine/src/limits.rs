@@ -5,6 +5,9 @@ use std::time::{Duration, Instant};
 use dredge_core::picker::DEFAULT_DISK_BUDGET;
 use parking_lot::{Mutex, MutexGuard};
 
+/// The time between steps pays too, such as that of a snapshot. A longer pause earns no burst.
+const MAX_CREDIT: Duration = Duration::from_secs(2);
+
 #[derive(Debug)]
 pub struct Limits {
     disk_budget: u64,
@@ -14,8 +17,10 @@ pub struct Limits {
 #[derive(Debug)]
 struct LimitsState {
     rate: Option<u64>,
-    /// Bytes moved that the rate has not yet paid for.
+    /// Bytes moved that the rate has not yet paid for. Below 0, it has paid in advance.
     debt: f64,
+    /// All that it has paid for.
+    paid: f64,
     paid_until: Instant,
     reserved_disk: u64,
 }
@@ -23,7 +28,13 @@ struct LimitsState {
 impl Limits {
     /// `rate` is in bytes read plus bytes written per second.
     pub fn new(rate: Option<u64>, disk_budget: u64) -> Self {
-        let state = LimitsState { rate, debt: 0.0, paid_until: Instant::now(), reserved_disk: 0 };
+        let state = LimitsState {
+            rate,
+            debt: 0.0,
+            paid: 0.0,
+            paid_until: Instant::now(),
+            reserved_disk: 0,
+        };
         Self { disk_budget, state: Mutex::new(state) }
     }
 
@@ -48,14 +59,23 @@ impl Limits {
     /// How long until the rate allows another step.
     pub(crate) fn rate_delay(&self) -> Duration {
         let state = self.state();
-        let seconds = state.rate.map_or(0.0, |rate| state.debt / rate.max(1) as f64);
+        let seconds = state.rate.map_or(0.0, |rate| state.debt.max(0.0) / rate.max(1) as f64);
         Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX)
+    }
+
+    /// Says whether the rate has paid for all that is charged now. Later charges do not count.
+    pub(crate) fn watch_debt(&self) -> impl Fn() -> bool {
+        let state = self.state();
+        let owed = state.paid + state.debt;
+        move || {
+            let state = self.state();
+            state.debt <= 0.0 || state.paid >= owed
+        }
     }
 
     /// Negative `bytes` give back what an estimate charged too much.
     pub(crate) fn charge(&self, bytes: f64) {
-        let mut state = self.state();
-        state.debt = (state.debt + bytes).max(0.0);
+        self.state().debt += bytes;
     }
 
     pub(crate) fn disk_share(&self) -> DiskShare<'_> {
@@ -66,8 +86,12 @@ impl Limits {
         let mut state = self.state.lock();
         let now = Instant::now();
         let seconds = now.duration_since(std::mem::replace(&mut state.paid_until, now));
-        let paid = state.rate.map_or(f64::INFINITY, |rate| rate as f64 * seconds.as_secs_f64());
-        state.debt = (state.debt - paid).max(0.0);
+        let paid = state.rate.map_or(state.debt, |rate| {
+            let rate = rate as f64;
+            (rate * seconds.as_secs_f64()).min(state.debt + rate * MAX_CREDIT.as_secs_f64())
+        });
+        state.debt -= paid;
+        state.paid += paid;
         state
     }
 }

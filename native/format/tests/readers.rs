@@ -3,12 +3,18 @@
 #![cfg(test)]
 #![allow(unsafe_code, reason = "an allocator that measures")]
 
+#[path = "support/whole_table.rs"]
+mod whole_table;
+#[path = "support/written_table.rs"]
+mod written_table;
+
 use std::alloc::{GlobalAlloc, Layout as Block, System};
 use std::cell::Cell;
 use std::io::{Cursor, ErrorKind};
 
 use dredge_core::ErrorCode;
 use dredge_core::lsm::{Compression, Filter, Index, Layout};
+use dredge_format::sst::ChecksumType;
 use dredge_format::{blob, options, sst};
 use proptest::prelude::*;
 use proptest::sample::Index as Position;
@@ -103,7 +109,29 @@ fn any_flipped_bit_in_a_blob_record_is_found() {
     }
 }
 
-fn mutated(samples: Vec<&'static [u8]>) -> impl Strategy<Value = Vec<u8>> {
+#[test]
+fn any_flipped_bit_in_a_table_is_found_or_changes_no_row() {
+    let expected = written_table::contents();
+    for table in written_table::all(ChecksumType::Crc32c) {
+        assert_eq!(whole_table::read(&table).unwrap(), expected);
+        for position in 0..table.len() {
+            let mut damaged = table.clone();
+            damaged[position] ^= 1 << (position % 8);
+            let found = whole_table::read(&damaged);
+            assert!(found.ok().is_none_or(|found| found == expected), "byte {position}");
+        }
+    }
+}
+
+/// The fuzzer starts from this sample, since it could never match a checksum.
+#[test]
+fn a_table_without_checksums_is_read() {
+    let sample = include_bytes!("samples/unchecked.sst");
+    assert_eq!(whole_table::read(sample).unwrap(), written_table::contents());
+}
+
+fn mutated(samples: Vec<impl AsRef<[u8]>>) -> impl Strategy<Value = Vec<u8>> {
+    let samples: Vec<_> = samples.iter().map(|sample| sample.as_ref().to_vec()).collect();
     let byte = prop_oneof![any::<u8>(), Just(0xff), Just(b'\n'), Just(b'9')];
     let edits = prop::collection::vec((any::<Position>(), byte, 1..10usize), 1..6);
     let cut = prop::option::weighted(0.2, any::<Position>());
@@ -136,6 +164,14 @@ proptest! {
     fn damaged_tables_cause_no_panic_and_no_large_allocation(bytes in mutated(TABLES.to_vec())) {
         let largest = largest_allocation(|| drop(sst::read(&mut Cursor::new(&bytes))));
         prop_assert!(largest < 1 << 14);
+    }
+
+    #[test]
+    fn damage_that_no_checksum_stops_causes_no_panic_and_no_larger_allocation_than_a_block(
+        bytes in mutated(written_table::all(ChecksumType::None)),
+    ) {
+        let largest = largest_allocation(|| drop(whole_table::read(&bytes)));
+        prop_assert!(largest <= 64 << 20);
     }
 
     #[test]

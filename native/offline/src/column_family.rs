@@ -59,12 +59,16 @@ impl ColumnFamily for ClosedFamily<'_> {
     }
 }
 
+/// Of two files in L0, the newer has the larger one.
+pub(crate) fn l0_age(table: &FileMetadata) -> impl Ord + use<> {
+    (table.epoch, table.largest_seqno, table.smallest_seqno, table.number)
+}
+
 /// In RocksDB's own order.
 pub(crate) fn live_files(family: &Family, folder: &Path) -> Vec<LiveFile> {
     let sorted = family.tables.values().sorted_by_key(|table| {
-        let age = (table.epoch, table.largest_seqno, table.smallest_seqno, table.number);
         let keys = (&table.range.first, &table.range.last);
-        (table.level, (table.level > 0).then_some(keys), Reverse(age))
+        (table.level, (table.level > 0).then_some(keys), Reverse(l0_age(table)))
     });
     let live = |table: &FileMetadata| LiveFile {
         path: FileName::Table(table.number).within(folder),

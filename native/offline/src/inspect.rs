@@ -12,8 +12,9 @@ use serde::Serialize;
 
 use crate::column_family::ClosedFamily;
 use crate::folder::{Database, Locks, WORK_FOLDER};
+use crate::native::EngineChoice;
 use crate::setup::{Setup, check_files_are_here};
-use crate::{Overrides, Space, Warning};
+use crate::{Overrides, Space, WantedEngine, Warning};
 
 #[derive(Debug, Serialize)]
 pub struct Inspection {
@@ -113,7 +114,13 @@ fn describe_family(
         Some(Ok(lsm)) => {
             let refusal = setup.and_then(|setup| setup.check(database, family, &lsm).err());
             notes.extend(setup.iter().flat_map(|setup| Warning::on_family(setup, family, &lsm)));
-            (Some(lsm), refusal)
+            let choose =
+                |setup| EngineChoice::of(WantedEngine::Auto, database, setup, family, &lsm);
+            // Damage is for a run to report.
+            match setup.and_then(|setup| choose(setup).ok()) {
+                Some(engine) => (Some(engine.adapt(lsm)), refusal),
+                None => (Some(lsm), refusal),
+            }
         }
         Some(Err(error)) if error.code == ErrorCode::Unsupported => (None, Some(error)),
         Some(Err(error)) => return Err(error),

@@ -8,6 +8,7 @@ mod defrag;
 mod errors;
 mod folder;
 mod inspect;
+mod native;
 mod options;
 mod record;
 mod replay;
@@ -23,5 +24,6 @@ pub use defrag::{BaseReason, DefragRequest, DefragSummary, DefragWork, Defragmen
 pub use folder::disk::real_path;
 pub use folder::{Search, Space, databases_under};
 pub use inspect::{FamilyInspection, Inspection, LayoutUse, Level, inspect};
+pub use native::{Engine, EngineReport, WantedEngine};
 pub use options::{OptionChange, Overrides};
 pub use warning::Warning;

@@ -77,10 +77,13 @@ impl Setup {
 
     /// The name of the owner's operator, if the column family has operands that stay unmerged.
     pub fn unmerged_operator(&self, family: &Family, lsm: &Lsm) -> Option<&str> {
-        let has_operands = self.replayed_operands.contains(&family.id)
-            || lsm.files().any(|file| file.properties.merge_operands > 0);
         let translated = self.families.get(&family.id)?;
-        (has_operands && !translated.merges).then_some(&translated.operator)
+        (self.has_operands(family, lsm) && !translated.merges).then_some(&translated.operator)
+    }
+
+    pub fn has_operands(&self, family: &Family, lsm: &Lsm) -> bool {
+        self.replayed_operands.contains(&family.id)
+            || lsm.files().any(|file| file.properties.merge_operands > 0)
     }
 
     fn check_properties(&self, database: &Database, number: u64) -> Result<()> {

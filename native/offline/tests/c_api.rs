@@ -83,7 +83,9 @@ fn defrag_refuses_wide_columns_that_it_would_lose() {
     drop(db);
     let checkpoints = vec![input];
     let (prefix, overrides) = (Vec::new(), Default::default());
-    let request = DefragRequest { checkpoints, output, prefix, limit: 1, threads: 1, overrides };
+    let engine = Default::default();
+    let request =
+        DefragRequest { checkpoints, output, prefix, limit: 1, engine, threads: 1, overrides };
 
     let error = unwatched(|watch| defrag(&request, watch)).unwrap_err();
 

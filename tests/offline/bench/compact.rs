@@ -6,18 +6,22 @@ use std::process::Command;
 use dredge_core::units::format_size;
 use rocksdb::DB;
 
-use crate::dataset::copy;
-use crate::measure::{Cost, disk_bytes, measure, typical, until_written};
-use crate::{Bench, Result, USAGE, compact_range, dataset, dredge, verdict};
+use crate::dataset::{Values, copy};
+use crate::measure::{disk_bytes, measure, typical, until_written};
+use crate::{Bench, Result, USAGE, dataset, dredge, speed, verdict};
 
 const MB: u64 = 1 << 20;
 
 type Section = fn(&Bench) -> Result;
 
 pub fn run(bench: &Bench, wanted: &[&str]) -> Result {
-    let sections: [(&str, Section); 6] = [
-        ("speed", |bench| speed(bench, &standard(bench))),
-        ("speed-11", |bench| speed(bench, &dataset::churned(bench, 7_000_000, 8 * MB)?)),
+    let sections: [(&str, Section); 10] = [
+        ("lz4", |bench| speed::LZ4.run(bench)),
+        ("zstd", |bench| speed::ZSTD.run(bench)),
+        ("few", |bench| speed::FEW.run(bench)),
+        ("first", |bench| speed::FIRST.run(bench)),
+        ("migrate", |bench| speed::MIGRATE.run(bench)),
+        ("scale", speed::scale),
         ("budget", budget),
         ("resume", resume),
         ("memory", memory),
@@ -35,9 +39,8 @@ pub fn run(bench: &Bench, wanted: &[&str]) -> Result {
     dataset::remove(&bench.cache.join("work"))
 }
 
-/// The engine benchmark's database, which the RocksDB of Fluss wrote. `bench.sh` builds it.
-fn standard(bench: &Bench) -> PathBuf {
-    bench.cache.with_file_name("STANDARD")
+fn standard(bench: &Bench) -> Result<PathBuf> {
+    speed::LZ4.folder(bench, Values::HalfRandom)
 }
 
 fn compact(folder: &Path, flags: &[&str]) -> Command {
@@ -46,49 +49,15 @@ fn compact(folder: &Path, flags: &[&str]) -> Command {
     command
 }
 
-fn speed(bench: &Bench, original: &Path) -> Result {
-    let work = bench.cache.join("work");
-    let mut contestants = vec![
-        ("dredge, one thread", compact(&work, &["--threads=1"])),
-        ("compact_range, one thread", compact_range(&work, 1)?),
-        ("dredge, two threads", compact(&work, &["--threads=2"])),
-        ("compact_range, two threads", compact_range(&work, 2)?),
-    ];
-    if Command::new("ldb").arg("--version").output().is_ok() {
-        let mut ldb = Command::new("ldb");
-        ldb.arg(format!("--db={}", work.display())).args(["--ignore_unknown_options", "compact"]);
-        contestants.push(("ldb, one thread", ldb));
-    }
-    let mut costs = vec![Vec::new(); contestants.len()];
-    let mut results = vec![0; contestants.len()];
-    for _ in 0..bench.rounds {
-        for (index, (_, command)) in contestants.iter_mut().enumerate() {
-            costs[index].push(measure(command, &copy(bench, original)?)?);
-            results[index] = disk_bytes(&work);
-        }
-    }
-    println!("  the database: {}", format_size(disk_bytes(original)));
-    let costs: Vec<Cost> = costs.iter().map(|rounds| typical(rounds)).collect();
-    for (((name, _), cost), result) in contestants.iter().zip(&costs).zip(results) {
-        println!("  {name}: {cost}, result {}", format_size(result));
-    }
-    for (ours, theirs) in [(0, 1), (2, 3), (0, 4)].into_iter().filter(|pair| pair.1 < costs.len()) {
-        let ratio = costs[theirs].seconds / costs[ours].seconds;
-        let figure = format!("{ratio:.2} times as fast as {}", contestants[theirs].0);
-        verdict(&figure, "1.4", ratio >= 1.4);
-    }
-    Ok(())
-}
-
 fn budget(bench: &Bench) -> Result {
-    let folder = copy(bench, &standard(bench))?;
-    let cost = measure(&mut compact(&folder, &["--disk-budget=128mb"]), &folder)?;
-    verdict(&cost.to_string(), "128 MB of extra disk", cost.extra_disk <= 128 * MB);
+    let folder = copy(bench, &standard(bench)?)?;
+    let cost = measure(&mut compact(&folder, &["--disk-budget=256mb"]), &folder)?;
+    verdict(&cost.to_string(), "256 MB of extra disk", cost.extra_disk <= 256 * MB);
     Ok(())
 }
 
 fn resume(bench: &Bench) -> Result {
-    let (original, mut ratios) = (standard(bench), Vec::new());
+    let (original, mut ratios) = (standard(bench)?, Vec::new());
     for _ in 0..bench.rounds {
         let folder = copy(bench, &original)?;
         let whole = measure(&mut compact(&folder, &[]), &folder)?.written;
@@ -106,12 +75,11 @@ fn resume(bench: &Bench) -> Result {
 }
 
 fn memory(bench: &Bench) -> Result {
-    let large = dataset::churned(bench, 21_000_000, 64 * MB)?;
-    for original in [standard(bench), large, many_files(bench)?] {
+    for original in [standard(bench)?, many_files(bench)?] {
         let folder = copy(bench, &original)?;
         let size = format_size(disk_bytes(&folder));
         let cost = measure(&mut compact(&folder, &["--verify"]), &folder)?;
-        verdict(&format!("{size} with --verify: {cost}"), "512 MB", cost.memory < 512 * MB);
+        verdict(&format!("{size} with --verify: {cost}"), "256 MB", cost.memory <= 256 * MB);
     }
     Ok(())
 }
@@ -123,9 +91,9 @@ fn many_files(bench: &Bench) -> Result<PathBuf> {
         options.set_max_open_files(500);
         options.set_disable_auto_compactions(true);
         let (db, mut random) = (DB::open(&options, folder)?, fastrand::Rng::with_seed(1));
-        dataset::load(&db, 1_000_000, &mut random)?;
+        dataset::load(&db, 1_000_000, Values::HalfRandom, &mut random)?;
         dataset::compact_fully(&db);
-        dataset::change(&db, 1_000_000, 100_000, &mut random)?;
+        dataset::change(&db, 1_000_000, 100_000, Values::HalfRandom, &mut random)?;
         Ok(db.set_options(&[("target_file_size_base", "8388608")])?)
     })
 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use fastrand::Rng;
 use rocksdb::{
     BottommostLevelCompaction, CompactOptions, DB, DBCompressionType, Options,
     WaitForCompactOptions, WriteBatch,
@@ -20,7 +21,7 @@ pub fn options(file_bytes: u64) -> Result<Options> {
     options.set_write_buffer_size(file_bytes as usize);
     options.set_target_file_size_base(file_bytes);
     options.set_max_bytes_for_level_base(4 * file_bytes);
-    // As text, so that the OPTIONS file has the filter's size, and `ldb` writes filters too.
+    // As text, so that the OPTIONS file has the filter's size.
     let table = "block_based_table_factory={filter_policy=bloomfilter:10:false;format_version=5}";
     Ok(options.get_options_from_string(table)?)
 }
@@ -36,25 +37,18 @@ pub fn cached(bench: &Bench, name: &str, build: impl FnOnce(&Path) -> Result) ->
     Ok(folder)
 }
 
-/// Loaded in key order, and then changed a fifth as often at random.
-pub fn churned(bench: &Bench, rows: u64, file_bytes: u64) -> Result<PathBuf> {
-    cached(bench, &format!("churned-{rows}-{file_bytes}"), |folder| {
-        let (db, mut random) =
-            (DB::open(&options(file_bytes)?, folder)?, fastrand::Rng::with_seed(1));
-        load(&db, rows, &mut random)?;
-        change(&db, rows, rows / 5, &mut random)?;
-        Ok(db.wait_for_compact(&WaitForCompactOptions::default())?)
-    })
+pub fn settle(db: &DB) -> Result {
+    Ok(db.wait_for_compact(&WaitForCompactOptions::default())?)
 }
 
-pub fn load(db: &DB, rows: u64, random: &mut fastrand::Rng) -> Result {
-    write(db, rows, |batch, row| batch.put(key(row), value(random)))
+pub fn load(db: &DB, rows: u64, values: Values, random: &mut Rng) -> Result {
+    write(db, rows, |batch, row| batch.put(key(row), values.draw(random)))
 }
 
 /// Updates and deletions, in equal parts.
-pub fn change(db: &DB, rows: u64, changes: u64, random: &mut fastrand::Rng) -> Result {
+pub fn change(db: &DB, rows: u64, changes: u64, values: Values, random: &mut Rng) -> Result {
     write(db, changes, |batch, _| match (key(random.u64(..rows)), random.bool()) {
-        (key, true) => batch.put(key, value(random)),
+        (key, true) => batch.put(key, values.draw(random)),
         (key, false) => batch.delete(key),
     })
 }
@@ -68,15 +62,42 @@ fn write(db: &DB, count: u64, mut add: impl FnMut(&mut WriteBatch, u64)) -> Resu
     Ok(db.flush()?)
 }
 
-fn key(row: u64) -> String {
+pub fn key(row: u64) -> String {
     format!("{row:016}")
 }
 
-/// Half of it compresses away.
-fn value(random: &mut fastrand::Rng) -> Vec<u8> {
-    let mut half = [0; 92];
-    random.fill(&mut half);
-    half.repeat(2)
+/// Of 184 bytes.
+#[derive(Clone, Copy, Debug)]
+pub enum Values {
+    /// Half of it compresses away.
+    HalfRandom,
+    /// Words of a made-up language, some far more common than others.
+    Text,
+}
+
+impl Values {
+    const BYTES: usize = 184;
+
+    fn draw(self, random: &mut Rng) -> Vec<u8> {
+        let mut value = Vec::new();
+        match self {
+            Self::HalfRandom => {
+                value.resize(Self::BYTES / 2, 0);
+                random.fill(&mut value);
+                value.extend_from_within(..);
+            }
+            Self::Text => {
+                while value.len() < Self::BYTES {
+                    let rank = 2000f64.powf(random.f64()) as u64;
+                    let mut word = Rng::with_seed(rank);
+                    value.extend((0..word.u8(3..10)).map(|_| word.lowercase() as u8));
+                    value.push(b' ');
+                }
+                value.truncate(Self::BYTES);
+            }
+        }
+        value
+    }
 }
 
 pub fn compact_fully(db: &DB) {
@@ -85,8 +106,7 @@ pub fn compact_fully(db: &DB) {
     db.compact_range_opt(None::<&[u8]>, None::<&[u8]>, &forced);
 }
 
-pub fn compact_range(folder: &Path, threads: u32) -> Result {
-    let mut options = options(8 << 20)?;
+pub fn compact_range(folder: &Path, mut options: Options, threads: u32) -> Result {
     options.set_disable_auto_compactions(true);
     options.set_max_subcompactions(threads);
     options.set_max_background_jobs(2 * threads as i32);
@@ -105,6 +125,11 @@ pub fn copy(bench: &Bench, original: &Path) -> Result<PathBuf> {
     }
     rustix::fs::syncfs(fs::File::open(&folder)?)?;
     Ok(folder)
+}
+
+pub fn rename(from: &Path, to: &Path) -> Result {
+    remove(to)?;
+    Ok(fs::rename(from, to)?)
 }
 
 pub fn remove(folder: &Path) -> Result {

@@ -6,7 +6,7 @@ use dredge_core::units::format_size;
 use rocksdb::DB;
 use rocksdb::checkpoint::Checkpoint;
 
-use crate::dataset::copy;
+use crate::dataset::{Values, copy};
 use crate::measure::{Cost, disk_bytes, measure, typical};
 use crate::{Bench, Result, compact_range, dataset, dredge, verdict};
 
@@ -45,10 +45,10 @@ pub fn run(bench: &Bench) -> Result {
 /// Between two checkpoints, 2% of the rows change and everything is compacted.
 fn build(chain: &Path) -> Result {
     let (live, mut random) = (chain.join("live"), fastrand::Rng::with_seed(1));
-    let db = DB::open(&dataset::options(8 << 20)?, &live)?;
-    dataset::load(&db, ROWS, &mut random)?;
+    let db = DB::open(&dataset::options(64 << 20)?, &live)?;
+    dataset::load(&db, ROWS, Values::HalfRandom, &mut random)?;
     for number in 0..CHECKPOINTS {
-        dataset::change(&db, ROWS, ROWS / 50, &mut random)?;
+        dataset::change(&db, ROWS, ROWS / 50, Values::HalfRandom, &mut random)?;
         dataset::compact_fully(&db);
         Checkpoint::new(&db)?.create_checkpoint(chain.join(number.to_string()))?;
     }
@@ -61,7 +61,7 @@ fn compact_each(bench: &Bench, checkpoints: &[PathBuf]) -> Result<Cost> {
     let mut sum = Cost::default();
     for checkpoint in checkpoints {
         let folder = copy(bench, checkpoint)?;
-        let cost = measure(&mut compact_range(&folder, THREADS)?, &folder)?;
+        let cost = measure(&mut compact_range(&folder, THREADS, 64 << 20)?, &folder)?;
         sum.processor_seconds += cost.processor_seconds;
         (sum.seconds, sum.written) = (sum.seconds + cost.seconds, sum.written + cost.written);
         (sum.memory, sum.extra_disk) =

@@ -4,14 +4,15 @@ mod compact;
 mod dataset;
 mod defrag;
 mod measure;
+mod speed;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const USAGE: &str =
-    "Usage: ./dev bench offline [--rounds N] [speed|speed-11|budget|resume|memory|inspect]...
+const USAGE: &str = "Usage: ./dev bench offline [--rounds N] [SECTION]...
+         lz4, zstd, few, first, migrate, scale, budget, resume, memory or inspect
        ./dev bench defrag [--rounds N]";
 
 struct Bench {
@@ -30,8 +31,10 @@ fn main() {
 
 fn run(arguments: &[&str]) -> Result {
     let (name, cache, rounds, sections) = match arguments {
-        ["compact-range", folder, threads] => {
-            return dataset::compact_range(Path::new(folder), threads.parse()?);
+        ["compact-range", folder, threads, file_bytes, options @ ..] => {
+            let options =
+                dataset::options(file_bytes.parse()?)?.get_options_from_string(options.concat())?;
+            return dataset::compact_range(Path::new(folder), options, threads.parse()?);
         }
         [name, cache, "--rounds", rounds, rest @ ..] => (name, cache, rounds.parse()?, rest),
         [name, cache, rest @ ..] => (name, cache, 3, rest),
@@ -53,9 +56,10 @@ fn dredge(subcommand: &str) -> Command {
 }
 
 /// The rival: the `rocksdb` crate's own call, in a process of its own.
-fn compact_range(folder: &Path, threads: usize) -> Result<Command> {
+/// A further argument can hold options.
+fn compact_range(folder: &Path, threads: usize, file_bytes: u64) -> Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
-    command.arg("compact-range").arg(folder).arg(threads.to_string());
+    command.arg("compact-range").arg(folder).args([threads.to_string(), file_bytes.to_string()]);
     Ok(command)
 }
 

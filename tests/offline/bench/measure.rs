@@ -54,7 +54,7 @@ pub fn until_written(command: &mut Command, folder: &Path, limit: u64) -> Result
         } else if cost.written >= limit {
             child.kill()?;
         }
-        std::thread::sleep(Duration::from_millis(25));
+        std::thread::sleep(Duration::from_millis(10));
     }
     match child.wait()? {
         status if status.success() || cost.written >= limit => Ok(cost),

@@ -11,7 +11,7 @@ use dredge_offline::{
 
 use super::display::{BAR, supervise};
 use super::results::DatabaseResults;
-use super::{Folders, Found, ThreadArgs, Trust, indented, note_lines};
+use super::{EngineArgs, Folders, Found, Trust, indented, note_lines};
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
 use crate::table::TextTable;
@@ -62,7 +62,7 @@ pub struct CompactArgs {
     #[command(flatten)]
     trust: Trust,
     #[command(flatten)]
-    threads: ThreadArgs,
+    work: EngineArgs,
     /// The most bytes to read and write in a second, such as 50mb
     #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_rate("It", text))]
     rate: Option<u64>,
@@ -81,7 +81,8 @@ pub fn run(args: &CompactArgs, terminal: &Terminal) -> Result<Exit> {
         mode: args.mode,
         column_families: args.column_family.clone(),
         changes: args.set.clone(),
-        threads: args.threads.count(),
+        engine: args.work.engine,
+        threads: args.work.threads(),
         verify: args.verify,
         resume: !args.no_resume,
         wal_dir: args.wal_dir.as_deref().map(real_path).transpose()?,
@@ -168,7 +169,9 @@ fn describe_summary(summary: &Summary) -> String {
     let [before, after] = [summary.bytes_before, summary.bytes_after].map(format_size);
     let holds_rows = |family: &&dredge_offline::FamilyReport| family.report.before.files > 0;
     let families = summary.column_families.iter().filter(holds_rows);
-    let families = families.map(|family| format!("{}, {}", quoted(&family.name), family.report));
+    let families = families.map(|family| {
+        format!("{}, {}\n  By {}.", quoted(&family.name), family.report, family.engine)
+    });
     let verified = summary.verified_rows.map(|rows| {
         let gaps = indented(summary.not_verified.iter().map(|gap| format!("Not compared: {gap}.")));
         format!("Verified: the same {rows} rows as before, in a scan by Dredge's RocksDB.{gaps}")
@@ -195,6 +198,9 @@ fn describe_plan(plan: &DryRun) -> String {
     }
     let wal = (plan.wal_bytes > 0)
         .then(|| format!("These leave out {} in the WAL.", format_size(plan.wal_bytes)));
-    let lines = [table.to_string()].into_iter().chain(wal).chain(note_lines(&plan.notes));
+    let holding_rows = plan.column_families.iter().filter(|family| family.live_bytes > 0);
+    let engines = holding_rows.map(|own| format!("{} goes to {}.", quoted(&own.name), own.engine));
+    let lines =
+        [table.to_string()].into_iter().chain(engines).chain(wal).chain(note_lines(&plan.notes));
     format!(": estimates for {}; nothing was changed{}", plan.mode, indented(lines))
 }

@@ -11,7 +11,7 @@ use dredge_engine::Limits;
 use dredge_offline::{BaseReason, DefragRequest, DefragSummary, DefragWork, defrag};
 
 use super::display::{ACTIVITY, supervise};
-use super::{ThreadArgs, Trust};
+use super::{EngineArgs, Trust};
 use crate::exit::Exit;
 use crate::interrupt::Interrupt;
 use crate::table::TextTable;
@@ -49,7 +49,7 @@ pub struct DefragArgs {
     #[command(flatten)]
     trust: Trust,
     #[command(flatten)]
-    threads: ThreadArgs,
+    work: EngineArgs,
 }
 
 pub fn run(args: DefragArgs, terminal: &Terminal) -> Result<Exit> {
@@ -67,7 +67,8 @@ pub fn run(args: DefragArgs, terminal: &Terminal) -> Result<Exit> {
         output: args.output,
         prefix: prefix.unwrap_or_default(),
         limit: args.limit.map_or(usize::MAX, |limit| limit as usize),
-        threads: args.threads.count(),
+        engine: args.work.engine,
+        threads: args.work.threads(),
         overrides: args.trust.overrides(),
     };
     let is_late = || args.timeout.is_some_and(|timeout| start.elapsed() >= timeout);
@@ -86,11 +87,13 @@ pub fn run(args: DefragArgs, terminal: &Terminal) -> Result<Exit> {
 fn describe(summary: &DefragSummary) -> String {
     let mut table = TextTable::new(&["CHECKPOINT", ">ROWS", ">NEW FILES", ""]);
     for checkpoint in &summary.checkpoints {
-        let (bytes, what) = match checkpoint.work {
+        let (bytes, what) = match &checkpoint.work {
             DefragWork::None => (0, "done before".into()),
-            DefragWork::Base { because, bytes } => (bytes, explain(because).into()),
+            DefragWork::Base { because, bytes, engine } => {
+                (*bytes, format!("{}; by {engine}", explain(*because)))
+            }
             DefragWork::Difference { puts, deletes, bytes, .. } => {
-                (bytes, format!("{puts} puts and {deletes} deletes"))
+                (*bytes, format!("{puts} puts and {deletes} deletes"))
             }
         };
         table.row([checkpoint.name.clone(), checkpoint.rows.to_string(), format_size(bytes), what]);

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use dredge_core::{Error, Result};
-use dredge_offline::{Overrides, Search, Warning, databases_under, real_path};
+use dredge_offline::{Overrides, Search, WantedEngine, Warning, databases_under, real_path};
 
 use crate::terminal::escaped;
 
@@ -78,14 +78,18 @@ impl Trust {
 }
 
 #[derive(Args)]
-struct ThreadArgs {
+struct EngineArgs {
+    /// native is Dredge's own fast merge, and refuses what it does not understand; auto leaves that
+    /// to rocksdb
+    #[arg(long, value_name = "auto|native|rocksdb", default_value = "auto")]
+    engine: WantedEngine,
     /// How many threads may work at once [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
 }
 
-impl ThreadArgs {
-    fn count(&self) -> usize {
+impl EngineArgs {
+    fn threads(&self) -> usize {
         let cores = || std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
         self.threads.map_or_else(cores, usize::from)
     }

@@ -37,7 +37,7 @@ impl Key {
 }
 
 impl KeyRange {
-    pub(crate) fn touches(&self, first: &Key, last: &Key) -> bool {
+    pub fn touches(&self, first: &Key, last: &Key) -> bool {
         self.first <= *last && *first <= self.last
     }
 

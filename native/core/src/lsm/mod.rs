@@ -68,6 +68,12 @@ impl Lsm {
         &self.settings
     }
 
+    /// For a compactor that can drop a step at any moment.
+    pub fn with_stoppable_steps(mut self) -> Self {
+        self.settings.has_stoppable_steps = true;
+        self
+    }
+
     /// The same column family with other files.
     pub(crate) fn with_files(&self, files: impl IntoIterator<Item = File>) -> Result<Self> {
         let mut lsm = Self::new(self.settings.clone(), self.base_level, self.blobs, files)?;

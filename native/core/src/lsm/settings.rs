@@ -35,6 +35,9 @@ pub struct LsmSettings {
     /// The column families must be flushed together.
     pub has_atomic_flush: bool,
 
+    /// The compactor can drop a step at any moment, so a long one delays no stop.
+    pub has_stoppable_steps: bool,
+
     pub auto_compactions: bool,
     pub l0_compaction_trigger: u64,
     pub l0_slowdown_trigger: u64,
@@ -65,6 +68,7 @@ impl Default for LsmSettings {
             collects_blobs: false,
             collects_all_blobs: false,
             has_atomic_flush: false,
+            has_stoppable_steps: false,
             auto_compactions: true,
             l0_compaction_trigger: 4,
             l0_slowdown_trigger: 20,

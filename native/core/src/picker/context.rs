@@ -90,6 +90,7 @@ impl PickContext<'_> {
             kind,
             inputs: inputs.files().map(|file| file.number).collect(),
             output_level: inputs.output_level(),
+            layout: self.lsm.layout_for(inputs.output_level()),
             file_bytes: inputs.limit_file_bytes(file_bytes),
             range: KeyRange { first: inputs.first.clone(), last: inputs.last.clone() },
             input_bytes: inputs.bytes(),

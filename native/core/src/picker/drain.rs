@@ -4,6 +4,9 @@ use super::context::PickContext;
 use super::{Pick, StepKind, split};
 use crate::lsm::CompactionInputs;
 
+/// Of a step through all levels, over the smallest that L0 allows. A stop waits for the step.
+const MAX_GROWTH: u64 = 4;
+
 /// `None` when it is the sweep's turn: L0 is drained, or the base level must be emptied first.
 pub(super) fn pick(context: &PickContext) -> Option<Pick> {
     let lsm = context.lsm;
@@ -26,7 +29,12 @@ pub(super) fn pick(context: &PickContext) -> Option<Pick> {
     let direct = largest(target, context.limits.step_bytes).filter(|inputs| {
         inputs.runs()[0].len() == old || inputs.bytes_in_level(0) >= inputs.bytes() / 2
     });
-    if let Some(inputs) = direct {
+    // A step that must be long anyway goes through all levels, and writes each byte once.
+    let is_long = smallest.bytes() > context.limits.step_bytes && !context.limits.has_rate;
+    let through_all = oldest(old, target).filter(|inputs| {
+        is_long && context.fits(inputs, smallest.bytes().saturating_mul(MAX_GROWTH))
+    });
+    if let Some(inputs) = through_all.or(direct) {
         return Some(context.offer(StepKind::Drain, &inputs, lsm.file_bytes(target)));
     }
 

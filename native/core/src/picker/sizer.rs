@@ -26,8 +26,14 @@ impl StepSizer {
     const MIN_FILES: u64 = 3;
     /// Large files get clean cuts. A step then needs only half as many, and this much more.
     const LARGE_FILES_MARGIN: u64 = 16 << 20;
+    /// Where no stop waits for a step, its size only decides how much work a kill can lose.
+    const STOPPABLE_BYTES: u64 = 1 << 30;
 
     pub fn new(lsm: &Lsm) -> Self {
+        if lsm.settings().has_stoppable_steps {
+            let step_bytes = Self::STOPPABLE_BYTES;
+            return Self { step_bytes, ceiling: step_bytes, is_measured: false };
+        }
         let raw_bytes: f64 = lsm.files().map(|file| file.properties.raw_bytes as f64).sum();
         let compression = lsm.bytes() as f64 / raw_bytes.max(1.0);
         let compression = compression.clamp(Self::BEST_COMPRESSION, Self::WORST_COMPRESSION);
@@ -55,6 +61,7 @@ impl StepSizer {
             step_bytes: self.step_bytes(file_bytes, rate).min(share),
             disk_bytes,
             lanes: threads,
+            has_rate: rate.is_some(),
         }
     }
 
@@ -68,6 +75,9 @@ impl StepSizer {
 
     /// `l0_growth` is the number of files that piled up in L0 while the step ran.
     pub fn observe(&mut self, step: &Step, took: Duration, l0_growth: u64, settings: &LsmSettings) {
+        if settings.has_stoppable_steps {
+            return;
+        }
         let by_time = Self::AIM.as_secs_f64() / took.as_secs_f64().max(1e-3);
         let room = settings.l0_slowdown_trigger.saturating_sub(l0_limit(settings)).max(1);
         let by_writers = match l0_growth {

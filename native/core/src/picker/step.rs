@@ -1,7 +1,7 @@
 //! What the picker is told, and what it answers.
 
 use super::sweep::Lane;
-use crate::lsm::KeyRange;
+use crate::lsm::{KeyRange, Layout};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct StepLimits {
@@ -11,11 +11,13 @@ pub struct StepLimits {
     pub disk_bytes: u64,
     /// How many separate key ranges may be swept side by side.
     pub lanes: usize,
+    /// A rate only spaces the steps, so each should be as small as it can be.
+    pub has_rate: bool,
 }
 
 impl StepLimits {
     pub(super) const UNLIMITED: Self =
-        Self { step_bytes: u64::MAX, disk_bytes: u64::MAX, lanes: 1 };
+        Self { step_bytes: u64::MAX, disk_bytes: u64::MAX, lanes: 1, has_rate: false };
 
     /// RocksDB checks each input against each live file while it holds the database's mutex.
     pub(super) const MAX_FILES: usize = 1000;
@@ -40,6 +42,8 @@ pub struct Step {
     /// File numbers. RocksDB adds none to them.
     pub inputs: Vec<u64>,
     pub output_level: usize,
+    /// Of the output.
+    pub layout: Layout,
     /// The size at which output is cut; 0 gives a file for each key.
     pub file_bytes: u64,
     pub range: KeyRange,

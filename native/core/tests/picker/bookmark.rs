@@ -11,7 +11,8 @@ fn after_two_steps() -> (Simulation, Picker) {
     simulation.settings.has_compaction_filter = true;
     simulation.add(2, 0x7777_0000..0x7777_0200, 20, Traits::default());
     let mut picker = Picker::new(Sweep::begin(Mode::Reclaim, &simulation.lsm()));
-    let limits = StepLimits { step_bytes: 100 * KB, disk_bytes: u64::MAX, lanes: 1 };
+    let limits =
+        StepLimits { step_bytes: 100 * KB, disk_bytes: u64::MAX, lanes: 1, has_rate: false };
     for _ in 0..2 {
         let Pick::Step(step) = picker.next(&simulation.lsm(), limits, &[]).unwrap() else {
             panic!()

@@ -46,7 +46,12 @@ fn parse(input: &str) -> Case {
     let mut case = Case {
         simulation: Simulation::new(20),
         mode: Mode::Reclaim,
-        limits: StepLimits { step_bytes: 200 * KB, disk_bytes: 10_000 * KB, lanes: 1 },
+        limits: StepLimits {
+            step_bytes: 200 * KB,
+            disk_bytes: 10_000 * KB,
+            lanes: 1,
+            has_rate: false,
+        },
         churned_level: None,
     };
     for line in input.lines().filter(|line| !line.is_empty() && !line.starts_with('#')) {
@@ -55,6 +60,7 @@ fn parse(input: &str) -> Case {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["set", "mode", mode] => case.mode = mode.parse().unwrap(),
             ["set", "step", keys] => case.limits.step_bytes = size(keys),
+            ["set", "rate", "on"] => case.limits.has_rate = true,
             ["set", "disk", keys] => case.limits.disk_bytes = size(keys),
             ["set", "file", keys] => settings.file_base_bytes = size(keys),
             ["set", "level-base", keys] => settings.level_base_bytes = size(keys),

@@ -6,7 +6,7 @@ use dredge_core::picker::{Pick, Picker, Step, StepKind, StepLimits, Sweep};
 use crate::simulation::{KB, Simulation, Traits};
 
 fn next(picker: &mut Picker, simulation: &Simulation, disk_bytes: u64) -> Option<Step> {
-    let limits = StepLimits { step_bytes: 100 * KB, disk_bytes, lanes: 1 };
+    let limits = StepLimits { step_bytes: 100 * KB, disk_bytes, lanes: 1, has_rate: false };
     match picker.next(&simulation.lsm(), limits, &[]).unwrap() {
         Pick::Step(step) => Some(step),
         Pick::Done => None,

@@ -105,7 +105,7 @@ proptest! {
         let rows = simulation.rows();
         let had_l0 = !simulation.lsm().level(0).is_empty();
         let step_bytes = step.min(disk) * KB;
-        let limits = StepLimits { step_bytes, disk_bytes: disk * KB, lanes: 1 };
+        let limits = StepLimits { step_bytes, disk_bytes: disk * KB, lanes: 1, has_rate: false };
 
         let lsm = simulation.lsm();
         let foretold = Picker::new(Sweep::begin(mode, &lsm)).unbounded_disk_bytes(&lsm);

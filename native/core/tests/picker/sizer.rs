@@ -14,7 +14,7 @@ fn start() -> (StepSizer, Step) {
     let mut simulation = Simulation::new(20);
     simulation.add(2, 0..10, 10, Traits::default());
     let lsm = simulation.lsm();
-    let limits = StepLimits { step_bytes: MB, disk_bytes: MB, lanes: 1 };
+    let limits = StepLimits { step_bytes: MB, disk_bytes: MB, lanes: 1, has_rate: false };
     match Picker::new(Sweep::begin(Mode::Reclaim, &lsm)).next(&lsm, limits, &[]) {
         Ok(Pick::Step(slice)) => (StepSizer::new(&lsm), slice),
         other => panic!("{other:?}"),

@@ -10,7 +10,8 @@ fn only_the_database_after_the_last_step_has_its_witnesses() {
     let mut simulation = Simulation::new(20);
     simulation.add(2, 0..400, 20, Traits::default());
     let mut picker = Picker::new(Sweep::begin(Mode::Reclaim, &simulation.lsm()));
-    let limits = StepLimits { step_bytes: 100 * KB, disk_bytes: u64::MAX, lanes: 1 };
+    let limits =
+        StepLimits { step_bytes: 100 * KB, disk_bytes: u64::MAX, lanes: 1, has_rate: false };
     let (mut earlier, mut newest_input) = (Vec::new(), 0);
     for _ in 0..2 {
         earlier.push(simulation.lsm());

@@ -112,7 +112,7 @@ impl Driver<'_, '_> {
             if !stopped && self.steps.running().len() < self.context.threads() {
                 match self.attempt()? {
                     Attempt::Again => continue,
-                    Attempt::Done => return Ok(true),
+                    Attempt::Done => return self.pay_for_last_steps().map(|()| true),
                     Attempt::Stop if self.steps.is_idle() => return Ok(false),
                     Attempt::Wait(wait) if self.steps.is_idle() => {
                         self.save_resume_point()?;
@@ -124,6 +124,8 @@ impl Driver<'_, '_> {
                 }
             }
             self.save_resume_point()?;
+            let running = self.steps.original_share() * self.context.compactor.bytes_read() as f64;
+            self.stats.show_running(running as u64);
             if let Some(number) = self.upcoming.pop().filter(|_| !stopped) {
                 // A failure shows again, and is reported, if a step really takes this file.
                 drop(self.cache.verify(number, self.context.compactor));
@@ -131,6 +133,19 @@ impl Driver<'_, '_> {
                 self.complete(running, ended)?;
             }
         }
+    }
+
+    /// A step is paid for after it starts, so a short run would otherwise exceed the rate.
+    fn pay_for_last_steps(&mut self) -> Result<()> {
+        self.save_resume_point()?;
+        self.gate.occupy(self.stats.held_bytes(), 0);
+        let is_paid = self.context.limits.watch_debt();
+        while !self.stats.inputs.is_empty() && !is_paid() && !self.context.control.is_stopped() {
+            let Some(wait) = self.gate.rate() else { break };
+            self.stats.enter(RunPhase::Waiting, Some(wait.clone()));
+            self.gate.sleep(&wait)?;
+        }
+        Ok(())
     }
 
     /// Starts a step if one may start.

@@ -153,7 +153,7 @@ impl<'a> StepGate<'a> {
             control.sleep(limits.rate_delay().min(MAX_RATE_PAUSE));
             return Ok(());
         }
-        if self.waited >= job.max_wait {
+        if self.waited >= job.max_wait && !control.is_stopped() {
             return Err(Error::new(
                 ErrorCode::WaitExceeded,
                 format!(

@@ -16,3 +16,4 @@ mod write_behind;
 pub use context::RunContext;
 pub use driver::run;
 pub use job::{Job, RunOutcome};
+pub use write_behind::start_writeback;

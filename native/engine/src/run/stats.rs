@@ -20,6 +20,8 @@ pub(super) struct RunStats<'a> {
     pub report: Report,
     pub bytes_done: u64,
     bytes_left: u64,
+    /// What the progress shows of running steps, beyond `bytes_done`.
+    bytes_shown: u64,
     pub inputs: BTreeSet<u64>,
     outputs: BTreeSet<u64>,
     /// Of the files that this run has replaced, those with another hard link.
@@ -46,6 +48,7 @@ impl<'a> RunStats<'a> {
             report,
             bytes_done,
             bytes_left: 0,
+            bytes_shown: 0,
             inputs: BTreeSet::new(),
             outputs: BTreeSet::new(),
             linked_bytes: 0,
@@ -75,6 +78,13 @@ impl<'a> RunStats<'a> {
             progress.phase = phase;
             progress.waiting = waiting;
         });
+    }
+
+    /// Lets the progress move within a long step.
+    pub fn show_running(&mut self, bytes: u64) {
+        let more = bytes.min(self.bytes_left).saturating_sub(self.bytes_shown);
+        self.bytes_shown += more;
+        self.control.update(|progress| progress.bytes_done += more);
     }
 
     pub fn note_planning(&mut self, took: Duration) {
@@ -154,6 +164,8 @@ impl<'a> RunStats<'a> {
         let bytes = bytes.min(self.bytes_left);
         self.bytes_left -= bytes;
         self.bytes_done += bytes;
-        self.control.update(|progress| progress.bytes_done += bytes);
+        let shown = bytes.min(self.bytes_shown);
+        self.bytes_shown -= shown;
+        self.control.update(|progress| progress.bytes_done += bytes - shown);
     }
 }

@@ -54,7 +54,7 @@ pub(super) struct EndedStep {
     pub took: Duration,
 }
 
-/// What a step wrote. A step that met a conflict has none.
+/// What a step wrote. A step that met a conflict, or was dropped, has none.
 pub(super) struct StepOutput {
     pub numbers: Vec<u64>,
     pub bytes: u64,
@@ -91,6 +91,13 @@ impl<'scope, 'a> Steps<'scope, 'a> {
 
     pub fn running(&self) -> impl ExactSizeIterator<Item = &Step> {
         self.running.iter().map(|running| &running.step)
+    }
+
+    /// The part of the running steps' inputs that this run did not write.
+    pub fn original_share(&self) -> f64 {
+        let original: u64 = self.running.iter().map(|step| step.inputs.original_bytes).sum();
+        let all: u64 = self.running().map(|step| step.input_bytes).sum();
+        original as f64 / all.max(1) as f64
     }
 
     pub fn is_idle(&self) -> bool {
@@ -142,6 +149,9 @@ fn compact(context: &RunContext, step: &Step) -> Result<Option<StepOutput>> {
     let l0_before: u64 = l0_files()?;
     let paths = match context.compactor.compact(step, subcompactions) {
         Ok(paths) => paths,
+        Err(error) if error.code == ErrorCode::Interrupted && context.control.is_stopped() => {
+            return Ok(None);
+        }
         Err(error) if error.code != ErrorCode::StepFailed => return Err(error),
         Err(error) if CONFLICTS.iter().any(|words| error.message.contains(words)) => {
             return Ok(None);

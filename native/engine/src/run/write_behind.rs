@@ -77,8 +77,8 @@ impl WriteBehind {
     }
 }
 
-/// Does not wait, and so cannot use up a write error that RocksDB's own sync must see.
-fn start_writeback(file: &File) {
+/// Does not wait, and so cannot use up a write error that the writer's own sync must see.
+pub fn start_writeback(file: &File) {
     // SAFETY: the call takes no pointer, and `file` keeps the descriptor open while it lasts.
     unsafe { libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE) };
 }

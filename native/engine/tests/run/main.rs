@@ -134,10 +134,23 @@ fn the_host_can_hold_the_run_back() {
 }
 
 #[test]
+fn a_run_of_one_step_waits_for_its_rate_and_is_finished_if_stopped_then() {
+    let mock = Mock::new(3);
+    let limits = Limits::new(Some(1), 100 * MB);
+    let outcome = when_waiting(&mock, &limits, WaitKind::Rate, |control, _| {
+        assert_eq!(mock.dirty_files(), 0);
+        control.stop();
+    });
+    assert!(outcome.finished);
+    // The debt is not that of a run that moves nothing.
+    assert!(run(&mock, &job(), &limits, &RunControl::default()).unwrap().finished);
+}
+
+#[test]
 fn a_new_rate_ends_a_wait_and_the_rate_is_shared() {
     let (first, second) = (Mock::new(3), Mock::new(30));
     let limits = Limits::new(Some(1), 100 * MB);
-    run(&first, &job(), &limits, &RunControl::default()).unwrap();
+    when_waiting(&first, &limits, WaitKind::Rate, |control, _| control.stop());
     let outcome = when_waiting(&second, &limits, WaitKind::Rate, |_, _| {
         assert_eq!(second.state().calls, 0);
         limits.set_rate(None);

@@ -6,19 +6,21 @@ use std::ops::Range;
 
 use dredge_core::lsm::{Key, KeyRange};
 
+use super::field;
 use crate::coding::varint;
 use crate::options::HIDDEN_FAMILY;
+use crate::sst::Tag;
 
 pub(super) const COMPARATOR: u64 = 1;
 pub(super) const LOG_NUMBER: u64 = 2;
 pub(super) const NEXT_FILE: u64 = 3;
 pub(super) const LAST_SEQUENCE: u64 = 4;
 const COMPACT_CURSOR: u64 = 5;
-const DELETED_FILE: u64 = 6;
+pub(super) const DELETED_FILE: u64 = 6;
 const PREVIOUS_LOG: u64 = 9;
 const OLDEST_LOG: u64 = 10;
 const NEW_FILE_2: u64 = 100;
-const NEW_FILE_4: u64 = 103;
+pub(super) const NEW_FILE_4: u64 = 103;
 pub(super) const FAMILY: u64 = 200;
 pub(super) const FAMILY_ADD: u64 = 201;
 pub(super) const FAMILY_DROP: u64 = 202;
@@ -49,6 +51,8 @@ pub struct FileMetadata {
     pub level: usize,
     pub bytes: u64,
     pub range: KeyRange,
+    /// The last key is only the end of a range deletion.
+    pub excludes_last: bool,
     pub smallest_seqno: u64,
     pub largest_seqno: u64,
     /// The order of L0. Versions before 7.10 leave it 0.
@@ -163,23 +167,17 @@ impl VersionEdit {
     }
 
     fn add_table(&mut self, input: &mut Decoder, has_fields: bool) -> Option<()> {
-        const END: u64 = 1;
-        const OLDEST_LOG: u64 = 3;
-        const OLDEST_BLOB: u64 = 4;
-        const OLDEST_ANCESTOR: u64 = 5;
-        const EPOCH: u64 = 13;
-        const LAST_KNOWN: u64 = 17;
-        const PATH: u64 = 65;
         let level = input.number()?.try_into().ok()?;
         let number = input.number()?;
+        let bytes = input.number()?;
+        let (first, _) = self.key(input, Some(number))?;
+        let (last, last_tag) = self.key(input, Some(number))?;
         let mut table = FileMetadata {
             level,
             number,
-            bytes: input.number()?,
-            range: KeyRange {
-                first: self.key(input, Some(number))?,
-                last: self.key(input, Some(number))?,
-            },
+            bytes,
+            range: KeyRange { first, last },
+            excludes_last: last_tag.seqno() == Tag::MAX_SEQNO,
             smallest_seqno: input.number()?,
             largest_seqno: input.number()?,
             epoch: 0,
@@ -187,17 +185,17 @@ impl VersionEdit {
             oldest_ancestor_time: 0,
             is_on_other_path: false,
         };
-        while let tag = (if has_fields { input.number()? } else { END })
-            && tag != END
+        while let tag = (if has_fields { input.number()? } else { field::END })
+            && tag != field::END
         {
-            let mut field = input.bytes()?;
+            let mut value = input.bytes()?;
             match tag {
-                OLDEST_LOG => self.oldest_log = u64::from_le_bytes(*field.first_chunk()?),
-                OLDEST_BLOB => table.oldest_blob = varint(&mut field)?,
-                OLDEST_ANCESTOR => table.oldest_ancestor_time = varint(&mut field)?,
-                EPOCH => table.epoch = varint(&mut field)?,
-                PATH => table.is_on_other_path = field != [0],
-                ..=LAST_KNOWN => {}
+                field::OLDEST_LOG => self.oldest_log = u64::from_le_bytes(*value.first_chunk()?),
+                field::OLDEST_BLOB => table.oldest_blob = varint(&mut value)?,
+                field::OLDEST_ANCESTOR => table.oldest_ancestor_time = varint(&mut value)?,
+                field::EPOCH => table.epoch = varint(&mut value)?,
+                field::PATH => table.is_on_other_path = value != [0],
+                ..=field::LAST_KNOWN => {}
                 _ => return None,
             }
         }
@@ -205,11 +203,11 @@ impl VersionEdit {
         Some(())
     }
 
-    fn key(&mut self, input: &mut Decoder, file: Option<u64>) -> Option<Key> {
-        let (key, _type_and_seqno) = input.bytes()?.split_last_chunk::<8>()?;
+    fn key(&mut self, input: &mut Decoder, file: Option<u64>) -> Option<(Key, Tag)> {
+        let (key, tag) = input.bytes()?.split_last_chunk::<8>()?;
         let end = input.length - input.rest.len() - 8;
         self.keys.push((end - key.len()..end, file));
-        Some(Key(key.to_vec()))
+        Some((Key(key.to_vec()), Tag::from_bytes(*tag)))
     }
 }
 

@@ -2,6 +2,9 @@
 
 mod edit;
 mod family;
+mod field;
+mod record;
+mod replacement;
 mod scrub;
 mod succession;
 
@@ -14,6 +17,7 @@ use edit::{HIDDEN_ALIAS, VersionEdit, decode};
 
 pub use edit::FileMetadata;
 pub use family::Family;
+pub use replacement::{NewTable, Replacement};
 pub use scrub::{Patch, Scrubber};
 
 #[derive(Clone, Debug, Default)]

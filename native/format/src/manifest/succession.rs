@@ -6,6 +6,7 @@ use super::edit::{
     COMPARATOR, DATABASE_ID, FAMILY, FAMILY_ADD, FAMILY_DROP, LAST_SEQUENCE, LOG_NUMBER,
     MAX_FAMILY, NEXT_FILE,
 };
+use super::record::Record;
 use super::{Follower, Manifest};
 use crate::log;
 
@@ -50,30 +51,5 @@ impl Manifest {
         }
         records.push(counters.0);
         Ok(log::encode(0, &records))
-    }
-}
-
-#[derive(Default)]
-struct Record(Vec<u8>);
-
-impl Record {
-    /// Tags, numbers and lengths are all varints.
-    fn tag(mut self, mut value: u64) -> Self {
-        while value >= 0x80 {
-            self.0.push(value as u8 | 0x80);
-            value >>= 7;
-        }
-        self.0.push(value as u8);
-        self
-    }
-
-    fn number(self, tag: u64, value: u64) -> Self {
-        self.tag(tag).tag(value)
-    }
-
-    fn text(self, tag: u64, bytes: &[u8]) -> Self {
-        let mut record = self.number(tag, bytes.len() as u64);
-        record.0.extend(bytes);
-        record
     }
 }

@@ -61,6 +61,7 @@ pub fn parse(text: &[u8], column_family: &[u8]) -> Result<LsmSettings> {
         collects_all_blobs: collects_blobs
             && family.value::<f64>("blob_garbage_collection_age_cutoff")? >= 1.0,
         has_atomic_flush: database.is_on("atomic_flush"),
+        has_stoppable_steps: false,
         auto_compactions: !family.is_on("disable_auto_compactions"),
         l0_compaction_trigger: trigger(&family, "level0_file_num_compaction_trigger")?,
         l0_slowdown_trigger: trigger(&family, "level0_slowdown_writes_trigger")?,

@@ -3,8 +3,8 @@
 use std::io::{self, Read, Seek, SeekFrom};
 
 use super::block::scan;
-use super::{BLOCK_TRAILER_BYTES, bad, handle, read_tail};
-use crate::coding::varint;
+use super::footer::{BLOCK_TRAILER_BYTES, BlockHandle};
+use super::tail::{BLOCK_FILTER, FULL_FILTER, PARTITIONED_FILTER, bad, read_tail};
 
 /// Each filter, and each partition of one, ends in this many bytes about itself.
 const METADATA_BYTES: u64 = 5;
@@ -32,21 +32,20 @@ pub enum FilterKind {
     BlockBased,
 }
 
-/// `None` for a file without a filter. Errors are those of [`super::read`].
+/// `None` for a file without a filter. Errors are those of [`read`](super::read).
 pub fn filter_shape(file: &mut (impl Read + Seek)) -> io::Result<Option<FilterShape>> {
     let tail = read_tail(file)?;
     let mut found = None;
     scan(&tail.metaindex, |name, value| {
-        let styles = ["filter.", "fullfilter.", "partitionedfilter."];
+        let styles = [BLOCK_FILTER, FULL_FILTER, PARTITIONED_FILTER];
         if let Some(style) = styles.into_iter().find(|style| name.starts_with(style.as_bytes())) {
-            found = Some((style, handle(value)?));
+            found = Some((style, BlockHandle::decode(&mut &*value)?));
         }
         Some(())
     });
-    let bytes = tail.property(b"rocksdb.filter.size");
-    let bytes = bytes.and_then(|value| varint(&mut value.as_slice())).unwrap_or(0);
+    let bytes = tail.number("rocksdb.filter.size");
     let Some((style, block)) = found.filter(|_| bytes > METADATA_BYTES) else { return Ok(None) };
-    let is_partitioned = style == "partitionedfilter.";
+    let is_partitioned = style == PARTITIONED_FILTER;
     // The last partition lies right before the index of all of them.
     let end = match is_partitioned {
         true => block.offset.checked_sub(BLOCK_TRAILER_BYTES),
@@ -57,7 +56,7 @@ pub fn filter_shape(file: &mut (impl Read + Seek)) -> io::Result<Option<FilterSh
     file.seek(SeekFrom::Start(start))?;
     file.read_exact(&mut metadata).map_err(|_| bad("filter"))?;
     let kind = match metadata {
-        _ if style == "filter." => FilterKind::BlockBased,
+        _ if style == BLOCK_FILTER => FilterKind::BlockBased,
         [0xff, _, probes, ..] => FilterKind::Bloom { probes: probes & 31 },
         [0xfe, ..] => FilterKind::Ribbon,
         [0, ..] => return Ok(None),

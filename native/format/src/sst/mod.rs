@@ -1,44 +1,52 @@
-//! Reads what an SST file says about itself: its footer, metaindex and properties.
-//!
-//! Checksums are left to RocksDB, which verifies every input of a step.
+//! SST files. The functions here read what a file says about itself, and check no checksum.
+//! A [`TableReader`] reads its rows and checks every block, and a [`TableWriter`] writes one.
 
 mod block;
+mod block_builder;
+mod block_reader;
+mod checksum;
+mod codec;
+mod counts;
+mod data_block;
+mod entry;
 mod filter;
+mod footer;
+mod index;
 mod properties;
+mod reader;
+mod tail;
+mod writer;
 
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek};
 
-use dredge_core::lsm::{Filter, Key, RangeDeletion, TableProperties};
+use dredge_core::lsm::{Key, RangeDeletion, TableProperties};
 
-use crate::coding::{fixed32, malformed, varint};
 use block::scan;
+use tail::{RANGE_DELETIONS, read_tail, read_unchecked};
 
+pub use block_reader::StoredBlock;
+pub use checksum::ChecksumType;
+pub use codec::{Codec, DEFAULT_LEVEL};
+pub use counts::Counts;
+pub use data_block::DataBlock;
+pub use entry::{Entry, InternalKey, Tag, compare_keys};
 pub use filter::{FilterKind, FilterShape, filter_shape};
+pub use index::BlockIndex;
+pub use reader::TableReader;
+pub use writer::{FilterBits, Prefix, Provenance, TableOptions, TableWriter, WrittenTable};
 
-const MAGIC: u64 = 0x88e2_41b7_85f4_cff7;
-const FORMAT_0_MAGIC: u64 = 0xdb47_7524_8b80_fb57;
-const FOOTER_BYTES: usize = 53;
-const BLOCK_TRAILER_BYTES: u64 = 5;
-const NEWEST_FORMAT: u32 = 7;
-/// A failed allocation would abort the host's process, so no length is believed beyond this.
-const MAX_BLOCK_BYTES: u64 = 4 << 20;
 /// Of one file. The others then count as single tombstones.
 const MAX_RANGE_DELETIONS: usize = 256;
 
-#[derive(Clone, Copy)]
-struct BlockHandle {
-    offset: u64,
-    bytes: u64,
-}
-
-/// Malformed bytes give [`ErrorKind::InvalidData`], a newer format [`ErrorKind::Unsupported`].
+/// Malformed bytes give [`io::ErrorKind::InvalidData`], a newer format
+/// [`io::ErrorKind::Unsupported`].
 pub fn read(file: &mut (impl Read + Seek)) -> io::Result<TableProperties> {
     read_tail(file).map(|tail| tail.table_properties)
 }
 
 /// The id of the database that wrote the file. Errors are those of [`read`].
 pub fn database_id(file: &mut (impl Read + Seek)) -> io::Result<Option<Vec<u8>>> {
-    let id = read_tail(file)?.property(b"rocksdb.creating.db.identity");
+    let id = read_tail(file)?.property("rocksdb.creating.db.identity");
     // A file that was written for ingestion names no database.
     Ok(id.filter(|id| !id.is_empty() && id != b"SST Writer"))
 }
@@ -53,119 +61,17 @@ pub fn custom_properties(file: &mut (impl Read + Seek)) -> io::Result<Vec<String
     Ok(names)
 }
 
-/// Errors are those of [`read`].
+/// Enough of them for an estimate. Errors are those of [`read`].
 pub fn range_deletions(file: &mut (impl Read + Seek)) -> io::Result<Vec<RangeDeletion>> {
-    let mut place = None;
-    scan(&read_tail(file)?.metaindex, |name, value| {
-        place = place.or(handle(value).filter(|_| name == b"rocksdb.range_del"));
-        Some(())
-    });
-    let Some(place) = place else { return Ok(Vec::new()) };
-    let length = file.seek(SeekFrom::End(0))?;
+    let tail = read_tail(file)?;
+    let Some(place) = tail.meta_block(RANGE_DELETIONS) else { return Ok(Vec::new()) };
+    let block = read_unchecked(file, place, tail.file_bytes, "list of range deletions")?;
     let mut deletions = Vec::new();
-    scan(&read_block(file, place, length, "list of range deletions")?, |key, end| {
-        let (start, seqno_and_type) = key.split_last_chunk()?;
-        let seqno = u64::from_le_bytes(*seqno_and_type) >> 8;
+    scan(&block, |key, end| {
+        let (start, tag) = key.split_last_chunk()?;
+        let seqno = Tag::from_bytes(*tag).seqno();
         deletions.push(RangeDeletion { from: Key(start.to_vec()), to: Key(end.to_vec()), seqno });
         (deletions.len() < MAX_RANGE_DELETIONS).then_some(())
     });
     Ok(deletions)
-}
-
-struct Tail {
-    table_properties: TableProperties,
-    metaindex: Vec<u8>,
-    properties: Vec<u8>,
-}
-
-impl Tail {
-    fn property(&self, wanted: &[u8]) -> Option<Vec<u8>> {
-        let mut found = None;
-        scan(&self.properties, |name, value| {
-            found = found.take().or((name == wanted).then(|| value.to_vec()));
-            Some(())
-        });
-        found
-    }
-}
-
-fn read_tail(file: &mut (impl Read + Seek)) -> io::Result<Tail> {
-    let length = file.seek(SeekFrom::End(0))?;
-    let footer_offset = length.checked_sub(FOOTER_BYTES as u64).ok_or_else(|| bad("footer"))?;
-    let mut footer = [0; FOOTER_BYTES];
-    file.seek(SeekFrom::Start(footer_offset))?;
-    file.read_exact(&mut footer)?;
-    let (format_version, metaindex) =
-        parse_footer(&footer, footer_offset).ok_or_else(|| bad("footer"))?;
-    if format_version > NEWEST_FORMAT {
-        return Err(io::Error::new(
-            ErrorKind::Unsupported,
-            format!(
-                "it has format version {format_version}, and the newest known is {NEWEST_FORMAT}"
-            ),
-        ));
-    }
-
-    let metaindex = read_block(file, metaindex, length, "metaindex")?;
-    let (filter, properties) = parse_metaindex(&metaindex).ok_or_else(|| bad("metaindex"))?;
-    let properties = read_block(file, properties, length, "properties block")?;
-    let mut table_properties =
-        properties::parse(&properties).ok_or_else(|| bad("properties block"))?;
-    table_properties.layout.filter = filter;
-    table_properties.layout.format_version = format_version;
-    Ok(Tail { table_properties, metaindex, properties })
-}
-
-fn parse_footer(footer: &[u8; FOOTER_BYTES], offset: u64) -> Option<(u32, BlockHandle)> {
-    match u64::from_le_bytes(*footer.last_chunk()?) {
-        FORMAT_0_MAGIC => Some((0, handle(&footer[5..])?)),
-        MAGIC => match fixed32(&footer[41..])? {
-            version @ ..6 => Some((version, handle(&footer[1..])?)),
-            version => {
-                let bytes = u64::from(fixed32(&footer[13..])?);
-                let offset = offset.checked_sub(BLOCK_TRAILER_BYTES + bytes)?;
-                Some((version, BlockHandle { offset, bytes }))
-            }
-        },
-        _ => None,
-    }
-}
-
-fn parse_metaindex(block: &[u8]) -> Option<(Filter, BlockHandle)> {
-    let mut filter = Filter::None;
-    let mut properties = None;
-    scan(block, |name, value| {
-        if name == b"rocksdb.properties" {
-            properties = handle(value);
-        } else if name.starts_with(b"partitionedfilter.") {
-            filter = Filter::Partitioned;
-        } else if name.starts_with(b"fullfilter.") || name.starts_with(b"filter.") {
-            filter = Filter::Full;
-        }
-        Some(())
-    })?;
-    Some((filter, properties?))
-}
-
-fn handle(mut bytes: &[u8]) -> Option<BlockHandle> {
-    Some(BlockHandle { offset: varint(&mut bytes)?, bytes: varint(&mut bytes)? })
-}
-
-fn read_block(
-    file: &mut (impl Read + Seek),
-    BlockHandle { offset, bytes }: BlockHandle,
-    file_bytes: u64,
-    name: &str,
-) -> io::Result<Vec<u8>> {
-    if bytes > MAX_BLOCK_BYTES || offset.saturating_add(bytes) > file_bytes {
-        return Err(bad(name));
-    }
-    let mut block = vec![0; bytes as usize];
-    file.seek(SeekFrom::Start(offset))?;
-    file.read_exact(&mut block)?;
-    Ok(block)
-}
-
-fn bad(part: &str) -> io::Error {
-    malformed(format!("its {part} is not that of an SST file"))
 }

@@ -3,23 +3,38 @@
 use dredge_core::lsm::{Compression, Index, TableProperties};
 
 use super::block::scan;
+use super::codec::COMPRESSIONS;
 use crate::coding::{fixed32, varint};
 
-/// In the order of RocksDB's numbers for them.
-const COMPRESSIONS: [(&str, Compression); 8] = [
-    ("NoCompression", Compression::None),
-    ("Snappy", Compression::Snappy),
-    ("Zlib", Compression::Zlib),
-    ("BZip2", Compression::Bzip2),
-    ("LZ4", Compression::Lz4),
-    ("LZ4HC", Compression::Lz4hc),
-    ("Xpress", Compression::Xpress),
-    ("ZSTD", Compression::Zstd),
-];
-const INDEXES: [Index; 4] =
+pub(super) const INDEXES: [Index; 4] =
     [Index::Binary, Index::Hash, Index::Partitioned, Index::BinaryWithFirstKey];
 
-const OWN_PREFIX: &[u8] = b"rocksdb.";
+pub(super) const OWN_PREFIX: &[u8] = b"rocksdb.";
+
+/// RocksDB's own properties that a merge either follows or may drop. Any other one may change how
+/// the rows are read.
+const UNDERSTOOD: &str = "
+    block.based.table.decoupled.partitioned.filters block.based.table.index.type
+    block.based.table.prefix.filtering block.based.table.whole.key.filtering column.family.id
+    column.family.name comparator compression compression_options creating.db.identity
+    creating.host.identity creating.session.identity creation.time data.block.restart.interval
+    data.size deleted.keys external_sst_file.global_seqno external_sst_file.version
+    file.creation.time filter.policy filter.size fixed.key.length format.version
+    index.block.restart.interval index.key.is.user.key index.partitions index.size
+    index.value.is.delta.encoded key.largest.seqno key.smallest.seqno merge.operands
+    merge.operator newest.key.time num.data.blocks num.data.blocks.compression.bypassed
+    num.data.blocks.compression.rejected num.entries num.filter_entries num.range-deletions
+    num.uniform.blocks oldest.key.time original.file.number prefix.extractor.name
+    property.collectors raw.key.size raw.value.size sample_for_compression.fast.data.size
+    sample_for_compression.slow.data.size seqno.time.map tail.start.offset top-level.index.size
+    user.defined.timestamps.persisted";
+
+/// The owner's own properties count as understood: they say nothing to RocksDB.
+pub(super) fn is_understood(name: &[u8]) -> bool {
+    let is_listed =
+        |name| UNDERSTOOD.split_ascii_whitespace().any(|known| known.as_bytes() == name);
+    name.strip_prefix(OWN_PREFIX).is_none_or(is_listed)
+}
 
 pub(super) fn is_custom(name: &[u8]) -> bool {
     !name.starts_with(OWN_PREFIX)
@@ -69,8 +84,12 @@ fn compression_used(property: &str) -> Compression {
 
 /// Newer writers also note the type that they were asked for.
 fn compression_configured(property: &str) -> Option<Compression> {
-    let number = property.split(';').find_map(|option| option.trim().strip_prefix("_type="))?;
-    COMPRESSIONS.get(number.parse::<usize>().ok()?).map(|(_, compression)| *compression)
+    let number = compression_option(property, "_type=")?.parse::<usize>().ok()?;
+    COMPRESSIONS.get(number).map(|(_, compression)| *compression)
+}
+
+pub(super) fn compression_option<'a>(property: &'a str, label: &str) -> Option<&'a str> {
+    property.split(';').find_map(|option| option.trim().strip_prefix(label))
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! `dredge compact` for one database.
 
+mod families;
 mod preparation;
 mod progress;
 mod request;
@@ -21,7 +22,7 @@ use crate::folder::{Database, Locks};
 use crate::{Space, Warning};
 use stage::StagingFolder;
 
-pub(crate) use preparation::Preparation;
+pub(crate) use preparation::{Picked, Preparation};
 pub use request::{CompactRequest, Observer, OutputFolder, Supervision};
 pub use summary::{DryRun, FamilyEstimate, FamilyReport, Summary};
 
@@ -99,11 +100,13 @@ pub fn dry_run(
     }
     let mut total = LsmAnalysis::default();
     let mut column_families = Vec::new();
-    for (family, lsm) in &preparation.picked {
+    for Picked { family, lsm, engine } in &preparation.picked {
         let analysis = LsmAnalysis::of(lsm, None, disk_budget)?;
         let live_bytes = lsm.bytes();
         let estimate = analysis.estimate(request.mode);
-        column_families.push(FamilyEstimate { name: family.label(), live_bytes, estimate });
+        let name = family.label();
+        let engine = engine.report();
+        column_families.push(FamilyEstimate { name, live_bytes, engine, estimate });
         total.add(&analysis);
     }
     let live_bytes = total.stats.live_bytes;

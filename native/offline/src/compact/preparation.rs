@@ -11,8 +11,9 @@ use itertools::Itertools;
 
 use super::CompactRequest;
 use crate::folder::Database;
+use crate::native::EngineChoice;
 use crate::options::Version;
-use crate::setup::Setup;
+use crate::setup::{Setup, about};
 use crate::{OptionChange, Warning};
 
 pub(crate) struct Preparation {
@@ -20,8 +21,15 @@ pub(crate) struct Preparation {
     pub database: Database,
     pub options_changed: bool,
     pub setup: Setup,
-    pub picked: Vec<(Family, Lsm)>,
+    pub picked: Vec<Picked>,
     pub notes: Vec<Warning>,
+}
+
+/// A column family that is to be compacted.
+pub(crate) struct Picked {
+    pub family: Family,
+    pub lsm: Lsm,
+    pub engine: EngineChoice,
 }
 
 impl Preparation {
@@ -29,7 +37,7 @@ impl Preparation {
     pub fn of(folder: &Path, request: &CompactRequest, disk_budget: u64) -> Result<Self> {
         let prepared = Self::with_blobs(folder, request, request.mode == Mode::Reclaim)?;
         let mut peak = 0;
-        for (_, lsm) in &prepared.picked {
+        for Picked { lsm, .. } in &prepared.picked {
             if request.mode == Mode::Reclaim && lsm.blobs().bytes > 0 {
                 peak =
                     peak.max(Estimate::of(lsm, request.mode, None, disk_budget)?.peak_disk_bytes);
@@ -74,7 +82,9 @@ impl Preparation {
         for family in families {
             let lsm = setup.admit(&database, &family)?;
             notes.extend(Warning::on_family(&setup, &family, &lsm));
-            picked.push((family, lsm));
+            let engine = EngineChoice::of(request.engine, &database, &setup, &family, &lsm)
+                .map_err(|error| about(&family, error))?;
+            picked.push(Picked { lsm: engine.adapt(lsm), family, engine });
         }
         let notes = notes.into_iter().unique().collect();
         let options_changed = database.options.text != original;
@@ -83,9 +93,8 @@ impl Preparation {
 
     /// The column families whose merge operands stay unmerged.
     pub fn with_kept_operands(&self) -> impl Iterator<Item = &Family> {
-        let keeps =
-            |(family, lsm): &&(Family, Lsm)| self.setup.unmerged_operator(family, lsm).is_some();
-        self.picked.iter().filter(keeps).map(|(family, _)| family)
+        let keeps = |own: &&Picked| self.setup.unmerged_operator(&own.family, &own.lsm).is_some();
+        self.picked.iter().filter(keeps).map(|picked| &picked.family)
     }
 
     /// In a checkpoint of an older version, the path is only where its database lay.

@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{CompactRequest, FamilyReport};
 use crate::folder::{Database, WORK_FOLDER};
-use crate::record;
 use crate::scratch_db::rows::Digest;
+use crate::{EngineReport, record};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct ProgressFile {
@@ -31,6 +31,8 @@ pub(super) struct ProgressFile {
     pub finished: Vec<FamilyReport>,
     /// In the column family after those.
     pub position: Option<ResumePoint>,
+    #[serde(default)]
+    pub engine: EngineReport,
 }
 
 /// The parts of a request that decide what is done. Threads and limits may change between runs.
@@ -75,6 +77,7 @@ impl ProgressFile {
             digests: BTreeMap::new(),
             finished: Vec::new(),
             position: None,
+            engine: EngineReport::default(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use dredge_core::Mode;
 use dredge_engine::{Limits, RunControl};
 
-use crate::{OptionChange, Overrides, Warning};
+use crate::{OptionChange, Overrides, WantedEngine, Warning};
 
 #[derive(Clone, Debug)]
 pub struct CompactRequest {
@@ -13,6 +13,7 @@ pub struct CompactRequest {
     /// All if empty.
     pub column_families: Vec<String>,
     pub changes: Vec<OptionChange>,
+    pub engine: WantedEngine,
     pub threads: usize,
     pub verify: bool,
     pub resume: bool,
@@ -28,6 +29,7 @@ impl CompactRequest {
             mode,
             column_families: Vec::new(),
             changes: Vec::new(),
+            engine: WantedEngine::Auto,
             threads,
             verify: false,
             resume: true,

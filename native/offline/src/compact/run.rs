@@ -1,17 +1,15 @@
 //! The run on one locked database: open, compact each column family, verify, clean up.
 
 use std::fs;
-use std::time::Duration;
 
-use dredge_core::lsm::Lsm;
-use dredge_core::picker::{Note, Picker, Report, Sweep};
-use dredge_core::{Error, ErrorCode, Mode, Result, quoted};
-use dredge_engine::{Job, RunContext};
+use dredge_core::picker::{Note, Report};
+use dredge_core::{Error, ErrorCode, Result};
 
+use super::families::FamilyRuns;
 use super::progress::ProgressFile;
 use super::tidy::{remove_orphans, remove_replayed_wals, tidy};
 use super::verify::Verifier;
-use super::working::{RunState, ScratchFamily};
+use super::working::RunState;
 use super::{CompactRequest, FamilyReport, Preparation, Summary, Supervision};
 use crate::Warning;
 use crate::errors::{Doing, EMBED};
@@ -20,9 +18,6 @@ use crate::folder::{Database, SCRATCH_DB, WORK_FOLDER, disk, trim_manifest};
 use crate::options::Version;
 use crate::scratch_db::{Publisher, ScratchDb};
 use crate::setup::about;
-
-/// Nothing here frees disk but our own steps, so a longer wait would not help.
-const MAX_WAIT: Duration = Duration::from_secs(3);
 
 struct FolderRun<'a> {
     prepared: &'a Preparation,
@@ -68,10 +63,7 @@ pub(super) fn in_place(
             drop(disk::remove(&work));
         }
     })?;
-    let worked = run.work(&scratch_db, &state);
-    let worked =
-        worked.and_then(|finished| state.publisher.lock().remove_dead().map(|()| finished));
-    drop(scratch_db);
+    let worked = run.work(scratch_db, &state);
     let outcome = worked.and_then(|finished| run.conclude(&state, finished));
     let (finished, verified_rows) = match outcome {
         Err(error) if error.code == ErrorCode::Interrupted => (false, None),
@@ -132,12 +124,12 @@ impl FolderRun<'_> {
     }
 
     /// False if it was stopped.
-    fn work(&self, scratch_db: &ScratchDb, state: &RunState) -> Result<bool> {
+    fn work(&self, scratch_db: ScratchDb, state: &RunState) -> Result<bool> {
         let database = self.database();
-        let Preparation { picked, setup, .. } = self.prepared;
-        self.refuse_wide_columns_beside_blobs(scratch_db)?;
+        let setup = &self.prepared.setup;
+        self.refuse_wide_columns_beside_blobs(&scratch_db)?;
         if self.request.verify && state.progress.lock().digests.is_empty() {
-            state.progress.lock().digests = self.verifier().digests(scratch_db, database)?;
+            state.progress.lock().digests = self.verifier().digests(&scratch_db, database)?;
         }
         if self.prepared.options_changed {
             let options = &database.options;
@@ -153,56 +145,8 @@ impl FolderRun<'_> {
         }
         state.save(database, |_| {})?;
 
-        let done = state.progress.lock().finished.len();
-        let sizes = picked.iter().map(|(_, lsm)| bytes_to_do(self.request.mode, lsm));
-        let sizes: Vec<u64> = sizes.collect();
-        for (index, (family, lsm)) in picked.iter().enumerate().skip(done) {
-            let activity = format!("compacting {}", quoted(&family.label()));
-            self.supervision.observer.begins(&activity, sizes[index + 1..].iter().sum());
-            let has_dynamic_levels = lsm.settings().dynamic_levels;
-            let column_family =
-                ScratchFamily { database, family, scratch_db, state, has_dynamic_levels };
-            if !self.compact(&column_family, lsm).map_err(|error| about(family, error))? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    fn compact(&self, column_family: &ScratchFamily, lsm: &Lsm) -> Result<bool> {
-        let Supervision { limits, control, .. } = self.supervision;
-        // A step of less than two files is mostly edge, and written twice.
-        let file_bytes = lsm.file_bytes(lsm.deepest_level()).min(lsm.bytes() / 8).max(1);
-        let steps_in_budget = limits.disk_budget() / (2 * file_bytes);
-        // A step also keeps the inputs of the steps beside it on disk.
-        let fitting = steps_in_budget.div_ceil(2).try_into().unwrap_or(usize::MAX);
-        let job = Job {
-            mode: self.request.mode,
-            threads: self.request.threads.min(fitting),
-            max_wait: MAX_WAIT,
-            resume: column_family.state.progress.lock().position.clone(),
-            stops_for_hard_links: false,
-        };
-        let outcome = dredge_engine::run(&RunContext {
-            family: column_family,
-            compactor: column_family,
-            host: column_family,
-            job: &job,
-            limits,
-            control,
-        })?;
-        let finished = outcome.finished;
-        let position = outcome.position;
-        column_family.state.save(self.database(), |progress| match finished {
-            true => {
-                let name = column_family.family.label();
-                let report = position.report;
-                progress.finished.push(FamilyReport { name, report });
-                progress.position = None;
-            }
-            false => progress.position = Some(position),
-        })?;
-        Ok(finished)
+        let Self { prepared, request, supervision } = *self;
+        FamilyRuns { prepared, request, supervision, state }.run_all(scratch_db)
     }
 
     /// Our RocksDB moves large wide columns into blob files, where these owners cannot read them.
@@ -253,8 +197,9 @@ impl FolderRun<'_> {
     fn reports(&self, progress: &ProgressFile) -> Vec<FamilyReport> {
         let picked = &self.prepared.picked;
         let begun = picked.get(progress.finished.len()).zip(progress.position.as_ref());
-        let begun = begun.map(|((family, _), position)| FamilyReport {
-            name: family.label(),
+        let begun = begun.map(|(picked, position)| FamilyReport {
+            name: picked.family.label(),
+            engine: progress.engine.clone(),
             report: position.report.clone(),
         });
         let mut reports: Vec<_> = progress.finished.iter().cloned().chain(begun).collect();
@@ -265,8 +210,4 @@ impl FolderRun<'_> {
         }
         reports
     }
-}
-
-fn bytes_to_do(mode: Mode, lsm: &Lsm) -> u64 {
-    Picker::new(Sweep::begin(mode, lsm)).bytes_to_do(lsm)
 }

@@ -4,7 +4,7 @@ use dredge_core::Mode;
 use dredge_core::picker::{Estimate, Report};
 use serde::{Deserialize, Serialize};
 
-use crate::Warning;
+use crate::{EngineReport, Warning};
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
@@ -26,6 +26,8 @@ pub struct Summary {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FamilyReport {
     pub name: String,
+    #[serde(flatten)]
+    pub engine: EngineReport,
     pub report: Report,
 }
 
@@ -44,5 +46,7 @@ pub struct DryRun {
 pub struct FamilyEstimate {
     pub name: String,
     pub live_bytes: u64,
+    #[serde(flatten)]
+    pub engine: EngineReport,
     pub estimate: Estimate,
 }

@@ -81,6 +81,6 @@ impl Verifier<'_> {
     }
 
     fn is_picked(&self, family: &Family) -> bool {
-        self.prepared.picked.iter().any(|(picked, _)| picked.id == family.id)
+        self.prepared.picked.iter().any(|picked| picked.family.id == family.id)
     }
 }

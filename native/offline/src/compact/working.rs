@@ -1,11 +1,12 @@
-//! RocksDB as the compactor of a closed folder. Steps run in a scratch DB, and are then published.
+//! A closed folder as the step loop sees it. Steps run in a scratch DB, and are then published.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use dredge_core::Result;
 use dredge_core::lsm::{Key, LsmSettings};
 use dredge_core::picker::{ResumePoint, Step};
+use dredge_core::{ErrorCode, Result};
 use dredge_engine::{ColumnFamily, Compactor, FamilyLocation, Flush, Host, LiveFile};
 use dredge_format::manifest::Family;
 use parking_lot::Mutex;
@@ -14,6 +15,7 @@ use rocksdb::Range;
 use super::progress::ProgressFile;
 use crate::column_family::{ClosedFamily, live_files};
 use crate::folder::Database;
+use crate::native::NativeCompactor;
 use crate::record;
 use crate::scratch_db::{Publisher, ScratchDb};
 
@@ -43,14 +45,62 @@ impl RunState {
 pub(super) struct ScratchFamily<'a> {
     pub database: &'a Database,
     pub family: &'a Family,
-    pub scratch_db: &'a ScratchDb,
     pub state: &'a RunState,
-    pub has_dynamic_levels: bool,
+    pub worker: Worker<'a>,
+}
+
+pub(super) enum Worker<'a> {
+    RocksDb {
+        scratch_db: &'a ScratchDb,
+        has_dynamic_levels: bool,
+    },
+    Native {
+        compactor: NativeCompactor<'a>,
+        /// What a step did not understand, as a clause.
+        obstacle: &'a OnceLock<String>,
+    },
 }
 
 impl ScratchFamily<'_> {
     fn closed(&self) -> ClosedFamily<'_> {
         ClosedFamily { database: self.database, family: self.family }
+    }
+
+    fn property(&self, name: &str) -> Result<Option<u64>> {
+        let steps = self.state.steps.load(Ordering::SeqCst);
+        match (name, &self.worker) {
+            ("rocksdb.current-super-version-number", _) => Ok(Some(steps)),
+            // RocksDB counts no base level under universal compaction.
+            ("rocksdb.base-level", Worker::RocksDb { has_dynamic_levels: false, .. }) => Ok(None),
+            // Until our steps have run, nothing has counted it.
+            ("rocksdb.live-blob-file-garbage-size", _)
+                if !self.closed().counts_blob_garbage() && steps == 0 =>
+            {
+                Ok(None)
+            }
+            (
+                "rocksdb.base-level"
+                | "rocksdb.live-blob-file-size"
+                | "rocksdb.live-blob-file-garbage-size",
+                _,
+            ) => self.measure(name),
+            // The others are about writers, and there are none.
+            _ => Ok(None),
+        }
+    }
+
+    fn measure(&self, name: &str) -> Result<Option<u64>> {
+        match &self.worker {
+            Worker::RocksDb { scratch_db, .. } => {
+                let value =
+                    scratch_db.db.property_int_value_cf(scratch_db.handle(self.family)?, name);
+                value.map_err(|error| scratch_db.failure(error.as_ref()))
+            }
+            Worker::Native { compactor, .. } => {
+                let family = &compactor.scratch_db.family(self.family.id)?;
+                Ok(ClosedFamily { family, ..self.closed() }.properties(&[name])?.pop().flatten())
+            }
+        }
     }
 }
 
@@ -60,7 +110,8 @@ impl ColumnFamily for ScratchFamily<'_> {
     }
 
     fn settings(&self) -> Result<LsmSettings> {
-        self.closed().settings()
+        let has_stoppable_steps = matches!(self.worker, Worker::Native { .. });
+        Ok(LsmSettings { has_stoppable_steps, ..self.closed().settings()? })
     }
 
     fn live_files(&self) -> Result<Vec<LiveFile>> {
@@ -70,36 +121,18 @@ impl ColumnFamily for ScratchFamily<'_> {
     }
 
     fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {
-        let handle = self.scratch_db.handle(self.family)?;
-        let value = |name: &&str| match *name {
-            "rocksdb.current-super-version-number" => {
-                Ok(Some(self.state.steps.load(Ordering::SeqCst)))
-            }
-            // RocksDB counts no base level under universal compaction.
-            "rocksdb.base-level" if !self.has_dynamic_levels => Ok(None),
-            // Until our steps have run, nothing has counted it.
-            "rocksdb.live-blob-file-garbage-size"
-                if !self.closed().counts_blob_garbage()
-                    && self.state.steps.load(Ordering::SeqCst) == 0 =>
-            {
-                Ok(None)
-            }
-            "rocksdb.base-level"
-            | "rocksdb.live-blob-file-size"
-            | "rocksdb.live-blob-file-garbage-size" => {
-                let value = self.scratch_db.db.property_int_value_cf(handle, *name);
-                value.map_err(|error| self.scratch_db.failure(error.as_ref()))
-            }
-            // The others are about writers, and there are none.
-            _ => Ok(None),
-        };
-        names.iter().map(value).collect()
+        names.iter().map(|name| self.property(name)).collect()
     }
 
     fn bytes_between(&self, from: &Key, to: &Key) -> Result<u64> {
-        let handle = self.scratch_db.handle(self.family)?;
-        let range = Range::new(&from.0, &to.0);
-        Ok(self.scratch_db.db.get_approximate_sizes_cf(handle, &[range]).iter().sum())
+        match &self.worker {
+            Worker::RocksDb { scratch_db, .. } => {
+                let handle = scratch_db.handle(self.family)?;
+                let range = Range::new(&from.0, &to.0);
+                Ok(scratch_db.db.get_approximate_sizes_cf(handle, &[range]).iter().sum())
+            }
+            Worker::Native { compactor, .. } => compactor.bytes_between(from, to),
+        }
     }
 }
 
@@ -115,11 +148,29 @@ impl Compactor for ScratchFamily<'_> {
     }
 
     fn compact(&self, step: &Step, subcompactions: usize) -> Result<Vec<PathBuf>> {
-        let outputs = self.scratch_db.compact(self.family, step, subcompactions)?;
+        let outputs = match &self.worker {
+            Worker::RocksDb { scratch_db, .. } => {
+                scratch_db.compact(self.family, step, subcompactions)?
+            }
+            Worker::Native { compactor, obstacle } => {
+                compactor.compact(step).inspect_err(|error| {
+                    if error.code == ErrorCode::Unsupported {
+                        obstacle.get_or_init(|| error.message.clone());
+                    }
+                })?
+            }
+        };
         let mut publisher = self.state.publisher.lock();
         publisher.publish()?;
         self.state.steps.fetch_add(1, Ordering::SeqCst);
         Ok(outputs.iter().map(|name| name.within(&self.database.folder)).collect())
+    }
+
+    fn bytes_read(&self) -> u64 {
+        match &self.worker {
+            Worker::RocksDb { .. } => 0,
+            Worker::Native { compactor, .. } => compactor.bytes_read.load(Ordering::Relaxed),
+        }
     }
 }
 

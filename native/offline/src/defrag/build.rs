@@ -13,12 +13,12 @@ use super::difference::{Comparison, pieces};
 use super::lineage::{Amount, CheckpointId, Distance, Lineage};
 use super::{BaseReason, DefragRequest, DefragWork};
 use crate::compact::stage::StagingFolder;
-use crate::compact::{Preparation, into_stage};
+use crate::compact::{Picked, Preparation, into_stage};
 use crate::errors::{Doing, stopped};
 use crate::folder::{Database, Locks};
 use crate::scratch_db::rows::{Digest, Reading, ScanRange};
 use crate::scratch_db::{Publisher, ScratchDb};
-use crate::{Supervision, record};
+use crate::{Engine, EngineReport, Supervision, record};
 
 /// RocksDB delays writes from 20 on.
 const MAX_L0_FILES: u64 = 16;
@@ -79,10 +79,12 @@ impl Builder<'_> {
             }
         };
         self.announce("writing a base from", link);
-        let staged = self.stage_base(&input, &stage)?;
+        let (staged, engine) = self.stage_base(&input, &stage)?;
         let base = Amount { rows: staged.rows(), bytes: staged.bytes };
         let lineage = self.seal(link, &input, &stage, &staged, Distance::at(base))?;
-        stage.complete().map(|()| (lineage, DefragWork::Base { because, bytes: base.bytes }))
+        stage
+            .complete()
+            .map(|()| (lineage, DefragWork::Base { because, bytes: base.bytes, engine }))
     }
 
     /// An input whose files have changed since its output was made must still have the same rows.
@@ -108,7 +110,7 @@ impl Builder<'_> {
     }
 
     fn digests(&self, input: &OpenCheckpoint) -> Result<BTreeMap<String, Digest>> {
-        let digest = |(family, _): &(Family, _)| {
+        let digest = |Picked { family, .. }: &Picked| {
             let range = self.keys_kept(family);
             Ok((
                 hex::encode(&family.name),
@@ -206,21 +208,26 @@ impl Builder<'_> {
         Ok(Ok(Predecessor { output, distance: lineage.distance, files, _locks }))
     }
 
-    fn stage_base(&self, input: &OpenCheckpoint, stage: &StagingFolder) -> Result<Staged> {
+    fn stage_base(
+        &self,
+        input: &OpenCheckpoint,
+        stage: &StagingFolder,
+    ) -> Result<(Staged, EngineReport)> {
         if !self.request.prefix.is_empty() {
             // Written row by row, so that no file holds anything of another prefix.
-            return self.stage_rows(input, None, stage)?.map_err(|_| stopped());
+            let staged = self.stage_rows(input, None, stage)?.map_err(|_| stopped())?;
+            return Ok((staged, EngineReport::rocksdb("--prefix copies rows one by one")));
         }
         let request = self.request.for_base();
         let summary = into_stage(&input.prepared, stage, &[], &request, self.supervision)?;
         if !summary.finished {
             return Err(stopped());
         }
-        Ok(Staged {
-            digests: self.digests(input)?,
-            bytes: summary.bytes_after,
-            ..Staged::default()
-        })
+        let engines = summary.column_families.into_iter().map(|family| family.engine);
+        let engine = engines.min_by_key(|report| report.engine == Engine::Native);
+        let digests = self.digests(input)?;
+        let staged = Staged { digests, bytes: summary.bytes_after, ..Staged::default() };
+        Ok((staged, engine.unwrap_or_default()))
     }
 
     /// Adds what the predecessor lacks to its files. Without one, that is every row.
@@ -234,7 +241,7 @@ impl Builder<'_> {
         let database = start_from(old.map(|old| &old.output), new, stage)?;
         let scratch_db = ScratchDb::open(&database, setup, &self.scratch.join("output"))?;
         let mut staged = Staged::default();
-        for (family, lsm) in picked {
+        for Picked { family, lsm, .. } in picked {
             let old_files = old.and_then(|old| old.files.as_ref()?.families.get(&family.id));
             let file_bytes = match old {
                 Some(_) => DIFFERENCE_FILE_BYTES,
@@ -282,7 +289,7 @@ impl Builder<'_> {
         let output = stage.read()?;
         let Preparation { setup, picked, .. } = &input.prepared;
         let scratch_db = ScratchDb::open(&output, setup, &self.scratch.join("output"))?;
-        for (expected, _) in picked {
+        for Picked { family: expected, .. } in picked {
             let own = output.manifest.families.get(&expected.id);
             let digest =
                 own.map(|own| self.reading().digest(&scratch_db, own, &ScanRange::default()));

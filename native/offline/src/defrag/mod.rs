@@ -13,12 +13,12 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
-use dredge_core::{ErrorCode, Result};
+use dredge_core::{Error, ErrorCode, Result};
 use walkdir::WalkDir;
 
-use crate::Supervision;
 use crate::errors::Doing;
 use crate::folder::{claim, disk};
+use crate::{Supervision, WantedEngine};
 use build::Builder;
 use chain::Link;
 use request::SCRATCH;
@@ -28,6 +28,11 @@ pub use summary::{BaseReason, DefragSummary, DefragWork, Defragmented};
 
 /// Refuses a bad chain before it writes anything.
 pub fn defrag(request: &DefragRequest, supervision: Supervision) -> Result<DefragSummary> {
+    if request.engine == WantedEngine::Native && !request.prefix.is_empty() {
+        return Err(Error::invalid(
+            "RocksDB writes the rows of a prefix one by one. Leave out --engine native.",
+        ));
+    }
     supervision.observer.begins("checking the chain", 0);
     let output = disk::real_path(&request.output)?;
     let busy = output.is_dir().then(|| claim(&output)).transpose()?;

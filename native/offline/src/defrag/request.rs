@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use dredge_core::Mode;
 
-use crate::{CompactRequest, Overrides};
+use crate::{CompactRequest, Overrides, WantedEngine};
 
 /// In the output folder. It holds all that is temporary.
 pub(super) const SCRATCH: &str = ".defrag.dredge";
@@ -18,6 +18,8 @@ pub struct DefragRequest {
     pub prefix: Vec<u8>,
     /// The most checkpoints to write in this run.
     pub limit: usize,
+    /// For a base.
+    pub engine: WantedEngine,
     pub threads: usize,
     pub overrides: Overrides,
 }
@@ -27,6 +29,7 @@ impl DefragRequest {
     pub(super) fn for_base(&self) -> CompactRequest {
         let overrides = Overrides { is_checkpoint: true, ..self.overrides.clone() };
         CompactRequest {
+            engine: self.engine,
             resume: false,
             overrides,
             ..CompactRequest::new(Mode::Reclaim, self.threads)

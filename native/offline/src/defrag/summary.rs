@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::EngineReport;
+
 #[derive(Debug, Serialize)]
 pub struct DefragSummary {
     /// True if the run was stopped before it reached the limit or the end.
@@ -30,6 +32,9 @@ pub enum DefragWork {
     Base {
         because: BaseReason,
         bytes: u64,
+        /// RocksDB, if it wrote any column family.
+        #[serde(flatten)]
+        engine: EngineReport,
     },
     Difference {
         puts: u64,

@@ -134,6 +134,7 @@ impl OptionChange {
             return Ok(());
         }
         all.iter().try_for_each(|change| change.apply(options, family))?;
+        options.changes_block_size = all.iter().any(|change| change.name == "block_size");
         let table = options.table(family)?;
         let is_odd =
             table.is_on("partition_filters") && table.text("index_type") != PARTITIONED_INDEX;

@@ -69,6 +69,8 @@ pub(crate) struct OptionsFile {
     pub stale_below: u64,
     /// Compactions move every live value out of the old blob files, whatever the owner's do.
     pub collects_all_blobs: bool,
+    /// `--set` names it, so no data block may stay as it is.
+    pub changes_block_size: bool,
 }
 
 impl OptionsFile {
@@ -77,9 +79,15 @@ impl OptionsFile {
         let writer = Section::find(&text, "Version", None)?.text("rocksdb_version").to_owned();
         let mut numbers = writer.split('.').map(|number| number.parse().ok());
         match numbers.next().flatten().zip(numbers.next().flatten()).map(|(a, b)| Version(a, b)) {
-            Some(version) if version <= Version::OURS => {
-                Ok(Self { path, text, version, writer, stale_below: 0, collects_all_blobs: false })
-            }
+            Some(version) if version <= Version::OURS => Ok(Self {
+                path,
+                text,
+                version,
+                writer,
+                stale_below: 0,
+                collects_all_blobs: false,
+                changes_block_size: false,
+            }),
             _ => Err(Error::unsupported(format!(
                 "RocksDB {} wrote this database, and Dredge knows versions up to {}. Upgrade \
                  Dredge. Or: {EMBED}",

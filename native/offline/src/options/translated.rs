@@ -74,7 +74,7 @@ const PLAIN_OPERATORS: [&str; 5] =
     ["UInt64AddOperator", "MaxOperator", "BytesXOR", "PutOperator", "MergeSortOperator"];
 
 /// From this version on, ZSTD's level 0 means -1. Before, it meant ZSTD's own default.
-const NEW_ZSTD_LEVELS: Version = Version(11, 5);
+pub(crate) const NEW_ZSTD_LEVELS: Version = Version(11, 5);
 const DEFAULT_LEVEL: &str = "32767";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -87,6 +87,7 @@ pub(crate) struct TranslatedOptions {
     /// Otherwise the operands stay as they are.
     pub merges: bool,
     pub compaction_filter: Option<String>,
+    pub filter_policy: String,
 }
 
 impl TranslatedOptions {
@@ -111,6 +112,7 @@ impl TranslatedOptions {
                 .into_iter()
                 .find(|name| own.is_set(name))
                 .map(|name| id(own.text(name)).to_owned()),
+            filter_policy: String::new(),
         };
         // RocksDB 6 writes a list as `a:{b}:{c}`.
         let per_level = own.text("compression_per_level").replace(['{', '}'], "");
@@ -160,6 +162,7 @@ impl TranslatedOptions {
         }
         let table = format!("{OLDER_TABLE_DEFAULTS}{table}filter_policy={filter};");
         translated.text += &format!("block_based_table_factory={{{table}}};");
+        translated.filter_policy = filter;
         Ok(translated)
     }
 
@@ -274,11 +277,16 @@ fn assignments(section: &Section, names: &[&str]) -> String {
 }
 
 /// Code is named alone, or as `{id=Name;parameter=value;}`.
-fn id(value: &str) -> &str {
+pub(crate) fn id(value: &str) -> &str {
     field(value, "id").unwrap_or(value)
 }
 
-fn field<'a>(value: &'a str, name: &str) -> Option<&'a str> {
-    let fields = value.strip_prefix('{')?.strip_suffix('}')?.split(';');
-    fields.filter_map(|field| field.split_once('=')).find(|f| f.0 == name).map(|(_, value)| value)
+pub(crate) fn field<'a>(value: &'a str, name: &str) -> Option<&'a str> {
+    fields(value).find(|field| field.0 == name).map(|(_, value)| value)
+}
+
+/// The names and values in `{name=value;name=value;}`.
+pub(crate) fn fields(value: &str) -> impl Iterator<Item = (&str, &str)> {
+    let inner = value.strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+    inner.unwrap_or_default().split(';').filter_map(|field| field.split_once('='))
 }

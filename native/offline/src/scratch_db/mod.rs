@@ -4,11 +4,13 @@
 //! deletes what it takes for leftovers. So it only ever sees a folder of links to the SST files and
 //! copies of the rest. A [`Publisher`] hands its results over.
 
+mod closed;
 mod cursor;
 mod ffi;
 mod publisher;
 pub(crate) mod rows;
 mod scan;
+mod temp_folder;
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
@@ -30,7 +32,9 @@ use crate::folder::{Database, disk, names_in};
 use crate::options::Version;
 use crate::options::translated::TranslatedOptions;
 use crate::setup::Setup;
+use temp_folder::TempFolder;
 
+pub(crate) use closed::ClosedScratchDb;
 pub(crate) use publisher::Publisher;
 
 /// With the limits below, this keeps memory from growing with the database.
@@ -52,14 +56,6 @@ pub(crate) struct ScratchDb {
     cache: Cache,
     /// Every file that it writes has a number above this one.
     pub first_number: u64,
-}
-
-struct TempFolder(PathBuf);
-
-impl Drop for TempFolder {
-    fn drop(&mut self) {
-        drop(disk::remove(&self.0));
-    }
 }
 
 impl ScratchDb {
@@ -88,6 +84,13 @@ impl ScratchDb {
         }
         let db = DB::open_cf_descriptors(&options, &place.0, families).map_err(failure)?;
         Ok(Self { db, place, origin: database.folder.clone(), cache, first_number })
+    }
+
+    /// Keeps the folder, and a [`Publisher`] can go on with it.
+    pub fn close(self) -> Result<ClosedScratchDb> {
+        let identity = self.db.get_db_identity().map_err(|error| self.failure(error.as_ref()))?;
+        drop(self.db);
+        ClosedScratchDb::new(self.place, identity, self.first_number)
     }
 
     pub fn folder(&self) -> &Path {

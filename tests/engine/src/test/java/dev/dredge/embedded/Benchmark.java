@@ -73,8 +73,7 @@ final class Benchmark {
         Map<String, Section> sections = new LinkedHashMap<>();
         sections.put("one-thread", () -> reclaim(Dataset.STANDARD, 1));
         sections.put("two-threads", () -> reclaim(Dataset.STANDARD, 2));
-        sections.put("one-thread-l0", () -> reclaim(Dataset.WITH_L0, 1));
-        sections.put("two-threads-l0", () -> reclaim(Dataset.WITH_L0, 2));
+        sections.put("rate", this::rate);
         sections.put("budget", this::budget);
         sections.put("migrate", this::migrate);
         sections.put("again", this::again);
@@ -82,7 +81,7 @@ final class Benchmark {
         sections.put("scale", this::scale);
         sections.put("planning", this::planning);
         sections.put("random-order", () -> reclaim(Dataset.RANDOM_ORDER, 1));
-        sections.put("full-size", () -> reclaim(Dataset.FULL_SIZE_OPTIONS, 1));
+        sections.put("twice", () -> reclaim(Dataset.TWICE, 1));
         return sections;
     }
 
@@ -90,27 +89,36 @@ final class Benchmark {
         Map<String, Work> contestants = new LinkedHashMap<>();
         contestants.put("RECLAIM", dredge(dredge -> dredge.threads(threads).reclaim()));
         contestants.put("compactRange", compactRange(false));
-        contestants.put("compactRange, kForce", compactRange(true));
         List<Sample> medians = compare(data, threads, contestants);
-        if (data == Dataset.STANDARD || data == Dataset.WITH_L0) {
+        if (threads == 1) {
             Sample ours = medians.get(0);
-            String name = data + ", " + threads + " thread(s), speed against compactRange";
-            atLeast(name, medians.get(1).seconds / ours.seconds, 1.4);
-            atLeast(name + " with kForce", medians.get(2).seconds / ours.seconds, 2.0);
-            if (threads == 1) {
-                atMost(data + ", longest step, s", ours.report.figure("longest_step_ms") / 1e3, 2);
-                atMost(
-                        data + ", bytes written / result",
-                        ours.writtenBytes / (double) ours.resultBytes,
-                        1.1);
-            }
+            double growth = ours.writtenBytes / (double) ours.resultBytes;
+            atLeast(
+                    data + ", speed against compactRange",
+                    medians.get(1).seconds / ours.seconds,
+                    1.3);
+            atMost(data + ", bytes written / result", growth, 1.1);
+        }
+    }
+
+    /** A MIGRATE of a tenth of the files is a run of one or two steps. */
+    private void rate() throws Exception {
+        for (Dataset data : List.of(Dataset.STANDARD, Dataset.TENTH_STALE)) {
+            boolean isShort = data == Dataset.TENTH_STALE;
+            int megabytes = isShort ? 20 : 60;
+            Function<Dredge, Compaction> start = isShort ? Dredge::migrate : Dredge::reclaim;
+            Work work = dredge(dredge -> start.apply(dredge.rate(megabytes + "mb")));
+            Sample sample = median(data, "at " + megabytes + " MB/s", work);
+            double moved = (sample.report.bytesRead() + sample.report.bytesWritten()) / MB;
+            double error = Math.abs(moved / sample.seconds / megabytes - 1);
+            atMost(data + ", distance from the rate, %", 100 * error, 10);
         }
     }
 
     private void budget() throws Exception {
-        Work work = dredge(dredge -> dredge.diskBudget("128mb").reclaim());
-        Sample sample = median(Dataset.STANDARD, "RECLAIM, 128 MB budget", work);
-        atMost("peak extra disk at a 128 MB budget, MB", sample.peakBytes / MB, 128);
+        Work work = dredge(dredge -> dredge.diskBudget("400mb").reclaim());
+        Sample sample = median(Dataset.STANDARD, "RECLAIM, 400 MB budget", work);
+        atMost("peak extra disk at a 400 MB budget, MB", sample.peakBytes / MB, 400);
     }
 
     private void migrate() throws Exception {

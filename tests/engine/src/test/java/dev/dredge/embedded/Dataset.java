@@ -25,36 +25,28 @@ import org.rocksdb.WriteOptions;
 
 /** The benchmark's databases. Each is built once, and copied for every measurement. */
 enum Dataset {
-    STANDARD(7_000_000, 8),
-    /** The standard database as it is most of the time under writes: with a file in L0. */
-    WITH_L0(7_000_000, 8),
-    RANDOM_ORDER(7_000_000, 8),
+    /** With a file in L0, as a busy bucket has. So have the next three. */
+    STANDARD(7_000_000),
+    RANDOM_ORDER(7_000_000),
+    /** More than the default disk budget lets one step take. */
+    TWICE(14_000_000),
+    TEN_TIMES(70_000_000),
     /** One file in ten is in Snappy, where the options say LZ4. */
-    TENTH_STALE(7_000_000, 8),
-    TEN_TIMES(70_000_000, 8),
-    FULL_SIZE_OPTIONS(14_000_000, 64),
+    TENTH_STALE(7_000_000),
     /** The standard database, cut into more than 100,000 files. */
-    MANY_FILES(7_000_000, 8);
+    MANY_FILES(7_000_000);
 
     private static final int KEY_BYTES = 16;
     private static final int VALUE_BYTES = 184;
     private static final int CHANGES_PER_FLUSH = 40_000;
 
     private final long rows;
-    private final long fileBytes;
 
-    Dataset(long rows, long fileMegabytes) {
+    Dataset(long rows) {
         this.rows = rows;
-        this.fileBytes = fileMegabytes << 20;
     }
 
-    /** Builds one for another benchmark. The arguments are the cache folder and its name. */
-    public static void main(String[] arguments) throws Exception {
-        RocksDB.loadLibrary();
-        valueOf(arguments[1]).folderIn(Path.of(arguments[0]));
-    }
-
-    /** Fluss's defaults, with all sizes scaled to this dataset's file size. */
+    /** Fluss's defaults. Its sizes are RocksDB's: files of 64 MB, and 256 MB in L1. */
     Options options() {
         List<CompressionType> codecs = new ArrayList<>(Collections.nCopies(5, LZ4_COMPRESSION));
         codecs.addAll(Collections.nCopies(2, ZSTD_COMPRESSION));
@@ -64,9 +56,6 @@ enum Dataset {
                 .setMaxOpenFiles(this == MANY_FILES ? 1000 : -1)
                 .setLevelCompactionDynamicLevelBytes(false)
                 .setCompressionPerLevel(codecs)
-                .setWriteBufferSize(fileBytes)
-                .setTargetFileSizeBase(fileBytes)
-                .setMaxBytesForLevelBase(4 * fileBytes)
                 .setTableFormatConfig(
                         new BlockBasedTableConfig().setFilterPolicy(new BloomFilter(10, false)));
     }
@@ -78,7 +67,7 @@ enum Dataset {
         }
         System.err.println("Building the dataset " + this + " in " + folder);
         Path unfinished = cache.resolve(name() + ".unfinished");
-        boolean derived = this == WITH_L0 || this == TENTH_STALE || this == MANY_FILES;
+        boolean derived = this == TENTH_STALE || this == MANY_FILES;
         if (derived) {
             Folders.copy(STANDARD.folderIn(cache), unfinished);
         } else {
@@ -91,19 +80,20 @@ enum Dataset {
                 makeTenthStale(db);
             } else if (this == MANY_FILES) {
                 shatter(db);
-            } else if (!derived) {
+            } else {
                 write(db, 0, rows + rows / 5);
+                fillL0(db);
             }
-            settle(db, this == WITH_L0 || this == FULL_SIZE_OPTIONS);
+            Store.settle(db);
         }
         return Files.move(unfinished, folder);
     }
 
-    /** A file in L0 costs compactRange a tenth more bytes or above, so it is not left to chance. */
-    private void settle(RocksDB db, boolean withL0) throws Exception {
+    /** A file in L0 changes the work of a compaction, so it is not left to chance. */
+    private void fillL0(RocksDB db) throws Exception {
         Store.settle(db);
         long next = rows + rows / 5;
-        while (db.getProperty("rocksdb.num-files-at-level0").equals("0") == withL0) {
+        while (db.getProperty("rocksdb.num-files-at-level0").equals("0")) {
             write(db, next, next + CHANGES_PER_FLUSH);
             next += CHANGES_PER_FLUSH;
             Store.settle(db);

@@ -28,13 +28,7 @@ final class Command {
 
     private Command(Map<String, String> environment, Object... arguments) throws Exception {
         List<String> words = new ArrayList<>(List.of(PROGRAM.toString()));
-        for (Object argument : arguments) {
-            if (argument instanceof List) {
-                ((List<?>) argument).forEach(word -> words.add(word.toString()));
-            } else {
-                words.add(argument.toString());
-            }
-        }
+        addWords(List.of(arguments), words);
         Path errors = Files.createTempFile("dredge", ".err");
         ProcessBuilder builder = new ProcessBuilder(words).redirectError(errors.toFile());
         builder.environment().putAll(environment);
@@ -49,6 +43,14 @@ final class Command {
         } finally {
             process.destroyForcibly();
             Files.delete(errors);
+        }
+    }
+
+    private static void addWords(Object argument, List<String> words) {
+        if (argument instanceof List) {
+            ((List<?>) argument).forEach(part -> addWords(part, words));
+        } else {
+            words.add(argument.toString());
         }
     }
 

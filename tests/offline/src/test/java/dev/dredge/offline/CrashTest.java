@@ -19,8 +19,12 @@ import org.junit.jupiter.api.io.TempDir;
 /** Whenever a run ends, the owner can open the database, and the same command goes on. */
 class CrashTest {
     private static final int ROUNDS = Integer.getInteger("dredge.rounds", 6);
+
+    /** This class runs with three versions of RocksJava, and one of them gets the other engine. */
+    private static final String ENGINE = Owner.VERSION == 8 ? "--engine=rocksdb" : "--engine=auto";
+
     private static final List<String> SMALL_STEPS =
-            List.of("--disk-budget", "200kb", "--threads", "1", "--verify", "--json");
+            List.of("--disk-budget", "200kb", "--threads", "1", "--verify", "--json", ENGINE);
 
     @TempDir Path temp;
     private Owner owner;
@@ -172,9 +176,9 @@ class CrashTest {
 
     @Test
     void survivesKillsAmongSeveralThreads() throws Exception {
-        List<String> parallel = List.of("--disk-budget", "600kb", "--threads", "3");
-        // Several threads pass more points than one, and how many more depends on their timing.
-        long points = faultPoints("compact", copy(), SMALL_STEPS);
+        List<String> parallel = List.of("--disk-budget", "600kb", "--threads", "3", ENGINE);
+        // The number depends on the threads' timing, so the kills stay in the first half.
+        long points = faultPoints("compact", copy(), parallel);
         for (int tenths = 1; tenths <= 5; tenths++) {
             Path folder = copy();
             withFault("kill", points * tenths / 10, "compact", folder, parallel).exits(KILLED);

@@ -9,6 +9,7 @@ import java.util.Properties;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.rocksdb.ColumnFamilyOptions;
 import org.rocksdb.DBOptions;
 import org.rocksdb.RocksDB;
@@ -19,6 +20,11 @@ final class DrawnOptions {
     private static final String NOT_DRAWN =
             "create_.*|error_if_exists|wal_dir|db_host_id|use_direct_.*|target_file_size_.*"
                     + "|write_buffer_size|allow_fallocate|comparator|.*_factory|info_log_level";
+
+    /** The most frequent reasons for which the native engine would not run. */
+    private static final String NOT_NATIVE =
+            "merge_operator|enable_blob_files|.*allow_ingest_behind|best_efforts_recovery"
+                    + "|paranoid_file_checks|data_block_index_type|.*_align.*|separate_key_value.*";
 
     /** The values of RocksDB's enums. An option takes those of the list that has its default. */
     private static final List<List<String>> ENUMS =
@@ -57,7 +63,7 @@ final class DrawnOptions {
     final boolean hasWideColumns;
     private final Random random;
 
-    DrawnOptions(Random random) {
+    DrawnOptions(Random random, boolean suitsNative) {
         this.random = random;
         hasWideColumns = random.nextInt(4) == 0 && Owner.VERSION >= 8;
         drawUsualOnes();
@@ -65,6 +71,11 @@ final class DrawnOptions {
         drawAny("CFOptions", family);
         drawAny("TableOptions", table);
         dropWhatRocksDbGetsWrong();
+        if (suitsNative) {
+            Stream.of(database, family, table)
+                    .forEach(
+                            options -> options.keySet().removeIf(name -> name.matches(NOT_NATIVE)));
+        }
     }
 
     /** Null if RocksDB does not take them. */
@@ -104,9 +115,13 @@ final class DrawnOptions {
             family.put("min_blob_size", "40");
             sometimes(2, family, "enable_blob_garbage_collection", "true");
         }
-        if (sometimes(6, table, "index_type", "kTwoLevelIndexSearch")) {
+        if (sometimes(3, table, "index_type", "kTwoLevelIndexSearch")) {
             sometimes(2, table, "partition_filters", "true");
         }
+        if (sometimes(2, table, "block_size", "300")) {
+            table.put("metadata_block_size", "256");
+        }
+        sometimes(4, table, "whole_key_filtering", "false");
         sometimes(12, database, "persist_stats_to_disk", "true");
         if (DEFAULTS.get("DBOptions").containsKey("wal_compression")) {
             sometimes(10, database, "wal_compression", "kZSTD");

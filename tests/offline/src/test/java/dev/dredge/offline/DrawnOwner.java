@@ -161,6 +161,10 @@ final class DrawnOwner implements AutoCloseable {
     /** All that scans, lookups and prefix seeks find, a line for each. */
     List<String> read() throws RocksDBException {
         List<String> found = new ArrayList<>();
+        db.verifyChecksum();
+        for (int number = 0; number < 40; number++) {
+            found.add("once " + text(db.get(Owner.bytes("once" + number))));
+        }
         try (ReadOptions all = new ReadOptions().setTotalOrderSeek(true);
                 ReadOptions prefix = new ReadOptions().setPrefixSameAsStart(true)) {
             for (ColumnFamilyHandle family : families) {
@@ -171,7 +175,7 @@ final class DrawnOwner implements AutoCloseable {
                     }
                     row.status();
                 }
-                for (int row = 0; row < KEYS; row += 3) {
+                for (int row = 0; row < KEYS; row++) {
                     found.add(name + " get " + row + "=" + text(db.get(family, key(row))));
                 }
                 try (RocksIterator row = db.newIterator(family, prefix)) {

@@ -29,6 +29,17 @@ import org.rocksdb.TxnDBWritePolicy;
 final class Twins {
     private static final List<String> MODES = List.of("optimize", "reclaim", "reclaim", "migrate");
 
+    private static final List<String> CHANGES =
+            List.of(
+                    "index_type=kTwoLevelIndexSearch",
+                    "index_type=kBinarySearch",
+                    "filter_policy=bloomfilter:7",
+                    "checksum=kxxHash64",
+                    "format_version=2",
+                    "format_version=4",
+                    "compression=zstd",
+                    "block_size=1kb");
+
     /** Printed once RocksDB has shown that it can use its own folder. */
     static final String DREDGE_BEGINS = " DREDGE BEGINS";
 
@@ -40,25 +51,33 @@ final class Twins {
     private final Path place;
     private final Path folder;
     private final List<String> story = new ArrayList<>();
+    private final String engine;
     private DrawnOptions options;
     private int families;
     private TxnDBWritePolicy policy;
 
-    private Twins(long seed, Path place) {
+    private Twins(long seed, Path place, String engine) {
         this.seed = seed;
         this.random = new Random(new SplittableRandom(seed).nextLong());
         this.place = place;
         this.folder = place.resolve("db");
+        // Some seeds let the native engine take turns with RocksDB's.
+        this.engine = engine.equals("native") && random.nextInt(5) == 0 ? "auto" : engine;
     }
 
-    /** Takes the first seed, the last one and a folder. Prints each seed's outcome on a line. */
+    /**
+     * Takes the first and last seeds, a folder and an engine. Prints each seed's outcome on a line.
+     */
     public static void main(String[] arguments) throws Exception {
         RocksDB.loadLibrary();
         for (long seed = Long.parseLong(arguments[0]);
                 seed <= Long.parseLong(arguments[1]);
                 seed++) {
             Twins twins =
-                    new Twins(seed, Files.createTempDirectory(Path.of(arguments[2]), "twins"));
+                    new Twins(
+                            seed,
+                            Files.createTempDirectory(Path.of(arguments[2]), "twins"),
+                            arguments[3]);
             haltAfter(20);
             String outcome;
             try {
@@ -85,7 +104,8 @@ final class Twins {
             Files.createDirectory(place);
         }
         List<String> expected;
-        int dice = random.nextInt(10);
+        // The embedded API has only one engine.
+        int dice = engine.equals("rocksdb") ? random.nextInt(10) : 1 + random.nextInt(9);
         try {
             Path twin = Tree.copy(folder, place.resolve("twin"));
             if (dice == 0) {
@@ -106,8 +126,13 @@ final class Twins {
         }
         Path output = place.resolve("out");
         Command command =
-                dice == 1 ? run("defrag", folder, "--output", output) : compact(dice, output);
+                dice == 1
+                        ? run("defrag", folder, "--output", output, "--engine", engine)
+                        : compact(dice, output);
         boolean isCopied = dice <= 2;
+        if (command.err.contains("the disk budget is")) {
+            return compare(expected, folder) + ", stopped by the budget";
+        }
         if ((isCopied || command.exit == 2) && !Tree.state(folder).equals(before)) {
             throw new AssertionError("The folder has changed: " + command);
         }
@@ -118,12 +143,19 @@ final class Twins {
         if (command.exit != 0 && command.exit != Command.KILLED) {
             throw new AssertionError(command);
         }
-        return compare(expected, !isCopied ? folder : dice == 1 ? output.resolve("db") : output);
+        Path result = !isCopied ? folder : dice == 1 ? output.resolve("db") : output;
+        return compare(expected, result) + enginesUsed(command);
+    }
+
+    private static String enginesUsed(Command command) {
+        boolean isNative = command.out.contains("the native engine");
+        boolean isRocksDb = command.out.contains("RocksDB's engine");
+        return (isNative ? ", native" : "") + (isRocksDb ? ", rocksdb" : "");
     }
 
     /** False if RocksDB itself does not work with the options that were drawn. */
     private boolean write() throws Exception {
-        options = new DrawnOptions(random);
+        options = new DrawnOptions(random, engine.equals("native"));
         families = 1 + random.nextInt(3);
         // Transactions need snapshots, which updates in place rule out.
         boolean isPlain =
@@ -163,7 +195,7 @@ final class Twins {
     }
 
     private void work(DrawnOwner owner, int opening) throws Exception {
-        for (int flushes = random.nextInt(4); flushes > 0; flushes--) {
+        for (int flushes = random.nextInt(5); flushes > 0; flushes--) {
             owner.writeBatches(random, 50 + random.nextInt(400));
             if (policy != null && random.nextInt(4) == 0) {
                 story.add("a prepared transaction");
@@ -190,7 +222,13 @@ final class Twins {
 
     private Command compact(int dice, Path output) throws Exception {
         List<Object> words = new ArrayList<>(List.of("compact", folder, "--mode", mode()));
-        words.addAll(List.of("--threads", 1 + random.nextInt(2)));
+        words.addAll(List.of("--threads", 1 + random.nextInt(2), "--engine", engine));
+        if (random.nextInt(3) == 0) {
+            words.addAll(List.of("--set", CHANGES.get(random.nextInt(CHANGES.size()))));
+        }
+        // Small steps write tombstones, and a budget that is too small stops the run half-way.
+        words.addAll(
+                dice >= 8 ? List.of("--disk-budget", 30 + random.nextInt(90) + "kb") : List.of());
         words.addAll(dice == 2 ? List.of("--output", output) : List.of());
         words.addAll(random.nextBoolean() ? List.of("--verify") : List.of());
         words.addAll(random.nextInt(3) == 0 ? List.of("--tidy") : List.of());

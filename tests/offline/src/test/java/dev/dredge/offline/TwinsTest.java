@@ -10,31 +10,35 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.api.parallel.Execution;
 import org.junit.jupiter.api.parallel.ExecutionMode;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs {@link Twins} in a JVM for each RocksJava. {@code ./dev bench owners} runs many more. */
 @Tag("twins")
 @Execution(ExecutionMode.CONCURRENT)
 class TwinsTest {
-    /** For each of the seven versions. */
+    private static final List<String> VERSIONS = List.of("6", "7", "8", "9", "10", "11.0", "11");
+
+    /** For each of the seven versions, on each engine. */
     private static final int SEEDS = (Integer.getInteger("dredge.seeds", 70) + 6) / 7;
 
     @Timeout(value = 4, unit = TimeUnit.HOURS)
     @ParameterizedTest
-    @CsvSource({"6, 0", "7, 1", "8, 2", "9, 3", "10, 4", "11.0, 5", "11, 6"})
-    void theOwnerFindsWhatItFindsInTheTwin(String version, long millions, @TempDir Path temp)
+    @MethodSource("versionsAndEngines")
+    void theOwnerFindsWhatItFindsInTheTwin(String version, String engine, @TempDir Path temp)
             throws Exception {
-        long first = millions * 1_000_000 + 1;
+        long first = VERSIONS.indexOf(version) * 1_000_000L + 1;
         Map<String, Integer> counts = new TreeMap<>();
         long seed = first;
         while (seed < first + SEEDS) {
-            List<String> lines = run(version, seed, first + SEEDS - 1, temp);
+            List<String> lines = run(version, engine, seed, first + SEEDS - 1, temp);
             for (String line : lines) {
                 if (line.matches("\\d+ (SAME|REFUSED|UNJUDGED).*")) {
                     counts.merge(line.split(" ", 2)[1].replaceAll("\\d{2,}", "N"), 1, Integer::sum);
@@ -49,11 +53,21 @@ class TwinsTest {
                 seed++;
             }
         }
-        counts.forEach((what, n) -> System.out.printf("| %s | %d | %s |%n", version, n, what));
-        assertThat(counts.get("SAME")).isGreaterThanOrEqualTo(SEEDS / 2);
+        counts.forEach(
+                (what, n) ->
+                        System.out.printf("| %s | %s | %d | %s |%n", version, engine, n, what));
+        assertThat(counts).containsKey("SAME, " + engine);
+        counts.keySet().removeIf(what -> !what.startsWith("SAME"));
+        assertThat(counts.values().stream().mapToInt(n -> n).sum())
+                .isGreaterThanOrEqualTo(SEEDS / 2);
     }
 
-    private static List<String> run(String version, long first, long last, Path temp)
+    static Stream<Arguments> versionsAndEngines() {
+        return Stream.of("native", "rocksdb")
+                .flatMap(engine -> VERSIONS.stream().map(version -> Arguments.of(version, engine)));
+    }
+
+    private static List<String> run(String version, String engine, long first, long last, Path temp)
             throws Exception {
         String classPath =
                 String.join(
@@ -68,13 +82,14 @@ class TwinsTest {
                                 "-XX:TieredStopAtLevel=1",
                                 "-XX:+UseSerialGC",
                                 "-XX:ErrorFile=" + temp.resolve("crash.log"),
-                                "-Dfork=twins-" + version,
+                                "-Dfork=twins-" + version + engine,
                                 "-cp",
                                 classPath,
                                 Twins.class.getName(),
                                 Long.toString(first),
                                 Long.toString(last),
-                                temp.toString())
+                                temp.toString(),
+                                engine)
                         .redirectErrorStream(true)
                         .redirectOutput(out.toFile())
                         .start();
