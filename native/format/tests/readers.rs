@@ -130,6 +130,13 @@ fn a_table_without_checksums_is_read() {
     assert_eq!(whole_table::read(sample).unwrap(), written_table::contents());
 }
 
+/// RocksDB 5.17 wrote the sample. Its count of entries leaves out its range deletion.
+#[test]
+fn a_table_that_counts_range_deletions_the_old_way_is_left_to_rocksdb() {
+    let error = whole_table::read(include_bytes!("samples/rocksdb-5.sst")).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported, "{error}");
+}
+
 fn mutated(samples: Vec<impl AsRef<[u8]>>) -> impl Strategy<Value = Vec<u8>> {
     let samples: Vec<_> = samples.iter().map(|sample| sample.as_ref().to_vec()).collect();
     let byte = prop_oneof![any::<u8>(), Just(0xff), Just(b'\n'), Just(b'9')];

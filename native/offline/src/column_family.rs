@@ -67,8 +67,8 @@ pub(crate) fn l0_age(table: &FileMetadata) -> impl Ord + use<> {
 /// In RocksDB's own order.
 pub(crate) fn live_files(family: &Family, folder: &Path) -> Vec<LiveFile> {
     let sorted = family.tables.values().sorted_by_key(|table| {
-        let keys = (&table.range.first, &table.range.last);
-        (table.level, (table.level > 0).then_some(keys), Reverse(l0_age(table)))
+        let first = (&table.range.first, Reverse(table.first_tag));
+        (table.level, (table.level > 0).then_some(first), Reverse(l0_age(table)))
     });
     let live = |table: &FileMetadata| LiveFile {
         path: FileName::Table(table.number).within(folder),

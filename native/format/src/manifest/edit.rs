@@ -51,6 +51,8 @@ pub struct FileMetadata {
     pub level: usize,
     pub bytes: u64,
     pub range: KeyRange,
+    /// Orders the files of a level that share their first key.
+    pub first_tag: Tag,
     /// The last key is only the end of a range deletion.
     pub excludes_last: bool,
     pub smallest_seqno: u64,
@@ -170,13 +172,14 @@ impl VersionEdit {
         let level = input.number()?.try_into().ok()?;
         let number = input.number()?;
         let bytes = input.number()?;
-        let (first, _) = self.key(input, Some(number))?;
+        let (first, first_tag) = self.key(input, Some(number))?;
         let (last, last_tag) = self.key(input, Some(number))?;
         let mut table = FileMetadata {
             level,
             number,
             bytes,
             range: KeyRange { first, last },
+            first_tag,
             excludes_last: last_tag.seqno() == Tag::MAX_SEQNO,
             smallest_seqno: input.number()?,
             largest_seqno: input.number()?,

@@ -41,6 +41,10 @@ impl DataBlock {
         self.slots.len()
     }
 
+    pub fn raw_bytes(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub fn counts(&self) -> Counts {
         self.counts
     }

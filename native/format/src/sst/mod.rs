@@ -1,4 +1,4 @@
-//! SST files. The functions here read what a file says about itself, and check no checksum.
+//! SST files. The functions here read what a file says about itself, mostly without its checksums.
 //! A [`TableReader`] reads its rows and checks every block, and a [`TableWriter`] writes one.
 
 mod block;
@@ -22,6 +22,7 @@ use std::io::{self, Read, Seek};
 use dredge_core::lsm::{Key, RangeDeletion, TableProperties};
 
 use block::scan;
+use block_reader::BlockReader;
 use tail::{RANGE_DELETIONS, read_tail, read_unchecked};
 
 pub use block_reader::StoredBlock;
@@ -53,11 +54,16 @@ pub fn database_id(file: &mut (impl Read + Seek)) -> io::Result<Option<Vec<u8>>>
 
 /// The names of the properties that the owner's collectors have added.
 pub fn custom_properties(file: &mut (impl Read + Seek)) -> io::Result<Vec<String>> {
+    let tail = read_tail(file)?;
     let mut names = Vec::new();
-    scan(&read_tail(file)?.properties, |name, _| {
+    scan(&tail.properties, |name, _| {
         names.extend(properties::is_custom(name).then(|| String::from_utf8_lossy(name).into()));
         Some(())
     });
+    // Damage can make up such a name.
+    if !names.is_empty() {
+        reader::verify_tail(&tail, &mut BlockReader::new(file, &tail))?;
+    }
     Ok(names)
 }
 

@@ -33,15 +33,7 @@ impl<F: Read + Seek> TableReader<F> {
     pub fn open(mut file: F, largest_seqno: u64, codec: &dyn Codec) -> io::Result<Self> {
         let tail = read_tail(&mut file)?;
         let mut blocks = BlockReader::new(file, &tail);
-        blocks.read(tail.footer.metaindex, 0)?;
-        let properties = tail.meta_block(PROPERTIES).ok_or_else(|| bad("metaindex"))?;
-        // Ingestion may write the sequence number into the file, and leaves the checksum as it was.
-        match tail.property("rocksdb.external_sst_file.global_seqno") {
-            Some(seqno) if seqno.iter().any(|byte| *byte != 0) => {
-                blocks.read_patched(properties, &seqno)?;
-            }
-            _ => blocks.read(properties, 0)?,
-        }
+        verify_tail(&tail, &mut blocks)?;
         check_understood(&tail, codec)?;
 
         let ingested = tail.property("rocksdb.external_sst_file.version");
@@ -150,6 +142,22 @@ impl<F: Read + Seek> TableReader<F> {
     }
 }
 
+pub(super) fn verify_tail(
+    tail: &Tail,
+    blocks: &mut BlockReader<impl Read + Seek>,
+) -> io::Result<()> {
+    blocks.read(tail.footer.metaindex, 0)?;
+    let properties = tail.meta_block(PROPERTIES).ok_or_else(|| bad("metaindex"))?;
+    // Ingestion may write the sequence number into the file, and leaves the checksum as it was.
+    match tail.property("rocksdb.external_sst_file.global_seqno") {
+        Some(seqno) if seqno.iter().any(|byte| *byte != 0) => {
+            blocks.read_patched(properties, &seqno)?;
+        }
+        _ => blocks.read(properties, 0)?,
+    }
+    Ok(())
+}
+
 fn check_understood(tail: &Tail, codec: &dyn Codec) -> io::Result<()> {
     let layout = tail.table_properties.layout;
     if layout.format_version < 2 {
@@ -163,6 +171,12 @@ fn check_understood(tail: &Tail, codec: &dyn Codec) -> io::Result<()> {
     if !is_built_in || layout.compression != Compression::None && !codec.reads(layout.compression) {
         let name = quoted(&String::from_utf8_lossy(&compression));
         return Err(unsupported(format!("it has the compression {name}")));
+    }
+    // RocksDB 5 counts range deletions in other ways, and records no compression options.
+    if tail.meta_block(RANGE_DELETIONS).is_some()
+        && tail.property("rocksdb.compression_options").is_none()
+    {
+        return Err(unsupported("it has range deletions from a very old RocksDB"));
     }
 
     let is_known_block = |name: &[u8]| {

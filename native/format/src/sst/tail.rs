@@ -64,6 +64,10 @@ pub(super) fn read_tail(file: &mut (impl Read + Seek)) -> io::Result<Tail> {
         )));
     }
     let footer = Footer::decode(&footer, offset).ok_or_else(|| bad("footer"))?;
+    // No checksum covers this, and RocksDB would try to allocate whatever it states.
+    if footer.index.is_some_and(|index| index.end() > file_bytes) {
+        return Err(bad("footer"));
+    }
 
     let metaindex = read_unchecked(file, footer.metaindex, file_bytes, "metaindex")?;
     let (filter, properties) = parse_metaindex(&metaindex).ok_or_else(|| bad("metaindex"))?;

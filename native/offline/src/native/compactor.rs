@@ -158,7 +158,8 @@ impl NativeCompactor<'_> {
             if is_over { Err(stopped()) } else { Ok(()) }
         };
         let read_ahead = READ_AHEAD_BYTES.min(ALL_READ_AHEAD_BYTES / work.runs.len());
-        let mut reading = Reading { keys, read_ahead, codecs: Codecs::new(), entries: 0, bytes: 0 };
+        let mut reading =
+            Reading { keys, read_ahead, codecs: Codecs::new(), entries: 0, bytes: 0, raw_bytes: 0 };
         let mut outputs = Outputs::new(&work.plan, keys.clone());
         let merge =
             Merge::new(work.retention, self.options.copies_blocks, work.deletions, &mut outputs);

@@ -13,7 +13,7 @@ use super::outputs::Outputs;
 use super::retention::Retention;
 use super::sorted_run::{Reading, SortedRun};
 
-/// Progress is reported, and a stop noticed, after so many bytes.
+/// Progress is reported, and a stop noticed, after so many bytes of rows.
 const PULSE_BYTES: u64 = 1 << 20;
 
 pub(super) struct Merge<'a, 'b> {
@@ -59,7 +59,8 @@ impl<'a, 'b> Merge<'a, 'b> {
         }
         let Some(mut run) = heap.pop() else { return Ok(()) };
         loop {
-            if reading.bytes >= PULSE_BYTES {
+            if reading.raw_bytes >= PULSE_BYTES {
+                reading.raw_bytes = 0;
                 pulse(std::mem::take(&mut reading.bytes))?;
             }
             let has_more = if self.copy_block(&run, heap.peek().map(Box::as_ref))? {

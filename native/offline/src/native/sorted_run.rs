@@ -19,6 +19,8 @@ pub(super) struct Reading<'a> {
     /// Both of the blocks read so far. Only entries within the keys count.
     pub entries: u64,
     pub bytes: u64,
+    /// The same bytes after decompression, which is what the work's time follows.
+    pub raw_bytes: u64,
 }
 
 /// Always stands on an entry.
@@ -57,6 +59,7 @@ impl<'a> OpenFile<'a> {
             table.read_block((index, *next_block), reading.read_ahead, &mut reading.codecs, block);
         reading.bytes +=
             index.bytes_before(*next_block + 1).saturating_sub(index.bytes_before(*next_block));
+        reading.raw_bytes += block.raw_bytes() as u64;
         *next_block += 1;
         input.reading(read)
     }

@@ -5,10 +5,13 @@ import static dev.dredge.offline.Command.compact;
 import static dev.dredge.offline.Command.dredge;
 import static dev.dredge.offline.Command.faultPoints;
 import static dev.dredge.offline.Command.withFault;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -159,6 +162,59 @@ class NativeEngineTest {
             assertThat(run.out + run.err).doesNotContain("INTERNAL", "panicked");
             Tree.delete(folder);
         }
+    }
+
+    /** Before format 6 the footer has no checksum, and RocksDB would allocate what it states. */
+    @ParameterizedTest
+    @CsvSource({"native", "rocksdb"})
+    void aFooterThatStatesAHugeIndexIsDamage(String engine) throws Exception {
+        BlockBasedTableConfig table = new BlockBasedTableConfig().setFormatVersion(5);
+        Owner owner = owner().with("default", o -> o.setTableFormatConfig(table)).filled();
+        Path file = Tree.last(owner.folder, ".*sst");
+        byte[] bytes = Files.readAllBytes(file);
+        // The index's size is the footer's fourth varint.
+        int size = bytes.length - 52;
+        for (int varints = 0; varints < 3; size++) {
+            varints += bytes[size] >= 0 ? 1 : 0;
+        }
+        Arrays.fill(bytes, size, size + 8, (byte) 0xff);
+        Files.write(file, bytes);
+
+        assertThat(dredge("compact", owner.folder, "--engine", engine).exits(1).err)
+                .contains(file.getFileName() + "' is damaged");
+    }
+
+    @Test
+    void aDamagedNameIsNotTakenForAPropertyOfTheOwner() throws Exception {
+        Path file = Tree.last(owner().filled().folder, ".*sst");
+        byte[] bytes = Files.readAllBytes(file);
+        // The name then shares no "rocksdb." with the one before it.
+        bytes[new String(bytes, ISO_8859_1).lastIndexOf("value.size") - 3] = 0;
+        Files.write(file, bytes);
+
+        assertThat(dredge("compact", file.getParent()).exits(1).err)
+                .contains(file.getFileName() + "' is damaged");
+    }
+
+    /** RocksDB 6 cuts files between a key's versions. Range deletions blur their seqnos. */
+    @Test
+    void versionsOfOneKeyMayFillSeveralFiles() throws Exception {
+        Owner owner = owner().open();
+        owner.main().valueBytes = 80_000;
+        List<Snapshot> snapshots = new ArrayList<>();
+        owner.main().put(0, 1, 1).flushTo(3).deleteRange(0, 10);
+        for (int version = 0; version < 8; version++) {
+            snapshots.add(owner.db.getSnapshot());
+            owner.main().put(5, 6, 1);
+        }
+        snapshots.add(owner.db.getSnapshot());
+        owner.main().deleteRange(0, 10).put(20, 21, 1).flushTo(1);
+        snapshots.forEach(owner.db::releaseSnapshot);
+        owner.close();
+
+        compact(owner.folder, NATIVE);
+
+        owner.checkRowsIn(owner.folder);
     }
 
     @Test
