@@ -6,7 +6,7 @@
 
   <groupId>dev.dredge</groupId>
   <artifactId>dredge-parent</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <packaging>pom</packaging>
   <name>Dredge</name>
   <description>Manual compaction for Apache Fluss and other RocksDB databases</description>
@@ -40,6 +40,8 @@
     <flink.version>1.20.3</flink.version>
     <asm.version>9.7.1</asm.version>
     <forst.version>0.1.8</forst.version>
+    <!-- Tests with this tag are left out: they need the earlier release, which CI does not build. -->
+    <upgrade.tag>upgrade</upgrade.tag>
     <log4j.version>2.24.3</log4j.version>
   </properties>
 

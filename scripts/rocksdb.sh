@@ -71,3 +71,11 @@ need_rocksdb() {
         )
     fi
 }
+
+# copy_other_crates TARGET_FOLDER: other people's compiled crates, for a build of another commit.
+copy_other_crates() {
+    mkdir "$1"
+    cp -a "$CARGO_TARGET_DIR/release" "$1"
+    # Cargo would take the checkout's compiled crates for those of the commit.
+    rm -r "$1"/release/.fingerprint/dredge-*
+}

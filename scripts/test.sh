@@ -8,7 +8,7 @@ usage='./dev test [quick|cluster|CRATE|FUNCTION|CLASS[#METHOD]]'
 need_toolchains
 
 # Some tests need what Fluss has from 1.0 on, such as a row TTL.
-groups=(-DexcludedGroups=fluss-1.0)
+groups=(-Dfluss.tag=fluss-1.0)
 if [[ -n ${DREDGE_FLUSS_SERVER:-} ]] && grep -qa RowTtlCompactionFilter "${DREDGE_FLUSS_SERVER%%:*}"; then
     groups=()
 fi

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Uses a release as its users would, in a folder outside the checkout. docs/releasing.md lists the parts.
+# Uses a release as its users would, in a folder outside the checkout. docs/development.md lists the parts.
 # shellcheck source=scripts/rocksdb.sh
 source "$(dirname "${BASH_SOURCE[0]}")/rocksdb.sh"
 # shellcheck source=tests/release/cluster.sh
@@ -96,10 +96,7 @@ install_from_git() {
     git clone --quiet --bare . "$work/dredge.git"
     # RocksDB and other people's crates come from the cache, or this would take half an hour.
     need_rocksdb
-    mkdir "$work/target"
-    cp -a "$CARGO_TARGET_DIR/release" "$work/target"
-    # Cargo would take the checkout's compiled crates for those of the commit.
-    rm -r "$work"/target/release/.fingerprint/dredge-*
+    copy_other_crates "$work/target"
     (cd "$work" && cargo install --locked --git "file://$work/dredge.git" --root cargo --target-dir target dredge)
 }
 
@@ -121,6 +118,9 @@ step 'dist/ and its checksums'
 scripts/build.sh
 cp -r dist "$work"
 (cd "$work/dist" && sha256sum --check --strict SHA256SUMS)
+
+step 'The upgrade from the earlier release'
+tests/release/upgrade.sh
 
 step 'Maven artifacts, and a new project that uses them'
 install_artifacts

@@ -7,12 +7,17 @@
   <parent>
     <groupId>dev.dredge</groupId>
     <artifactId>dredge-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
     <relativePath>../../java/pom.xml</relativePath>
   </parent>
 
   <artifactId>dredge-cluster-tests</artifactId>
   <description>A local Fluss cluster, the demo, and the end-to-end tests</description>
+
+  <properties>
+    <!-- The tag of the tests that the chosen Fluss cannot run. -->
+    <fluss.tag>none</fluss.tag>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -163,6 +168,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <argLine>--add-opens=java.base/java.nio=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <excludedGroups>${upgrade.tag},${fluss.tag}</excludedGroups>
           <systemPropertyVariables>
             <dredge.checkout>${project.basedir}/../..</dredge.checkout>
             <junit.jupiter.execution.timeout.default>5m</junit.jupiter.execution.timeout.default>

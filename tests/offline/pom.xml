@@ -7,7 +7,7 @@
   <parent>
     <groupId>dev.dredge</groupId>
     <artifactId>dredge-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
     <relativePath>../../java/pom.xml</relativePath>
   </parent>
 
@@ -123,7 +123,7 @@
             <exclude>com.ververica:frocksdbjni</exclude>
             <exclude>org.rocksdb:rocksdbjni</exclude>
           </classpathDependencyExcludes>
-          <excludedGroups>kafka,twins</excludedGroups>
+          <excludedGroups>kafka,twins,${upgrade.tag}</excludedGroups>
           <forkCount>2</forkCount>
           <environmentVariables>
             <LC_ALL>C.UTF-8</LC_ALL>

@@ -7,7 +7,7 @@
   <parent>
     <groupId>dev.dredge</groupId>
     <artifactId>dredge-parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
     <relativePath>../../../java/pom.xml</relativePath>
   </parent>
 

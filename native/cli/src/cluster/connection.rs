@@ -14,6 +14,8 @@ use serde_json::Value;
 use tokio::runtime::{Builder, Runtime};
 use tokio::time::timeout;
 
+use super::old_servers;
+
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 /// A live server explains itself within 25 seconds.
 const REPLY_LIMIT: Duration = Duration::from_secs(30);
@@ -52,13 +54,24 @@ impl ClusterClient {
     }
 
     pub fn try_once(&self, command: &Command, limit: Duration) -> Result<Value> {
+        let reply = self.exchange(command, limit)?;
+        open_reply(&reply).map_err(|refusal| {
+            if !old_servers::may_explain(&reply, &refusal) {
+                return refusal;
+            }
+            let servers = self.exchange(&Command::Servers, limit).and_then(|it| open_reply(&it));
+            old_servers::explain(refusal, &servers.unwrap_or_default())
+        })
+    }
+
+    fn exchange(&self, command: &Command, limit: Duration) -> Result<String> {
         self.connect()?;
         // After a failure the coordinator may be somewhere else, so the connection is not put back.
         let fluss = self.open.take().ok_or_else(|| self.unreachable("the connection was lost"))?;
         let ask = async { fluss.get_admin()?.get_database_info(&command.encode()).await };
         let info = self.within(limit, ask)?;
         self.open.replace(Some(fluss));
-        open_reply(info.database_descriptor().comment().unwrap_or(""))
+        Ok(info.database_descriptor().comment().unwrap_or("").to_owned())
     }
 
     fn connect(&self) -> Result<()> {

@@ -3,6 +3,7 @@
 mod arguments;
 mod connection;
 mod login;
+mod old_servers;
 mod option_flags;
 mod pages;
 mod report;

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Arguments, BucketId, ServerId, Totals};
+use super::{Arguments, BucketId, Revision, ServerId, Totals};
 use crate::unknown::UnknownFields;
 
 /// Refused above this size, before any parsing.
@@ -174,7 +174,9 @@ impl Command {
 pub fn reply<T: Serialize>(outcome: &Result<T>) -> String {
     match outcome {
         Ok(result) => json!({ "version": WIRE_VERSION, "result": result }),
-        Err(error) => json!({ "version": WIRE_VERSION, "error": error }),
+        Err(error) => {
+            json!({ "version": WIRE_VERSION, "error": error, "revision": Revision::CURRENT })
+        }
     }
     .to_string()
 }

@@ -87,6 +87,9 @@ impl ProgressFile {
             return Ok(None);
         };
         let manifest = &database.manifest;
+        if saved.request.verify && saved.request.digests_trust_operator.is_none() {
+            return Err("has an earlier Dredge's digests, which cover less of each row".into());
+        }
         if saved.request != SavedRequest::of(request) {
             return Err("is that of a run with other settings".into());
         }

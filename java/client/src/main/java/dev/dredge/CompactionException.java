@@ -19,6 +19,11 @@ public final class CompactionException extends RuntimeException {
         this.retryable = retryable;
     }
 
+    CompactionException withAdvice(String advice) {
+        String message = getMessage().substring((code + ": ").length());
+        return new CompactionException(code, message + " " + advice, retryable, getCause());
+    }
+
     /** A name such as {@code OPERATION_ACTIVE}. Newer servers may add codes. */
     public String getCode() {
         return code;

@@ -5,6 +5,7 @@ import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ExecutionException;
@@ -88,7 +89,7 @@ final class Wire {
         int notInstalledInARow = 0;
         while (true) {
             try {
-                return decode(send(deadline, request));
+                return resultOf(parse(send(deadline, request)), deadline);
             } catch (CompactionException failure) {
                 if (failure.getCode().equals(NOT_INSTALLED)) {
                     if (++notInstalledInARow == TRIES_BEFORE_NOT_INSTALLED) {
@@ -165,16 +166,30 @@ final class Wire {
         }
     }
 
-    private static Fields decode(String comment) {
-        Fields reply;
+    private static Fields parse(String comment) {
         try {
-            reply = new Fields(JSON.readTree(comment));
+            return new Fields(JSON.readTree(comment));
         } catch (IOException notJson) {
             throw Fields.unreadable("it is not JSON", notJson);
         }
-        Optional<CompactionException> error = reply.error("error");
-        if (error.isPresent()) {
-            throw error.get();
+    }
+
+    /** Empty if the cluster does not say. */
+    private List<ServerInfo> servers(Deadline deadline) throws InterruptedException {
+        try {
+            Fields reply = parse(send(deadline, encode(Commands.servers())));
+            return reply.requiredObject("result").list("servers", ServerInfo::new);
+        } catch (CompactionException noAnswer) {
+            return List.of();
+        }
+    }
+
+    private Fields resultOf(Fields reply, Deadline deadline) throws InterruptedException {
+        CompactionException error = reply.error("error").orElse(null);
+        if (error != null) {
+            throw OldServers.mayExplain(reply, error)
+                    ? OldServers.explain(error, servers(deadline))
+                    : error;
         }
         long version = reply.requiredNumber("version");
         if (version != VERSION) {

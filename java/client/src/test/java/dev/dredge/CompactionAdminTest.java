@@ -79,6 +79,22 @@ class CompactionAdminTest {
     }
 
     @Test
+    void theFirstReleasesRefusalNamesTheServersThatAreStillOnIt() {
+        server.error("INVALID_ARGUMENT", false)
+                .result(
+                        "{'servers':[{'dredge_version':'0.1.0'},{'server_id':0,'dredge_version':"
+                                + "'0.2.0'},{'server_id':1,'dredge_version':'0.1.0'}]}")
+                .reply("{'revision':4,'error':{'code':'INVALID_ARGUMENT','message':'Do that.'}}");
+
+        assertThat(failureOf(admin.getCompactionOverview()))
+                .hasMessageStartingWith("INVALID_ARGUMENT: Do this. ")
+                .hasMessageEndingWith("a newer Dredge on the coordinator, server 1.");
+        assertThat(failureOf(admin.getCompactionOverview()))
+                .hasMessage("INVALID_ARGUMENT: Do that.");
+        assertThat(server.requests).hasSize(3);
+    }
+
+    @Test
     void oneServerWithTheAddOnIsEnough() throws Exception {
         server.fail(new DatabaseNotExistException("none"))
                 .fail(new UnknownServerException("?"))

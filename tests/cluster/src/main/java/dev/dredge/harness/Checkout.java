@@ -16,10 +16,6 @@ public final class Checkout {
 
     private Checkout() {}
 
-    public static Path distJar(String name) {
-        return built(ROOT.resolve("dist").resolve(name));
-    }
-
     /** One of the jars of runtimes/extras, which only the tests download. */
     static Path extraJar(String name) {
         return runtimeFile("extras", name);
@@ -56,7 +52,7 @@ public final class Checkout {
         return Files.createTempDirectory(buildFolder("clusters"), name + "-");
     }
 
-    private static Path built(Path path) {
+    static Path built(Path path) {
         if (!Files.exists(path)) {
             throw new IllegalStateException(path + " is missing. Run ./dev build.");
         }

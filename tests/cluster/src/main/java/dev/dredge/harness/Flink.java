@@ -45,6 +45,7 @@ public enum Flink {
     static ProcessBuilder sqlClient(Path folder, String initialSql) throws IOException {
         Path initialFile = Files.writeString(folder.resolve("init.sql"), initialSql);
         return V1_20.process(
+                Dist.CURRENT,
                 folder,
                 "OFF",
                 "org.apache.flink.table.client.SqlClient",
@@ -55,13 +56,13 @@ public enum Flink {
                 folder.resolve("history").toString());
     }
 
-    ProcessBuilder process(Path folder, String logLevel, String mainClass, String... arguments)
+    ProcessBuilder process(
+            Dist dist, Path folder, String logLevel, String mainClass, String... arguments)
             throws IOException {
         Files.write(folder.resolve(this == V1_18 ? "flink-conf.yaml" : "config.yaml"), SETTINGS);
         String classPath =
                 Checkout.classPath(
-                        Checkout.runtimeJars(runtime),
-                        List.of(Checkout.distJar("dredge-flink.jar")));
+                        Checkout.runtimeJars(runtime), List.of(dist.file("dredge-flink.jar")));
         List<String> flags =
                 List.of("-Djava.io.tmpdir=" + folder, "-Ddredge.log-level=" + logLevel);
         ProcessBuilder process =

@@ -33,9 +33,10 @@ public final class FlinkSql implements AutoCloseable {
         }
     }
 
-    FlinkSql(Flink version, Path folder, Path logFile) throws IOException {
+    FlinkSql(Flink version, Dist dist, Path folder, Path logFile) throws IOException {
         this.logFile = logFile;
-        ProcessBuilder flink = version.process(folder, "WARN", "dev.dredge.harness.FlinkSqlMain");
+        ProcessBuilder flink =
+                version.process(dist, folder, "WARN", "dev.dredge.harness.FlinkSqlMain");
         process =
                 flink.command(Jvm.awayFromTerminal(flink.command()))
                         .redirectError(logFile.toFile())

@@ -25,6 +25,7 @@ public final class FlussServer extends Server {
     private final List<Path> extraJars = new ArrayList<>();
     private final String archiveFlag;
     private Fluss fluss = Fluss.CHOSEN;
+    private Dist dist = Dist.CURRENT;
     private boolean hasAddOn = true;
     private boolean isStandby;
 
@@ -64,6 +65,11 @@ public final class FlussServer extends Server {
         fluss = version;
     }
 
+    /** As replacing dredge-fluss.jar in lib/. */
+    public void setDist(Dist release) {
+        dist = release;
+    }
+
     /** As putting a jar in lib/. */
     public void addJar(Path jar) {
         extraJars.add(jar);
@@ -86,7 +92,7 @@ public final class FlussServer extends Server {
         all.put("bind.listeners", "FLUSS://" + address());
         if (hasAddOn) {
             all.put("metrics.reporters", "dredge");
-            jars.add(Checkout.distJar("dredge-fluss.jar"));
+            jars.add(dist.file("dredge-fluss.jar"));
         }
         all.putAll(settings);
 

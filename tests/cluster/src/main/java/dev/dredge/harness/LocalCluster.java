@@ -217,8 +217,12 @@ public final class LocalCluster implements AutoCloseable {
 
     /** Starts Flink in a process of its own, with no catalog yet. It stops with the cluster. */
     public FlinkSql startFlink(Flink version) throws IOException {
+        return startFlink(version, Dist.CURRENT);
+    }
+
+    public FlinkSql startFlink(Flink version, Dist dist) throws IOException {
         String name = version.runtime() + "-" + sessions.size();
-        FlinkSql session = new FlinkSql(version, work.dataFolder(name), work.logFile(name));
+        FlinkSql session = new FlinkSql(version, dist, work.dataFolder(name), work.logFile(name));
         sessions.add(session);
         return session;
     }

@@ -2,7 +2,7 @@ package dev.dredge.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.dredge.harness.Checkout;
+import dev.dredge.harness.Dist;
 import dev.dredge.harness.LocalCluster;
 import dev.dredge.harness.Wait;
 import java.io.IOException;
@@ -22,9 +22,11 @@ public final class Cli {
     private final Process process;
 
     Cli(Map<String, String> environment, String... words) throws IOException {
-        List<String> command =
-                new ArrayList<>(
-                        List.of(Checkout.ROOT.resolve("dist/dredge").toString(), "cluster"));
+        this(Dist.CURRENT, environment, words);
+    }
+
+    private Cli(Dist dist, Map<String, String> environment, String... words) throws IOException {
+        List<String> command = new ArrayList<>(List.of(dist.file("dredge").toString(), "cluster"));
         command.addAll(List.of(words));
         ProcessBuilder builder =
                 new ProcessBuilder(command)
@@ -38,7 +40,11 @@ public final class Cli {
     }
 
     public static Cli start(LocalCluster cluster, String... words) throws IOException {
-        return new Cli(Map.of("DREDGE_BOOTSTRAP_SERVER", cluster.bootstrapServers()), words);
+        return start(Dist.CURRENT, cluster, words);
+    }
+
+    static Cli start(Dist dist, LocalCluster cluster, String... words) throws IOException {
+        return new Cli(dist, Map.of("DREDGE_BOOTSTRAP_SERVER", cluster.bootstrapServers()), words);
     }
 
     public Cli exitsWith(int code) throws Exception {

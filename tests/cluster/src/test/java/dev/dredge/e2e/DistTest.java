@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.dredge.harness.Checkout;
+import dev.dredge.harness.Dist;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.lang.reflect.Method;
@@ -35,7 +35,7 @@ class DistTest {
         "dredge-client.jar, false"
     })
     void aJarHoldsOnlyDredgeAndRunsOnJava11(String name, boolean isNative) throws IOException {
-        try (JarFile jar = new JarFile(Checkout.distJar(name).toFile())) {
+        try (JarFile jar = new JarFile(Dist.CURRENT.file(name).toFile())) {
             List<JarEntry> classes =
                     jar.stream()
                             .filter(entry -> entry.getName().endsWith(".class"))
@@ -69,7 +69,7 @@ class DistTest {
 
     @Test
     void everyFileHasItsChecksum() throws Exception {
-        Path sums = Checkout.distJar("SHA256SUMS");
+        Path sums = Dist.CURRENT.file("SHA256SUMS");
         List<String> expected = new ArrayList<>();
         try (DirectoryStream<Path> files = Files.newDirectoryStream(sums.getParent())) {
             for (Path file : files) {
@@ -88,7 +88,7 @@ class DistTest {
 
     @Test
     void onAnotherArchitectureTheJarSaysWhatToDo() throws Exception {
-        URL[] jar = {Checkout.distJar("dredge-fluss.jar").toUri().toURL()};
+        URL[] jar = {Dist.CURRENT.file("dredge-fluss.jar").toUri().toURL()};
         String real = System.setProperty("os.arch", "riscv64");
         try (URLClassLoader loader = new URLClassLoader(jar, null)) {
             Method load =

@@ -11,6 +11,7 @@ import dev.dredge.harness.Checkout;
 import dev.dredge.harness.SampleTable;
 import dev.dredge.harness.Wait;
 import java.nio.file.Files;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -114,6 +115,15 @@ class MetricsTest {
                                 .results()
                                 .map(row -> row.group(1)))
                 .containsExactlyInAnyOrderElementsOf(names);
+    }
+
+    @Test
+    void everyReleasedSeriesIsStillThere() throws Exception {
+        assertThat(scrape().keySet()).containsAll(releasedSeries());
+    }
+
+    static List<String> releasedSeries() throws Exception {
+        return Files.readAllLines(Checkout.ROOT.resolve("tests/contract/released/metrics.txt"));
     }
 
     private static Map<String, Double> await(Predicate<Map<String, Double>> passes)

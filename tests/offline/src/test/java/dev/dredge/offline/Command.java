@@ -20,14 +20,15 @@ final class Command {
     /** The exit code after SIGKILL. */
     static final int KILLED = 137;
 
-    private static final Path PROGRAM = Path.of("../../dist/dredge").toAbsolutePath();
+    static final Path PROGRAM = Path.of("../../dist/dredge").toAbsolutePath();
 
     final int exit;
     final String out;
     final String err;
 
-    private Command(Map<String, String> environment, Object... arguments) throws Exception {
-        List<String> words = new ArrayList<>(List.of(PROGRAM.toString()));
+    private Command(Path program, Map<String, String> environment, Object... arguments)
+            throws Exception {
+        List<String> words = new ArrayList<>(List.of(program.toString()));
         addWords(List.of(arguments), words);
         Path errors = Files.createTempFile("dredge", ".err");
         ProcessBuilder builder = new ProcessBuilder(words).redirectError(errors.toFile());
@@ -56,7 +57,11 @@ final class Command {
 
     /** An argument may be a list of arguments. */
     static Command dredge(Object... arguments) throws Exception {
-        return new Command(Map.of(), arguments);
+        return run(PROGRAM, arguments);
+    }
+
+    static Command run(Path program, Object... arguments) throws Exception {
+        return new Command(program, Map.of(), arguments);
     }
 
     /** Compacts, verifies, and must succeed. */
@@ -66,18 +71,27 @@ final class Command {
 
     /** See faults.c. */
     static Command withFault(String fault, long atCall, Object... arguments) throws Exception {
+        return withFault(PROGRAM, fault, atCall, arguments);
+    }
+
+    static Command withFault(Path program, String fault, long atCall, Object... arguments)
+            throws Exception {
         Map<String, String> environment =
                 Map.of(
                         "LD_PRELOAD", Faults.LIBRARY.toString(),
                         "FAULT", fault,
                         "FAULT_AT", Long.toString(atCall),
                         "FAULT_COUNT", Faults.COUNT.toString());
-        return new Command(environment, arguments);
+        return new Command(program, environment, arguments);
     }
 
     /** Runs to the end, and counts the points at which a fault could have struck. */
     static long faultPoints(Object... arguments) throws Exception {
-        withFault("none", 0, arguments).exits(0);
+        return faultPointsOf(PROGRAM, arguments);
+    }
+
+    static long faultPointsOf(Path program, Object... arguments) throws Exception {
+        withFault(program, "none", 0, arguments).exits(0);
         return Long.parseLong(Files.readString(Faults.COUNT));
     }
 
