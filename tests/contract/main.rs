@@ -10,6 +10,7 @@ mod cli;
 mod client;
 mod contract;
 mod flink;
+mod links;
 mod manual;
 mod released;
 

@@ -51,7 +51,8 @@ fn options_and_their_defaults() {
 
 #[test]
 fn error_codes_and_whether_a_retry_helps() {
-    let mut documented = rows(include_str!("../../../docs/errors.md"));
+    let page = include_str!("../../../docs/troubleshooting.md");
+    let mut documented = rows(page.split_once("## Error codes").unwrap().1);
     assert!(documented.remove("WAIT_TIMED_OUT").is_some(), "the Java client's own code");
     // Serde lists every variant when it meets an unknown one.
     let refusal = serde_json::from_str::<ErrorCode>("\"\"").unwrap_err().to_string();

@@ -165,7 +165,10 @@ pub fn operation(reply: &Value) -> String {
     add("moved", format!("read {read}, wrote {written}"));
     if let Some(layout) = operation.target_layout().filter(|layout| !layout.is_empty()) {
         add("layout", layout.to_owned());
-        add("stale", format!("{} files in the ended buckets", cell(operation.stale_files())));
+        add(
+            "stale",
+            format!("{} files before, in the ended buckets", cell(operation.stale_files())),
+        );
     }
     add("options", cell(operation.options()));
     add("submitted", format!("{} by {}", time(operation.create_time()), submitter(operation)));

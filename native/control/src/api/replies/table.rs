@@ -30,8 +30,8 @@ pub struct TableInspection {
     pub tiny_files: u64,
     /// The bytes in files whose layout differs from the servers' settings.
     pub stale_bytes: u64,
-    /// The [mode that is worth running](guide.md#which-tables-are-worth-it), if any. UNKNOWN if
-    /// only an unknown `expired_share` could call for one.
+    /// The [mode that is worth running](free-space.md#which-tables-are-worth-it), if any. UNKNOWN
+    /// if only an unknown `expired_share` could call for one.
     pub advice: Option<Advice>,
     /// The mode that the estimates are for: the given one, or else the advice.
     #[doc(alias = "mode")]
@@ -49,7 +49,7 @@ pub struct TableInspection {
     /// The first 20 of those, each with the reason.
     pub unseen: Vec<String>,
     /// The share of the bytes, 0 to 1, in [rows that the table's TTL has
-    /// expired](guide.md#reclaim-expired-rows). Absent if it is unknown.
+    /// expired](free-space.md#expired-rows). Absent if it is unknown.
     pub expired_share: Option<f64>,
     /// The folders of former leaders, and the left-over checkpoints, on the servers that are up.
     /// An [erasure](erasure.md) removes them. Absent if one of those servers could not tell.

@@ -33,11 +33,7 @@ import org.junit.jupiter.params.provider.EnumSource;
  * operation's id, and compares the reference with the real procedures.
  */
 class ManualTest extends SharedClusterTest {
-    private static final Path GUIDE = Checkout.ROOT.resolve("docs/guide.md");
     private static final Path REFERENCE = Checkout.ROOT.resolve("docs/sql.md");
-    private static final Path SELECTORS = Checkout.ROOT.resolve("docs/selectors.md");
-    private static final Path SCHEDULES = Checkout.ROOT.resolve("docs/schedules.md");
-    private static final Path README = Checkout.ROOT.resolve("README.md");
     private static final Pattern STEERS = Pattern.compile("\\b(pause|resume|set|cancel)[_ ]");
 
     private static String ended;
@@ -60,7 +56,7 @@ class ManualTest extends SharedClusterTest {
                 scripts.add(Files.readString(file));
             }
         }
-        for (Path page : List.of(README, GUIDE, REFERENCE, SELECTORS, SCHEDULES)) {
+        for (Path page : pages()) {
             scripts.addAll(found(page, "(?s)```sql\n(.*?)```"));
         }
         assertThat(run(version, String.join("", scripts))).isGreaterThan(20);
@@ -98,9 +94,9 @@ class ManualTest extends SharedClusterTest {
     }
 
     @Test
-    void everyCommandInTheGuideWorks() throws Exception {
+    void everyCommandWorks() throws Exception {
         List<String> commands = new ArrayList<>();
-        for (Path page : List.of(GUIDE, SELECTORS, SCHEDULES)) {
+        for (Path page : pages()) {
             commands.addAll(found(page, "(?m)(?:^|`)dredge cluster ([^`\n]+)"));
         }
         assertThat(commands).hasSizeGreaterThan(10);
@@ -201,6 +197,14 @@ class ManualTest extends SharedClusterTest {
         slow.upsert(IntStream.range(0, 400), 0);
         return admin.compact(CompactionRequest.table(slow.path(), RECLAIM).withOptions(CRAWL))
                 .get();
+    }
+
+    private static List<Path> pages() throws IOException {
+        try (Stream<Path> docs = Files.list(Checkout.ROOT.resolve("docs"))) {
+            return docs.filter(page -> page.toString().endsWith(".md"))
+                    .sorted()
+                    .collect(Collectors.toList());
+        }
     }
 
     private static List<String> found(Path page, String pattern) throws IOException {
