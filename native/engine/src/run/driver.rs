@@ -11,7 +11,7 @@ use dredge_core::{Error, ErrorCode, Mode, Result};
 
 use super::first_flush::flush;
 use super::gate::StepGate;
-use super::listing::Listing;
+use super::listing::{self, Listing};
 use super::stats::RunStats;
 use super::steps::{EndedStep, RunningStep, Steps};
 use super::{RunContext, RunOutcome};
@@ -144,6 +144,8 @@ impl Driver<'_, '_> {
             let Some(wait) = self.gate.rate() else { break };
             self.stats.enter(RunPhase::Waiting, Some(wait.clone()));
             self.gate.sleep(&wait)?;
+            // Only a call shows that the owner has closed the database meanwhile.
+            listing::version(self.context)?;
         }
         Ok(())
     }

@@ -59,6 +59,6 @@ impl Listing {
 }
 
 /// Goes up by one for each flush and each compaction.
-fn version(context: &RunContext) -> Result<Option<u64>> {
+pub(super) fn version(context: &RunContext) -> Result<Option<u64>> {
     Ok(context.properties(["rocksdb.current-super-version-number"])?[0])
 }

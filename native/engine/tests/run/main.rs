@@ -39,6 +39,15 @@ fn when_waiting(
     kind: WaitKind,
     then: impl FnOnce(&RunControl, Wait),
 ) -> RunOutcome {
+    try_when_waiting(mock, limits, kind, then).unwrap()
+}
+
+fn try_when_waiting(
+    mock: &Mock,
+    limits: &Limits,
+    kind: WaitKind,
+    then: impl FnOnce(&RunControl, Wait),
+) -> Result<RunOutcome> {
     let control = RunControl::default();
     thread::scope(|scope| {
         let running = scope.spawn(|| run(mock, &job(), limits, &control));
@@ -50,7 +59,7 @@ fn when_waiting(
             }
         };
         then(&control, wait);
-        running.join().unwrap().unwrap()
+        running.join().unwrap()
     })
 }
 
@@ -144,6 +153,15 @@ fn a_run_of_one_step_waits_for_its_rate_and_is_finished_if_stopped_then() {
     assert!(outcome.finished);
     // The debt is not that of a run that moves nothing.
     assert!(run(&mock, &job(), &limits, &RunControl::default()).unwrap().finished);
+}
+
+#[test]
+fn a_database_that_closes_ends_the_wait_after_the_last_step() {
+    let mock = Mock::new(3);
+    let limits = Limits::new(Some(1), 100 * MB);
+    let close = |_: &RunControl, _| mock.state().is_closed = true;
+    let error = try_when_waiting(&mock, &limits, WaitKind::Rate, close).unwrap_err();
+    assert_eq!(error.code, ErrorCode::Interrupted);
 }
 
 #[test]

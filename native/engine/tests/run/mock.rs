@@ -41,6 +41,7 @@ pub struct State {
     pub memtable_bytes: u64,
     /// While it lasts, outputs keep their sequence numbers, and so their dead rows.
     pub has_snapshot: bool,
+    pub is_closed: bool,
     pub calls: usize,
     pub listings: usize,
 }
@@ -101,7 +102,10 @@ impl ColumnFamily for Mock {
     }
 
     fn properties(&self, names: &[&str]) -> Result<Vec<Option<u64>>> {
-        let State { version, memtable_bytes, .. } = *self.state();
+        let State { version, memtable_bytes, is_closed, .. } = *self.state();
+        if is_closed {
+            return Err(Error::new(ErrorCode::Interrupted, "closed"));
+        }
         let value = |name: &&str| match *name {
             "rocksdb.current-super-version-number" => Some(version),
             "rocksdb.cur-size-all-mem-tables" => Some(memtable_bytes + 2048),
