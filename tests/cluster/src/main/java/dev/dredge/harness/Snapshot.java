@@ -7,9 +7,12 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ExecutionException;
 import java.util.stream.Collectors;
 import org.apache.fluss.client.admin.Admin;
 import org.apache.fluss.client.metadata.KvSnapshotMetadata;
+import org.apache.fluss.exception.NetworkException;
 import org.apache.fluss.fs.FsPathAndFileName;
 import org.apache.fluss.metadata.TableBucket;
 import org.forstdb.LiveFileMetaData;
@@ -33,11 +36,25 @@ public final class Snapshot {
     }
 
     public Snapshot(Admin admin, TableBucket bucket, long id) throws Exception {
-        KvSnapshotMetadata metadata = admin.getKvSnapshotMetadata(bucket, id).get();
+        KvSnapshotMetadata metadata =
+                Wait.until("a server answers", () -> metadata(admin, bucket, id), Objects::nonNull);
         this.bucket = bucket;
         this.id = id;
         this.logOffset = metadata.getLogOffset();
         this.files = readFiles(metadata);
+    }
+
+    /** Null if Fluss's client has picked a server that a test has killed. */
+    private static KvSnapshotMetadata metadata(Admin admin, TableBucket bucket, long id)
+            throws Exception {
+        try {
+            return admin.getKvSnapshotMetadata(bucket, id).get();
+        } catch (ExecutionException failure) {
+            if (failure.getCause() instanceof NetworkException) {
+                return null;
+            }
+            throw failure;
+        }
     }
 
     /** Only the MANIFEST knows the levels, so this opens the snapshot as a database. */
