@@ -82,7 +82,8 @@ impl Case {
         let options = dataset::options(FILE_BYTES)?.get_options_from_string(self.options(false))?;
         let mut reads = [Vec::new(), Vec::new()];
         let mut copies = Vec::new();
-        // The first round brings both into the page cache.
+        // The first round brings both into the page cache, in the same way.
+        folders.iter().try_for_each(|folder| evict(folder))?;
         for _ in 0..=bench.rounds {
             for (folder, reads) in folders.iter().zip(&mut reads) {
                 reads.push(read(&DB::open_for_read_only(&options, folder, false)?, self.rows)?);
@@ -197,6 +198,14 @@ fn read(db: &DB, rows: u64) -> Result<Read> {
         lookup_seconds: start.elapsed().as_secs_f64(),
         digest: digest.finish(),
     })
+}
+
+/// Pages that a write has left in the cache are laid out otherwise than those that a read brings.
+fn evict(folder: &Path) -> Result {
+    for entry in fs::read_dir(folder)? {
+        rustix::fs::fadvise(File::open(entry?.path())?, 0, None, rustix::fs::Advice::DontNeed)?;
+    }
+    Ok(())
 }
 
 /// In seconds. Nothing that writes the result can be faster.
