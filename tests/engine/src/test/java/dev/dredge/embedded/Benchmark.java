@@ -140,25 +140,27 @@ final class Benchmark {
         atMost("bytes written by a second RECLAIM", sample.report.bytesWritten(), 0);
     }
 
-    /** One moment in mid-run. The worst moment would cost the longest step. */
+    /** Two seconds into the run. The worst moment would cost the longest step. */
     private void cancel() throws Exception {
-        double[] slowest = {0};
-        Work work =
-                db -> {
-                    try (Compaction run = Dredge.on(db).reclaim()) {
-                        while (run.progress().bytesRead() < 300 * MB && !run.isDone()) {
-                            Thread.sleep(1);
+        for (String budget : List.of("1gb", "400mb")) {
+            double[] slowest = {0};
+            Work work =
+                    db -> {
+                        try (Compaction run = Dredge.on(db).diskBudget(budget).reclaim()) {
+                            Thread.sleep(2000);
+                            if (run.isDone()) {
+                                throw new IllegalStateException("The run ended before the cancel.");
+                            }
+                            long start = System.nanoTime();
+                            run.cancel();
+                            CompactionReport report = run.await();
+                            slowest[0] = Math.max(slowest[0], (System.nanoTime() - start) / 1e9);
+                            return report;
                         }
-                        Thread.sleep(100);
-                        long start = System.nanoTime();
-                        run.cancel();
-                        CompactionReport report = run.await();
-                        slowest[0] = Math.max(slowest[0], (System.nanoTime() - start) / 1e9);
-                        return report;
-                    }
-                };
-        median(Dataset.STANDARD, "RECLAIM, cancelled", work);
-        atMost("cancel to exit, slowest round, s", slowest[0], 2);
+                    };
+            median(Dataset.STANDARD, "cancelled, " + budget + " budget", work);
+            atMost("cancel to exit at a " + budget + " budget, slowest round, s", slowest[0], 2);
+        }
     }
 
     private void scale() throws Exception {
