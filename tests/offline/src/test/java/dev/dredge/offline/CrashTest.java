@@ -176,12 +176,13 @@ class CrashTest {
 
     @Test
     void survivesKillsAmongSeveralThreads() throws Exception {
-        List<String> parallel = List.of("--disk-budget", "600kb", "--threads", "3", ENGINE);
-        // The number depends on the threads' timing, so the kills stay in the first half.
-        long points = faultPoints("compact", copy(), parallel);
+        List<String> flags = List.of("--disk-budget", "600kb", ENGINE);
+        // How many calls several threads make depends on their timing. One makes about the fewest.
+        long points = faultPoints("compact", copy(), flags, "--threads=1");
         for (int tenths = 1; tenths <= 5; tenths++) {
             Path folder = copy();
-            withFault("kill", points * tenths / 10, "compact", folder, parallel).exits(KILLED);
+            withFault("kill", points * tenths / 10, "compact", folder, flags, "--threads=3")
+                    .exits(KILLED);
             owner.checkRowsIn(folder);
             finish(folder);
         }
