@@ -9,6 +9,7 @@ mod terminal;
 
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use dredge_core::{Error, Result};
@@ -48,7 +49,7 @@ fn main() -> ExitCode {
             let terminal = Terminal::new(json);
             run(command, &terminal).unwrap_or_else(|error| terminal.fail(&error))
         }
-        Err(usage) => explain(&usage),
+        Err(usage) => explain(usage),
     }
     .into()
 }
@@ -69,15 +70,21 @@ fn run(command: CliCommand, terminal: &Terminal) -> Result<Exit> {
 }
 
 /// Help and the version come this way too.
-fn explain(usage: &clap::Error) -> Exit {
+fn explain(mut usage: clap::Error) -> Exit {
     let wants_json = std::env::args_os().take_while(|word| word != "--").any(|w| w == "--json");
     if !usage.use_stderr() {
         drop(usage.print());
         return Exit::Done;
     }
     let terminal = Terminal::new(wants_json);
+    let mut help = String::new();
+    if usage.kind() == ErrorKind::UnknownArgument {
+        // That tip is to put "--" first, which is seldom what was meant.
+        usage.remove(ContextKind::Suggested);
+        help = examples().unwrap_or_default();
+    }
     // The message repeats what was typed, so it is escaped like any other.
-    let text = usage.render().to_string();
+    let text = format!("{}\n{help}", usage.render());
     match text.strip_prefix("error: ") {
         Some(message) => terminal.fail(&Error::invalid(message.trim_end())),
         None => {
@@ -85,6 +92,15 @@ fn explain(usage: &clap::Error) -> Exit {
             Exit::Refused
         }
     }
+}
+
+/// Those in the help of the subcommand that was typed.
+fn examples() -> Option<String> {
+    let root = Cli::command();
+    let typed = std::env::args_os()
+        .fold(&root, |command, word| command.find_subcommand(word).unwrap_or(command));
+    let help = typed.get_after_help()?.to_string();
+    help.find("Example").map(|start| help[start..].to_owned())
 }
 
 #[cfg(test)]

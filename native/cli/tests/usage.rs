@@ -21,6 +21,18 @@ fn bad_usage_is_explained_on_standard_error_with_the_typed_text_escaped() {
 }
 
 #[test]
+fn an_unknown_argument_is_answered_with_the_subcommands_examples() {
+    for (arguments, words) in [
+        (["cluster", "set", "id", "--rate", "10mb"].as_slice(), "set ID rate=10mb"),
+        (&["cluster", "compact", "shop.orders"], "--table shop.orders"),
+        (&["compact", "--table", "shop.orders"], "use dredge cluster compact"),
+    ] {
+        let [_, err] = texts(&dredge(arguments).output().unwrap());
+        assert!(err.contains(words) && !err.contains("'-- --"), "{err}");
+    }
+}
+
+#[test]
 fn under_json_an_error_is_the_only_document() {
     let output = dredge(&["completions", "cmd", "--json"]).output().unwrap();
     let document: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();

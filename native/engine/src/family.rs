@@ -33,6 +33,12 @@ pub trait ColumnFamily: Sync {
         Ok(0)
     }
 
+    /// About what the entries in the memtables take. The memtables' own size says little about
+    /// that, since it grows by megabytes at a time.
+    fn unflushed_bytes(&self) -> Result<u64> {
+        Ok(0)
+    }
+
     fn free_disk_bytes(&self, folder: &Path) -> Result<u64> {
         let disk = rustix::fs::statvfs(folder).map_err(|e| unreadable(folder, e.into()))?;
         Ok(disk.f_bavail.saturating_mul(disk.f_frsize))

@@ -22,6 +22,6 @@ pub fn read_lsm_with_memtables(family: &dyn ColumnFamily) -> Result<Lsm> {
     lsm.with_unflushed(
         sum(&["rocksdb.num-entries-active-mem-table", "rocksdb.num-entries-imm-mem-tables"])?,
         sum(&["rocksdb.num-deletes-active-mem-table", "rocksdb.num-deletes-imm-mem-tables"])?,
-        sum(&["rocksdb.cur-size-all-mem-tables"])?,
+        family.unflushed_bytes()?,
     )
 }

@@ -1,7 +1,7 @@
 //! The embedded API's side of the bridge. `Compaction.java` is the other end.
 
 use dredge_core::picker::{DEFAULT_DISK_BUDGET, Note, Report};
-use dredge_core::units::{parse_duration, parse_rate, parse_size};
+use dredge_core::units::{parse_duration, parse_rate_limit, parse_size};
 use dredge_core::{Error, Mode, Result, quoted};
 use dredge_engine::{
     ColumnFamily, FamilyLocation, Job, Limits, NoHost, RunContext, RunControl, options_file,
@@ -92,7 +92,7 @@ impl Compaction {
         if let Some(max_wait) = max_wait {
             job.max_wait = parse_duration("maxWait", &max_wait)?;
         }
-        let rate = rate.map(|rate| parse_rate("rate", &rate)).transpose()?;
+        let rate = rate.map(|rate| parse_rate_limit("rate", &rate)).transpose()?.flatten();
         let disk_budget = disk_budget.map(|size| parse_size("diskBudget", &size)).transpose()?;
         let limits = Limits::new(rate, disk_budget.unwrap_or(DEFAULT_DISK_BUDGET));
         let done = Done { report: Report { mode, ..Report::default() }, names: Vec::new() };

@@ -24,7 +24,7 @@ enum RocksCall<'a> {
     Identity,
     LiveFiles,
     Properties { names: &'a [&'a str] },
-    BytesBetween { from: &'a Key, to: &'a Key },
+    BytesBetween { from: &'a Key, to: &'a Key, in_memtables: bool },
     Flush { how: Flush },
     Verify { path: &'a str },
     Compact { files: Vec<String>, output_level: usize, file_bytes: u64, subcompactions: usize },
@@ -58,7 +58,12 @@ impl ColumnFamily for JavaColumnFamily {
     }
 
     fn bytes_between(&self, from: &Key, to: &Key) -> Result<u64> {
-        self.host.ask(&RocksCall::BytesBetween { from, to })
+        self.host.ask(&RocksCall::BytesBetween { from, to, in_memtables: false })
+    }
+
+    fn unflushed_bytes(&self) -> Result<u64> {
+        let (from, to) = (&Key::default(), &Key(vec![u8::MAX; 32]));
+        self.host.ask(&RocksCall::BytesBetween { from, to, in_memtables: true })
     }
 }
 

@@ -87,6 +87,7 @@ fn describe(folder: &Path) -> Result<Inspection> {
     let space = Space::of(&database)?;
     notes.extend(Warning::on_space(&database, &space)?);
     notes.extend(setup.as_ref().ok().and_then(|setup| Warning::on_wal(&database, setup)));
+    notes.extend(Warning::on_fluss_bucket(&database.folder));
     if folder.join(WORK_FOLDER).exists() {
         let message = "A dredge compact is unfinished here. The same command goes on with it.";
         notes.push(Warning::new("UNFINISHED", message));

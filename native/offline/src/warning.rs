@@ -1,5 +1,7 @@
 //! What people should know about a database or a run, beside the figures.
 
+use std::path::Path;
+
 use dredge_core::lsm::Lsm;
 use dredge_core::units::format_size;
 use dredge_core::{Result, quoted, shown};
@@ -74,6 +76,16 @@ impl Warning {
             format_size(space.archived_wals)
         );
         (space.archived_wals > 0).then(|| Self::new("ARCHIVED_WALS", message))
+    }
+
+    /// On a folder such as `kv-3/db`, where a TabletServer keeps a bucket.
+    pub(crate) fn on_fluss_bucket(folder: &Path) -> Option<Self> {
+        let bucket = folder.parent()?.file_name()?.to_str()?.strip_prefix("kv-")?;
+        let message = "This looks like a Fluss server's bucket. When that server starts, it \
+                       restores the latest snapshot, and so discards changes to this folder. \
+                       Compact the table with dredge cluster compact.";
+        (folder.ends_with("db") && bucket.parse::<u32>().is_ok())
+            .then(|| Self::new("FLUSS_BUCKET", message))
     }
 
     /// On writes that a compaction leaves where they are.

@@ -129,8 +129,8 @@ impl ClusterClient {
 
     fn unreachable(&self, cause: &str) -> Error {
         Error::unavailable(format!(
-            "Cannot reach Fluss's coordinator through {}. Check the address, and that the \
-                 cluster is up. The cause: {}.",
+            "Cannot reach Fluss's coordinator through {}. Check that this is the address of a \
+             Fluss server, not ZooKeeper's, and that the cluster is up. The cause: {}.",
             quoted(&self.config.bootstrap_servers),
             quoted(cause)
         ))

@@ -57,8 +57,11 @@ fn interpret(settings: &HashMap<String, String>) -> Result<Config> {
              DREDGE_BOOTSTRAP_SERVER.",
         )
     })?;
-    let servers: Vec<&str> =
-        servers.split([',', ';']).map(str::trim).filter(|server| !server.is_empty()).collect();
+    let servers: Vec<&str> = (servers.split([',', ';']))
+        // An address that is copied from `bind.listeners` starts with the listener's name.
+        .map(|server| server.split_once("://").map_or(server, |(_, address)| address).trim())
+        .filter(|server| !server.is_empty())
+        .collect();
     let has_port = |server: &&str| {
         server.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok())
     };
@@ -126,7 +129,7 @@ mod tests {
 
     #[test]
     fn a_file_reads_as_people_save_it() {
-        let head = "\u{feff}bootstrap.servers = a:1; b:2 \r\n# ours\r\n\r\n  \
+        let head = "\u{feff}bootstrap.servers = a:1; FLUSS://b:2 \r\n# ours\r\n\r\n  \
                     client.security.protocol: SASL\r\n";
         for tail in [
             "client.security.sasl.username=ada \r\nclient.security.sasl.password = sé=cret #1\r\n",

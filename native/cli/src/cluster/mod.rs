@@ -85,9 +85,9 @@ impl Session<'_> {
     fn servers(&self) -> Result<Exit> {
         let reply = self.connection.call(&Command::Servers)?;
         self.show(&reply, views::servers)?;
-        let servers = || views::items(&reply, "servers").map(ServerInfoRow);
-        let are_ready = servers().all(|server| server.server_status() == Some("READY"))
-            && servers().any(|server| server.server_id().is_some());
+        let mut servers = views::items(&reply, "servers").map(ServerInfoRow);
+        let are_ready = servers.all(|server| server.server_status() == Some("READY"))
+            && views::has_tablet_server(&reply);
         Ok(if are_ready { Exit::Done } else { Exit::Failed })
     }
 

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use dredge_control::api::{Command, Verdict};
+use dredge_control::api::{Command, Options, Verdict};
 use dredge_core::Result;
 use serde_json::Value;
 
+use super::rows::CompactionInfoRow;
 use super::session::Session;
 use super::{pages, views};
 use crate::exit::Exit;
@@ -50,6 +51,7 @@ impl Session<'_> {
             lines.push(format!(
                 "For each bucket, and what is not covered: dredge cluster report {id}"
             ));
+            lines.extend(earlier_report(CompactionInfoRow(&operation)));
             let lines: Vec<String> = lines.iter().map(|line| escaped(line)).collect();
             format!("{}\n\n{}", views::operation(&operation), lines.join("\n"))
         })
@@ -64,6 +66,14 @@ impl Session<'_> {
             })
         })
     }
+}
+
+/// A continuation also waits for the rows deleted since, so the earlier verdict can be stronger.
+fn earlier_report(operation: CompactionInfoRow) -> Option<String> {
+    let earlier = Options::parse(operation.options()?).ok()?.0.continues?;
+    Some(format!(
+        "If the earlier report advised this run, ask for it again: dredge cluster report {earlier}"
+    ))
 }
 
 /// The different reasons, or else what the changelog waits for.

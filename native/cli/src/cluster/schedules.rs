@@ -5,7 +5,7 @@ use dredge_core::units::format_size;
 use serde_json::Value;
 
 use super::rows::{OverviewRow, ScheduleInfoRow};
-use super::views::{cell, items, scope};
+use super::views::{NO_TABLET_SERVER, cell, items, scope};
 use crate::terminal::escaped;
 
 pub fn list(reply: &Value) -> String {
@@ -59,6 +59,9 @@ pub fn overview(reply: &Value) -> String {
         (cell(row.name()), Some(format!("{}{reason}", cell(row.status()))))
     };
     let mut sections = vec![section("Servers", rows("SERVER").map(server))];
+    if rows("SERVER").all(|row| row.name() == Some("coordinator")) {
+        sections.push(NO_TABLET_SERVER.to_owned());
+    }
     for (kind, title, without) in [
         ("OPERATION", "Operation", "No operation is active."),
         ("SCHEDULE", "Schedule", "There is no schedule."),

@@ -10,6 +10,12 @@ use super::rows::{BucketInfoRow, CompactionInfoRow, Object, ServerInfoRow, Table
 use crate::table::TextTable;
 use crate::terminal::escaped;
 
+pub const NO_TABLET_SERVER: &str = "No TabletServer is up.";
+
+pub fn has_tablet_server(reply: &Value) -> bool {
+    items(reply, "servers").map(ServerInfoRow).any(|server| server.server_id().is_some())
+}
+
 pub fn servers(reply: &Value) -> String {
     let headings = ["SERVER", "ADDRESS", "STATUS", "VERSION", ">REVISION", "LAYOUT", "REASON"];
     let mut table = TextTable::new(&headings);
@@ -30,6 +36,9 @@ pub fn servers(reply: &Value) -> String {
     let mut notes: Vec<String> = layouts.into_iter().map(note).collect();
     if notes.len() > 1 {
         notes.push("The layouts differ, so MIGRATE is refused.".to_owned());
+    }
+    if !has_tablet_server(reply) {
+        notes.push(NO_TABLET_SERVER.to_owned());
     }
     with_notes(&table, &notes)
 }

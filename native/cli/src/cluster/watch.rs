@@ -89,10 +89,13 @@ impl Session<'_> {
         }
         self.show(&status, views::operation)?;
         if exit_of(CompactionInfoRow(&status)).is_none() {
-            self.terminal.note(&format!(
-                "The operation goes on.\n  To follow it: dredge cluster watch {id}\n  \
-                 To stop it:   dredge cluster cancel {id}"
-            ));
+            let next = match operation.compaction_status() {
+                Some("PAUSED") => {
+                    "The operation stays paused.\n  To go on:     dredge cluster resume"
+                }
+                _ => "The operation goes on.\n  To follow it: dredge cluster watch",
+            };
+            self.terminal.note(&format!("{next} {id}\n  To stop it:   dredge cluster cancel {id}"));
         }
         Ok(exit)
     }

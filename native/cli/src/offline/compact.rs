@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use dredge_core::units::{format_size, parse_rate, parse_size};
+use dredge_core::units::{format_size, parse_rate_limit, parse_size};
 use dredge_core::{Error, Mode, Result, quoted};
 use dredge_engine::Limits;
 use dredge_offline::{
@@ -17,6 +17,9 @@ use crate::interrupt::Interrupt;
 use crate::table::TextTable;
 use crate::terminal::Terminal;
 
+/// Clap would take a nested `Option` for a flag whose value may be left out.
+type RateLimit = Option<u64>;
+
 #[derive(clap::Args)]
 #[command(after_help = "\
 The program that wrote the database finds the same rows, options and file layout afterwards, or \
@@ -27,7 +30,9 @@ Examples:
   dredge compact /data/db --verify --disk-budget 500mb
   dredge compact /mnt/snapshot --output /data/compacted
   dredge compact --recursive /var/lib/kafka-streams
-  dredge compact /data/db --mode migrate --set compression=zstd")]
+  dredge compact /data/db --mode migrate --set compression=zstd
+
+For the tables of a Fluss cluster, use dredge cluster compact.")]
 pub struct CompactArgs {
     #[command(flatten)]
     folders: Folders,
@@ -64,8 +69,8 @@ pub struct CompactArgs {
     #[command(flatten)]
     work: EngineArgs,
     /// The most bytes to read and write in a second, such as 50mb
-    #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_rate("It", text))]
-    rate: Option<u64>,
+    #[arg(long, value_name = "SIZE", value_parser = |text: &str| parse_rate_limit("It", text))]
+    rate: Option<RateLimit>,
     /// The most extra disk that steps may take
     #[arg(long, value_name = "SIZE", default_value = "1gb")]
     #[arg(value_parser = |text: &str| parse_size("It", text))]
@@ -96,7 +101,7 @@ pub fn run(args: &CompactArgs, terminal: &Terminal) -> Result<Exit> {
         .map(|target| target.as_deref().map(|folder| OutputFolder { folder, others: &others }));
     let jobs = databases.iter().map(|found| found.path.as_path()).zip(outputs);
     if !args.dry_run {
-        let limits = Limits::new(args.rate, args.disk_budget);
+        let limits = Limits::new(args.rate.flatten(), args.disk_budget);
         return compact_all(
             jobs,
             &request,

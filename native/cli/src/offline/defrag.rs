@@ -77,6 +77,10 @@ pub fn run(args: DefragArgs, terminal: &Terminal) -> Result<Exit> {
     let must_stop = || interrupt.is_set() || is_late();
     let summary = supervise(terminal, ACTIVITY, &limits, &must_stop, |s| defrag(&request, s))?;
     terminal.show(&summary, || describe(&summary))?;
+    let most_rows = summary.checkpoints.iter().map(|checkpoint| checkpoint.rows).max();
+    if !request.prefix.is_empty() && most_rows == Some(0) {
+        terminal.note("No key has this prefix, so the outputs are empty. Check its spelling.");
+    }
     Ok(match summary.stopped {
         false => Exit::Done,
         true if interrupt.is_set() => Exit::Interrupted,

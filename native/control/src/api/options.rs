@@ -150,8 +150,9 @@ pub const OPTIONS: &[OptionSpec] = &[
         default: None,
         help: "Take the buckets that this ended operation did not finish, or repeat an erasure",
         details: "Its mode and its scope apply, and each bucket goes on from where it was saved. \
-                  Dropped buckets are left out, and with none left the operation succeeds. An \
-                  erasure is repeated for its whole scope, as that is now.",
+                  Dropped buckets are left out, even if none remains. An erasure is repeated for \
+                  its whole scope, as that is now. Any other operation that has succeeded is \
+                  refused.",
         calls: &[Call::Compact],
         read: |options, _, value| OperationId::parse(value).map(|id| options.continues = Some(id)),
         write: |options| options.continues.as_ref().map(OperationId::to_string),

@@ -79,9 +79,9 @@ impl Submission {
                 Ok(Admission::Join(txn.check(Node::Active, active_node.version)))
             }
             Some((active, _)) => Err(busy(format!(
-                "Operation {} is active, and a cluster runs one at a time. Wait for it to end, or \
-                 cancel it.",
-                active.id
+                "Operation {} is active, and a cluster runs one at a time. {}, or cancel it.",
+                active.id,
+                if active.is_paused { "It is paused: resume it" } else { "Wait for it to end" }
             ))),
         }
     }

@@ -89,7 +89,7 @@ impl Lsm {
     }
 
     /// As it will about be once the memtables, which hold so many entries, are flushed.
-    /// `bytes` is their size in memory.
+    /// `bytes` is what those entries take in memory.
     pub fn with_unflushed(&self, entries: u64, deletions: u64, bytes: u64) -> Result<Self> {
         let stored = |count: fn(&File) -> u64| self.files().map(count).fold(0, u64::saturating_add);
         let row_bytes = match stored(File::puts) {

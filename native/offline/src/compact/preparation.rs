@@ -74,6 +74,7 @@ impl Preparation {
         let setup = Setup::of(&database, &request.overrides)?;
 
         let mut notes = Vec::from_iter(Warning::on_wal(&database, &setup));
+        notes.extend(Warning::on_fluss_bucket(&database.folder));
         if !request.changes.is_empty() {
             let message = "A program that sets its options in code needs the same change there.";
             notes.push(Warning::new("OPTIONS_CHANGED", message));

@@ -95,7 +95,8 @@ fn is_database(folder: &Path) -> bool {
 
 fn why_not(folder: &Path) -> &'static str {
     if folder.join("_METADATA").is_file() {
-        "it is a snapshot in Fluss's remote storage. Download it first, or use dredge cluster"
+        "it is a snapshot in Fluss's remote storage. Use dredge cluster, or copy each file that \
+         its _METADATA lists into one new folder, under the name that local_path gives"
     } else if subfolders(folder, 4)
         .any(|inner| is_database(&inner) && foreign::kind(&inner).is_none())
     {

@@ -80,8 +80,9 @@ impl FromStr for OptionChange {
 impl Values {
     /// The value as RocksDB spells it, or else what is wanted.
     fn read(&self, name: &str, text: &str) -> std::result::Result<String, String> {
-        // `zstd` is `kZSTD`, and `lz4` is `kLZ4Compression`.
-        let bare = |word: &str| word.to_ascii_lowercase().replace("compression", "");
+        // `zstd` is `kZSTD`, `lz4` is `kLZ4Compression`, and `none` is `kNoCompression`.
+        let bare =
+            |word: &str| word.to_ascii_lowercase().replace("compression", "").replace("none", "no");
         let among = |choices: &[&str], text: &str| {
             let is_meant =
                 |choice: &&&str| [bare(text), format!("k{}", bare(text))].contains(&bare(choice));

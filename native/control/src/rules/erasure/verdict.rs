@@ -215,8 +215,8 @@ fn unseen(server: ServerId, why: &Unseen) -> Reason {
         Unseen::Down => reason(
             format!("Server {server} is down, and its disks can hold a copy."),
             format!(
-                "Start it. If it is gone for good and its disks are wiped, delete the ZooKeeper \
-                 node dredge/slots/{server} with its children, and move its replicas away."
+                "Start it. If it is gone for good and its disks are wiped, move its replicas away, \
+                 and delete the ZooKeeper node dredge/slots/{server} with its children."
             ),
         ),
         Unseen::WithoutDredge => reason(

@@ -3,6 +3,8 @@
 mod bucket;
 mod words;
 
+use std::collections::BTreeSet;
+
 use dredge_core::envelope::damaged;
 use dredge_core::time::Millis;
 
@@ -72,6 +74,9 @@ impl CompactionInfo {
             .map(|active| active.mark.unwrap_or(Mark::start(active.create_time)));
         let options = &operation.request.options;
         let rate = active.map_or(operation.last_rate, |active| active.rate);
+        let servers: BTreeSet<_> = zk.slots.keys().map(|slot| slot.server).collect();
+        let servers_at_work = (servers.len() as u64).min((tally.ended() + running).into());
+        let total_rate = rate.map(|rate| rate.saturating_mul(servers_at_work.max(1)));
         let (database_name, table_name) = operation.request.scope.names();
         Self {
             operation_id: operation.id.clone(),
@@ -106,7 +111,7 @@ impl CompactionInfo {
             bytes_done: tally.effort.bytes_done,
             bytes_remaining: forecast.bytes_left,
             bytes_per_second: paced_since.map(|mark| forecast.bytes_per_second(mark)),
-            estimated_end_time: paced_since.and_then(|mark| forecast.end_time(mark)),
+            estimated_end_time: paced_since.and_then(|mark| forecast.end_time(mark, total_rate)),
             deadline: active.map(|active| active.deadline()),
             pause_requested,
             target_layout: operation.layout.clone(),

@@ -170,8 +170,11 @@ public final class RocksDatabase implements Database {
         try (Slice from = new Slice(Hex.parse(request.get("from").getAsString()));
                 Slice to = new Slice(Hex.parse(request.get("to").getAsString()))) {
             List<Range> range = List.of(new Range(from, to));
-            return new JsonPrimitive(
-                    db.getApproximateSizes(family, range, SizeApproximationFlag.INCLUDE_FILES)[0]);
+            SizeApproximationFlag where =
+                    request.get("in_memtables").getAsBoolean()
+                            ? SizeApproximationFlag.INCLUDE_MEMTABLES
+                            : SizeApproximationFlag.INCLUDE_FILES;
+            return new JsonPrimitive(db.getApproximateSizes(family, range, where)[0]);
         }
     }
 

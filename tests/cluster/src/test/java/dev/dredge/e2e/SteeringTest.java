@@ -33,14 +33,19 @@ class SteeringTest extends SharedClusterTest {
                         now -> now.getEstimatedEndTime().isPresent());
         assertThat(running.getBytesDone().orElseThrow()).isPositive();
         assertThat(running.getBytesPerSecond().orElseThrow()).isPositive();
+        // Two servers, at 1 KB a second each, must at least read what is left.
+        long seconds = running.getBytesRemaining().orElseThrow() / 2048;
         assertThat(running.getEstimatedEndTime().orElseThrow())
-                .isAfter(running.getObservedTime().orElseThrow());
+                .isAfter(running.getObservedTime().orElseThrow().plusSeconds(seconds));
         assertThat(Cli.start(cluster, "watch", id, "--wait", "200ms").exitsWith(3).out())
                 .containsPattern("done, about .* left, .*/s, ETA \\d")
                 .containsPattern("bucket \\d on server \\d: WAITING \\d+% for \\d+ s \\(the rate");
         assertThat(Cli.start(cluster, "compact", "--all").exitsWith(4).err()).contains(id);
 
         assertThat(Cli.start(cluster, "pause", id).exitsWith(0).out()).contains("PAUSED");
+        assertThat(Cli.start(cluster, "compact", "--all").exitsWith(4).err()).contains("resume it");
+        assertThat(Cli.start(cluster, "watch", id, "--wait", "200ms").exitsWith(3).err())
+                .contains("dredge cluster resume " + id);
         CompactionInfo paused = admin.getCompaction(id).get();
         assertThat(paused.getCurrentExecutions())
                 .allMatch(bucket -> bucket.getWaitingReason().orElseThrow().contains("paused"))

@@ -90,6 +90,9 @@ class ErasureProofTest extends ErasingTest {
         customers.assertOthersIntact();
         customers.assertOnlyInChangelog();
         assertThat(report(id).toString()).doesNotContain("from the changelog");
+
+        assertThat(Cli.start(cluster, "compact", "--continue", id).exitsWith(0).out())
+                .contains("ask for it again: dredge cluster report " + id);
     }
 
     @Test

@@ -184,6 +184,15 @@ class DefragTest {
     }
 
     @Test
+    void aPrefixThatNoKeyHasIsPointedOut() throws Exception {
+        churnAndTake(1);
+
+        Command run = dredge("defrag", chain.get(0).folder, "--output", output, "--prefix", "typo");
+
+        assertThat(run.exits(0).err).contains("No key has this prefix");
+    }
+
+    @Test
     void aLongerChainDoesOnlyTheNewOnes() throws Exception {
         churnAndTake(3);
         assertThat(defrag("--limit", "2").at("remaining").getAsInt()).isOne();

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -60,6 +61,19 @@ class ForeignTest {
     }
 
     /** Only the names of the files are theirs, and the one line that names Pebble. */
+    @Test
+    void aFlussServersBucketGetsAWarning() throws Exception {
+        Owner bucket = new Owner(temp.resolve("shop/orders-0/kv-3/db")).filled();
+        Owner other = new Owner(temp.resolve("kv-store/db")).filled();
+        List<String> flags = List.of("--json", "--rate=unlimited", "--set=compression=none");
+
+        assertThat(dredge("inspect", bucket.folder, "--json").noteCodes()).contains("FLUSS_BUCKET");
+        assertThat(dredge("compact", bucket.folder, flags).exits(0).noteCodes())
+                .contains("FLUSS_BUCKET");
+        assertThat(dredge("compact", other.folder, flags).exits(0).noteCodes())
+                .doesNotContain("FLUSS_BUCKET");
+    }
+
     @Test
     void levelDbAndPebbleAreNamedAndSkipped() throws Exception {
         for (String kind : new String[] {"LevelDB", "Pebble"}) {
