@@ -76,6 +76,10 @@ public final class FaultAgent implements ClassFileTransformer {
                         String.format(
                                 "%s.reach(\"%s\", %s, %s);",
                                 Hooks.class.getName(), point, self, point.owner.folder);
+                if (point == Point.INSPECTION_BEGINS) {
+                    // Under load, a second call waits for the flush that the first has started.
+                    call = "if (!$1.equals(\"wait\")) " + call;
+                }
                 if (point.isAtReturn()) {
                     method.insertAfter(call);
                 } else {

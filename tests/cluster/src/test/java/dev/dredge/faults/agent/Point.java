@@ -2,7 +2,7 @@ package dev.dredge.faults.agent;
 
 /** A place in a server's code where a test can stop or fail a thread. In a bucket's order. */
 public enum Point {
-    /** Reached in each RECLAIM of a bucket that continues no earlier one; twice under load. */
+    /** Reached in each RECLAIM of a bucket that continues no earlier one. */
     INSPECTION_BEGINS(Owner.DATABASE, "flush"),
     STEP_BEGINS(Owner.DATABASE, "compact"),
     STEP_ENDED(Owner.DATABASE, "compact"),
