@@ -175,10 +175,11 @@
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
           <configuration>
-            <!-- For dependency:analyze-only. JUnit is declared through its aggregate. -->
+            <!-- For dependency:analyze-only. JUnit is declared through its aggregate. The server's
+                 jar holds ASM for the embedded classes in it. -->
             <failOnWarning>true</failOnWarning>
             <ignoredUsedUndeclaredDependencies>*</ignoredUsedUndeclaredDependencies>
-            <ignoredUnusedDeclaredDependencies>org.junit.jupiter,org.assertj</ignoredUnusedDeclaredDependencies>
+            <ignoredUnusedDeclaredDependencies>org.junit.jupiter,org.assertj,org.ow2.asm</ignoredUnusedDeclaredDependencies>
           </configuration>
         </plugin>
         <plugin>
