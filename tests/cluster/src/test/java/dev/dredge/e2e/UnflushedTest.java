@@ -29,7 +29,8 @@ class UnflushedTest {
             cluster.tabletServers().get(0).stop();
             assertThat(Cli.start(cluster, "servers").exitsWith(1).out())
                     .contains("No TabletServer is up");
-            assertThat(Cli.start(cluster, "status").out()).contains("No TabletServer is up");
+            assertThat(Cli.start(cluster, "status").exitsWith(0).out())
+                    .contains("No TabletServer is up");
         }
     }
 }
