@@ -175,11 +175,10 @@
           <artifactId>maven-dependency-plugin</artifactId>
           <version>3.8.1</version>
           <configuration>
-            <!-- For dependency:analyze-only. JUnit is declared through its aggregate. The server's
-                 jar holds ASM for the embedded classes in it. -->
+            <!-- For dependency:analyze-only. JUnit is declared through its aggregate. -->
             <failOnWarning>true</failOnWarning>
             <ignoredUsedUndeclaredDependencies>*</ignoredUsedUndeclaredDependencies>
-            <ignoredUnusedDeclaredDependencies>org.junit.jupiter,org.assertj,org.ow2.asm</ignoredUnusedDeclaredDependencies>
+            <ignoredUnusedDeclaredDependencies>org.junit.jupiter,org.assertj</ignoredUnusedDeclaredDependencies>
           </configuration>
         </plugin>
         <plugin>

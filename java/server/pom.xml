@@ -103,6 +103,13 @@
           </execution>
         </executions>
       </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <configuration>
+          <!-- The jar holds ASM for the embedded classes in it. -->
+          <ignoredUnusedDeclaredDependencies>org.junit.jupiter,org.assertj,org.ow2.asm</ignoredUnusedDeclaredDependencies>
+        </configuration>
+      </plugin>
     </plugins>
   </build>
 </project>

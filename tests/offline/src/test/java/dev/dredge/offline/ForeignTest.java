@@ -60,7 +60,6 @@ class ForeignTest {
         owner.checkRowsIn(restored);
     }
 
-    /** Only the names of the files are theirs, and the one line that names Pebble. */
     @Test
     void aFlussServersBucketGetsAWarning() throws Exception {
         Owner bucket = new Owner(temp.resolve("shop/orders-0/kv-3/db")).filled();
@@ -74,6 +73,7 @@ class ForeignTest {
                 .doesNotContain("FLUSS_BUCKET");
     }
 
+    /** Only the names of the files are theirs, and the one line that names Pebble. */
     @Test
     void levelDbAndPebbleAreNamedAndSkipped() throws Exception {
         for (String kind : new String[] {"LevelDB", "Pebble"}) {
