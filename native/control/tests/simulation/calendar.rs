@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use dredge_control::api::{Arguments, OperationId, ScheduleStatus};
-use dredge_control::records::{Creator, Definition, Node, Outcome, Schedule, ZkState};
+use dredge_control::records::{Creator, Definition, Node, Outcome, Schedule};
 use dredge_control::rules::schedule::{Addition, add, removal};
 use dredge_core::time::Millis;
 
@@ -79,17 +79,17 @@ pub fn add_schedule(env: &mut Env) {
         .definitions
         .insert(name, Defined { window, every, buckets, last_id, ..Defined::default() });
     let folder_version = env.zookeeper.nodes.get(&Node::Schedules).map(|entry| entry.version);
-    let zk = read(env);
+    let zk = env.zookeeper.state();
     let Ok(Addition::Write(txn)) = add(&zk, folder_version, &new, env.new_id()) else { panic!() };
     assert!(env.commit(None, &txn));
 }
 
 pub fn drop_schedules(env: &mut Env, is_dropped: impl Fn(&Schedule) -> bool) {
-    for (id, stored) in read(env).schedules {
+    for (id, stored) in env.zookeeper.state().schedules {
         let schedule = stored.value.as_ref().unwrap();
         if is_dropped(schedule) {
-            assert!(env.commit(None, &removal(&read(env), &id, &stored)));
-            let zk = read(env);
+            assert!(env.commit(None, &removal(&env.zookeeper.state(), &id, &stored)));
+            let zk = env.zookeeper.state();
             let own = zk
                 .active()
                 .filter(|(it, _)| env.calendar.operations.get(&it.id) == Some(&schedule.name));
@@ -99,12 +99,6 @@ pub fn drop_schedules(env: &mut Env, is_dropped: impl Fn(&Schedule) -> bool) {
                 .require(16, is_stopped, || "a dropped schedule's operation goes on".to_owned());
         }
     }
-}
-
-pub fn read(env: &Env) -> ZkState {
-    let mut zk = ZkState::default();
-    env.zookeeper.all_for(None).iter().for_each(|node| env.zookeeper.read_into(&mut zk, node));
-    zk
 }
 
 pub fn work_starts(operation: &OperationId, env: &mut Env) {
@@ -152,14 +146,14 @@ pub fn schedule_written(Schedule { name, state, .. }: Schedule, env: &mut Env) {
 
 pub fn have_ended(env: &Env) -> bool {
     let has_ended = |status| matches!(status, ScheduleStatus::Done | ScheduleStatus::Failed);
-    read(env).readable_schedules().all(|(_, schedule, _)| has_ended(schedule.status()))
+    env.zookeeper.state().readable_schedules().all(|(_, schedule, _)| has_ended(schedule.status()))
 }
 
 /// Fluss must hold a final snapshot of each bucket that was not set aside.
 pub fn check_ends(env: &mut Env) {
     let have_ended = have_ended(env);
     env.checks.require(16, have_ended, || "a one-off schedule never ends".to_owned());
-    for (_, schedule, _) in read(env).readable_schedules() {
+    for (_, schedule, _) in env.zookeeper.state().readable_schedules() {
         let defined = &env.calendar.definitions[&schedule.name];
         let is_undone = |id: &&BucketId| {
             let bucket = &env.fluss.buckets[id];

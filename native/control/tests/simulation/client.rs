@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use dredge_control::api::{CompactionInfo, OperationId, Request, RequestKey};
 use dredge_control::records::{
     ActiveNode, BucketResult, Choice, IdempotencyRecord, Node, Operation, Plan, ResultFile, Stored,
-    Txn, Write, ZkState,
+    Txn, Write,
 };
 use dredge_control::rules::admission::{Admission, Steering, Submission, steer};
 
@@ -72,9 +72,7 @@ fn active_operation(env: &Env) -> Option<Operation> {
 }
 
 pub fn status(operation: &Operation, env: &Env) -> CompactionInfo {
-    let mut zk = ZkState::default();
-    env.zookeeper.all_for(None).iter().for_each(|node| env.zookeeper.read_into(&mut zk, node));
-    CompactionInfo::new(operation, &zk, env.now)
+    CompactionInfo::new(operation, &env.zookeeper.state(), env.now)
 }
 
 fn admit(

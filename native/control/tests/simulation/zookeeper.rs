@@ -1,5 +1,6 @@
 //! A ZooKeeper with versions, transactions, sessions and watches.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use dredge_control::api::ServerId;
@@ -12,6 +13,8 @@ pub struct Entry {
     pub bytes: Vec<u8>,
     pub version: i32,
     owner: Option<SessionId>,
+    /// A state of this node alone. Decoding for every reader anew would take half of a run.
+    decoded: OnceCell<ZkState>,
 }
 
 pub struct Session {
@@ -63,7 +66,28 @@ impl ZooKeeper {
     }
 
     pub fn read_into(&self, zk: &mut ZkState, node: &Node) {
-        zk.update(node, self.nodes.get(node).map(|entry| (&entry.bytes[..], entry.version)));
+        let Some(entry) = self.nodes.get(node) else { return zk.update(node, None) };
+        let alone = entry.decoded.get_or_init(|| {
+            let mut alone = ZkState::default();
+            alone.update(node, Some((&entry.bytes, entry.version)));
+            alone
+        });
+        let ZkState { epoch, leader, active_node, operation, slots, servers, schedules } =
+            alone.clone();
+        zk.epoch = epoch.or(zk.epoch.take());
+        zk.leader = leader.or(zk.leader.take());
+        zk.active_node = active_node.or(zk.active_node.take());
+        zk.operation = operation.or(zk.operation.take());
+        zk.slots.extend(slots);
+        zk.servers.extend(servers);
+        zk.schedules.extend(schedules);
+    }
+
+    /// As a full read finds it.
+    pub fn state(&self) -> ZkState {
+        let mut zk = ZkState::default();
+        self.all_for(None).iter().for_each(|node| self.read_into(&mut zk, node));
+        zk
     }
 
     pub fn apply(&mut self, session: Option<SessionId>, txn: &Txn) -> bool {
@@ -90,8 +114,8 @@ impl ZooKeeper {
                 Write::Set { bytes, .. } => self.overwrite(node, bytes.clone()),
                 Write::Create { bytes } => {
                     let owner = session.filter(|_| node.is_ephemeral());
-                    self.nodes
-                        .insert(node.clone(), Entry { bytes: bytes.clone(), version: 0, owner });
+                    let (bytes, decoded) = (bytes.clone(), OnceCell::new());
+                    self.nodes.insert(node.clone(), Entry { bytes, version: 0, owner, decoded });
                 }
             }
             self.notify(node);
@@ -102,6 +126,7 @@ impl ZooKeeper {
     pub fn overwrite(&mut self, node: &Node, bytes: Vec<u8>) {
         let entry = self.nodes.get_mut(node).unwrap();
         (entry.bytes, entry.version) = (bytes, entry.version + 1);
+        entry.decoded.take();
         self.notify(node);
     }
 
