@@ -8,7 +8,7 @@ use dredge_control::api::{
     Arguments, Command, Options, PartitionFilter, RequestKey, Scope, format_option,
 };
 use dredge_control::rules::selection::{TableChoice, TableShape};
-use dredge_core::units::{parse_duration, parse_rate, parse_size};
+use dredge_core::units::{parse_duration, parse_rate_limit, parse_size};
 use dredge_core::{ErrorCode, Mode, Result};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -113,8 +113,9 @@ fn a_partition_never_widens() {
 #[test]
 fn sizes_and_durations_read_as_people_write_them() {
     for text in ["50mb", "50 MB", "50m", "50MiB", "52428800", "50mb/s", "50 MB / s"] {
-        assert_eq!(parse_rate("rate", text), Ok(50 << 20), "{text}");
+        assert_eq!(parse_rate_limit("rate", text), Ok(Some(50 << 20)), "{text}");
     }
+    assert_eq!(parse_rate_limit("rate", " Unlimited "), Ok(None));
     assert_eq!(parse_size("size", "1.5GiB"), Ok(3 << 29));
     for text in ["90m", "90 min", "1h30m", "1h 30 minutes", "1.5H", "5400s"] {
         assert_eq!(parse_duration("timeout", text).unwrap().as_secs(), 5400, "{text}");
@@ -122,7 +123,10 @@ fn sizes_and_durations_read_as_people_write_them() {
     for text in
         ["", "0", "0mb", "-1mb", "mb", "5xb", "1.2.3mb", "1gb 1mb", "1e9", "99999999tb", "5mb/h"]
     {
-        assert_refused(parse_rate("rate", text), "rate must be a rate above zero, such as 50mb");
+        assert_refused(
+            parse_rate_limit("rate", text),
+            "rate must be a rate above zero, such as 50mb",
+        );
     }
     for text in ["", "4", "0s", "-4h", "4 weeks", "h"] {
         assert_refused(parse_duration("timeout", text), "such as 4h");

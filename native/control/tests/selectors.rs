@@ -198,7 +198,7 @@ fn a_table_without_the_key_is_left_out_unless_it_is_named() {
 fn each_option_reads_back_and_fits_only_its_calls() {
     let text =
         "idle-for=90m,min-gain=12.5%,bucket=1 3,server=0,every=1d,window=22:00-00:00 Asia/Tokyo";
-    let typed = "Idle_For=1h30m; min-gain=12.5 %,bucket='3, 1',server=0,every=24h,\
+    let typed = "Idle_For=1h30m; min-gain=12.5 %,bucket='3, 1',server=Tablet-0,every=24h,\
                  window=22:00-24:00 asia/tokyo";
     assert!(Options::parse(typed).unwrap().0.to_string().ends_with(text));
     for (text, words) in [
@@ -207,6 +207,8 @@ fn each_option_reads_back_and_fits_only_its_calls() {
         ("min-gain=120%", "up to 100%"),
         ("bucket=-1", "must be an id"),
         ("bucket=", "must be an id"),
+        ("bucket=tablet-1", "must be an id"),
+        ("server=tablet-x", "but is 'tablet-x'"),
         ("by=day", "table, partition, bucket or server"),
         ("every=1ms", "1s to 365d"),
         ("window=22:00-06:00", "no time zone"),

@@ -25,23 +25,17 @@ pub fn parse_size(name: &str, text: &str) -> Result<u64> {
     size(&text.to_ascii_lowercase()).ok_or_else(|| refuse(name, text, "a size", "512mb or 1.5gb"))
 }
 
-/// Bytes per second, from a size with or without `/s`.
-pub fn parse_rate(name: &str, text: &str) -> Result<u64> {
+/// Bytes per second, from a size with or without `/s`. `None` for `unlimited`.
+pub fn parse_rate_limit(name: &str, text: &str) -> Result<Option<u64>> {
     let lower = text.to_ascii_lowercase();
+    if lower.trim() == "unlimited" {
+        return Ok(None);
+    }
     let amount = match lower.split_once('/') {
         Some((amount, per)) if matches!(per.trim(), "s" | "sec" | "second") => amount,
         _ => &lower,
     };
-    size(amount).ok_or_else(|| refuse(name, text, "a rate", "50mb or 50mb/s"))
-}
-
-/// As [`parse_rate`], and `None` for `unlimited`.
-pub fn parse_rate_limit(name: &str, text: &str) -> Result<Option<u64>> {
-    if text.trim().eq_ignore_ascii_case("unlimited") {
-        Ok(None)
-    } else {
-        parse_rate(name, text).map(Some)
-    }
+    size(amount).map(Some).ok_or_else(|| refuse(name, text, "a rate", "50mb or 50mb/s"))
 }
 
 /// From `4h`, `90 min` or `1h30m`. A plain number is refused: its unit would be a guess.

@@ -88,9 +88,20 @@ impl fmt::Display for MinGain {
 }
 
 /// From `3`, `3 5` or `3, 5`.
-pub(super) fn parse_ids(name: &str, text: &str) -> Result<BTreeSet<u32>> {
-    let words = text.split([',', ' ']).filter(|word| !word.is_empty());
-    let ids: Option<BTreeSet<u32>> = words.map(|word| word.parse().ok()).collect();
+pub(super) fn parse_buckets(name: &str, text: &str) -> Result<BTreeSet<u32>> {
+    parse_ids(name, text, "")
+}
+
+/// By id, or as the list of servers names them: `tablet-3`.
+pub(super) fn parse_servers(name: &str, text: &str) -> Result<BTreeSet<u32>> {
+    parse_ids(name, text, "tablet-")
+}
+
+fn parse_ids(name: &str, text: &str, prefix: &str) -> Result<BTreeSet<u32>> {
+    let lower = text.to_ascii_lowercase();
+    let words = lower.split([',', ' ']).filter(|word| !word.is_empty());
+    let id = |word: &str| word.strip_prefix(prefix).unwrap_or(word).parse().ok();
+    let ids: Option<BTreeSet<u32>> = words.map(id).collect();
     ids.filter(|ids| (1..=MAX_IDS).contains(&ids.len())).ok_or_else(|| {
         Error::invalid(format!(
             "{name} must be an id, such as 3, or up to {MAX_IDS} of them, such as 3 5, but is {}.",

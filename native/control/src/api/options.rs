@@ -15,7 +15,7 @@ use dredge_core::{Error, Result, quoted, units};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::filter::parse_ids;
+use super::filter::{parse_buckets, parse_servers};
 use super::pairs::pairs;
 use super::{BucketFilter, Grouping, MinGain, OperationId};
 
@@ -99,7 +99,7 @@ pub const OPTIONS: &[OptionSpec] = &[
         kind: OptionKind::Size,
         default: Some("unlimited"),
         help: "Bytes read and written per second, on each server",
-        details: "A step is paid for by a wait after it, so an operation of few steps runs faster.",
+        details: "Each step runs at full speed and is followed by a wait, the last one too.",
         calls: WORK,
         read: |options, name, value| parse_rate_limit(name, value).map(|rate| options.rate = rate),
         write: |options| options.rate.map(format_exact_size),
@@ -220,7 +220,9 @@ pub const OPTIONS: &[OptionSpec] = &[
         help: "Choose only the buckets with these numbers, in each table and partition",
         details: "Write `bucket=3`, or `bucket=3 5`.",
         calls: EVERY_CALL,
-        read: |options, name, value| parse_ids(name, value).map(|ids| options.filter.buckets = ids),
+        read: |options, name, value| {
+            parse_buckets(name, value).map(|ids| options.filter.buckets = ids)
+        },
         write: |options| format_ids(&options.filter.buckets),
     },
     OptionSpec {
@@ -230,7 +232,9 @@ pub const OPTIONS: &[OptionSpec] = &[
         help: "Choose only the buckets that these servers lead at submission",
         details: "",
         calls: EVERY_CALL,
-        read: |options, name, value| parse_ids(name, value).map(|ids| options.filter.servers = ids),
+        read: |options, name, value| {
+            parse_servers(name, value).map(|ids| options.filter.servers = ids)
+        },
         write: |options| format_ids(&options.filter.servers),
     },
     OptionSpec {
