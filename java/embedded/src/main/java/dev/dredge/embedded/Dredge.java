@@ -77,12 +77,12 @@ public final class Dredge {
 
     /** Limits bytes read plus bytes written per second, as in {@code "50mb"}. Default: no limit. */
     public Dredge rate(String rate) {
-        return with("rate", new JsonPrimitive(rate));
+        return with("rate", new JsonPrimitive(Objects.requireNonNull(rate, "rate")));
     }
 
     /** Limits the extra disk in use at any moment. Default: {@code "1gb"}. */
     public Dredge diskBudget(String size) {
-        return with("disk_budget", new JsonPrimitive(size));
+        return with("disk_budget", new JsonPrimitive(Objects.requireNonNull(size, "size")));
     }
 
     /** Lets this many steps run at once, on disjoint key ranges. Default: 1. */
@@ -92,7 +92,7 @@ public final class Dredge {
 
     /** Limits how long one step may wait for writers or for disk. Default: {@code "30min"}. */
     public Dredge maxWait(String duration) {
-        return with("max_wait", new JsonPrimitive(duration));
+        return with("max_wait", new JsonPrimitive(Objects.requireNonNull(duration, "duration")));
     }
 
     /** Starts merging all levels into one. */

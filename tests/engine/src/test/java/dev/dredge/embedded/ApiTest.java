@@ -93,7 +93,7 @@ class ApiTest extends StoreTest {
         }
 
         Set<Integer> seen = new HashSet<>();
-        try (Compaction run = inSmallSteps().reclaim()) {
+        try (Compaction run = inSmallSteps().rate("1b").rate("unlimited").reclaim()) {
             while (!run.isDone()) {
                 seen.addAll(nicenessOfThreads("dredge-host"));
             }
@@ -188,6 +188,9 @@ class ApiTest extends StoreTest {
         checkRefused(dredge.diskBudget("-1gb"), "diskBudget", "'-1gb'");
         checkRefused(dredge.maxWait("10"), "maxWait", "90min");
         checkRefused(dredge.threads(0), "threads", "from 1 to 64");
+        assertThatThrownBy(() -> dredge.rate(null)).hasMessage("rate");
+        assertThatThrownBy(() -> dredge.diskBudget(null)).hasMessage("size");
+        assertThatThrownBy(() -> dredge.maxWait(null)).hasMessage("duration");
         assertThatThrownBy(() -> Dredge.on(store.db, List.of())).hasMessageContaining("empty");
         assertThat(dredge.reclaim().await().isCancelled()).as("the base is unchanged").isFalse();
     }
