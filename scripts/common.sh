@@ -59,3 +59,13 @@ maven() {
 quiet_maven() {
     maven -Dorg.slf4j.simpleLogger.defaultLogLevel=warn "$@"
 }
+
+# run_java_tests MODULES CLASSES [MAVEN_ARGUMENT...]
+run_java_tests() {
+    # The modules that it builds first have no such classes.
+    maven --projects "$1" --also-make "-Dtest=$2" -Dsurefire.failIfNoSpecifiedTests=false "${@:3}" test
+}
+
+run_java_tests_quietly() {
+    run_java_tests "$@" -Dorg.slf4j.simpleLogger.defaultLogLevel=warn
+}

@@ -59,8 +59,7 @@ test_function() {
 
 test_class() {
     build_for_tests
-    maven --projects "../${2%%/src/test/*}" --also-make \
-        "-Dtest=$1" -Dsurefire.failIfNoSpecifiedTests=false test | tee "$log"
+    run_java_tests "../${2%%/src/test/*}" "$1" | tee "$log"
     # Maven cannot check this itself: the other modules have no such test.
     if ! grep -q 'Tests run: [1-9]' "$log"; then
         echo "No test is named $1. Check the class and the method." >&2

@@ -27,8 +27,7 @@ for section in "${sections[@]}"; do
         cargo test --quiet --release --locked -p dredge-control --test simulation hundred_thousand \
             -- --ignored --nocapture
     else
-        quiet_maven --projects ../tests/cluster --also-make "-Dtest=${classes[$section]}" \
-            -Dsurefire.failIfNoSpecifiedTests=false \
-            -Djunit.jupiter.execution.timeout.mode=disabled test
+        run_java_tests_quietly ../tests/cluster "${classes[$section]}" \
+            -Djunit.jupiter.execution.timeout.mode=disabled
     fi
 done

@@ -10,6 +10,5 @@ seed=${2:-$((RANDOM * 32768 + RANDOM))}
 
 scripts/build.sh jars
 echo "The seed is $seed."
-quiet_maven --projects ../tests/cluster --also-make -Dtest=KillSoak "-Ddredge.minutes=$minutes" \
-    "-Ddredge.seed=$seed" -Dsurefire.failIfNoSpecifiedTests=false \
-    -Djunit.jupiter.execution.timeout.mode=disabled test
+run_java_tests_quietly ../tests/cluster KillSoak "-Ddredge.minutes=$minutes" "-Ddredge.seed=$seed" \
+    -Djunit.jupiter.execution.timeout.mode=disabled

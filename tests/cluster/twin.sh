@@ -7,6 +7,5 @@ seeds=${1:-50}
 [[ $# -le 1 && $seeds =~ ^[1-9][0-9]*$ ]] || bad_usage './dev bench twin [SEEDS]'
 
 scripts/build.sh jars
-quiet_maven --projects ../tests/cluster --also-make -Dtest=TwinTest "-Ddredge.seeds=1-$seeds" \
-    -Dsurefire.failIfNoSpecifiedTests=false test
+run_java_tests_quietly ../tests/cluster TwinTest "-Ddredge.seeds=1-$seeds"
 echo "The twins agreed under seeds 1 to $seeds."

@@ -8,6 +8,5 @@ seeds=${1:-5000}
 
 scripts/build.sh
 tests/offline/wide_columns/run.sh $((seeds / 10 + 24))
-quiet_maven --projects ../tests/offline --also-make -Dtest=TwinsTest "-Ddredge.seeds=$seeds" \
-    -Dsurefire.failIfNoSpecifiedTests=false test
+run_java_tests_quietly ../tests/offline TwinsTest "-Ddredge.seeds=$seeds"
 echo "No owner found a difference under $seeds seeds on each engine."

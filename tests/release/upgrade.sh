@@ -11,5 +11,4 @@ for jar in dredge-{client,embedded}.jar; do
         "-Dold=$DREDGE_EARLIER_DIST/$jar" "-Dnew=$PWD/dist/$jar"
 done
 
-quiet_maven --projects ../tests/offline,../tests/cluster --also-make '-Dtest=Upgrade*Test' \
-    -Dupgrade.tag=none -Dsurefire.failIfNoSpecifiedTests=false test
+run_java_tests_quietly ../tests/offline,../tests/cluster 'Upgrade*Test' -Dupgrade.tag=none
