@@ -28,6 +28,7 @@ public final class FlussServer extends Server {
     private Dist dist = Dist.CURRENT;
     private boolean hasAddOn = true;
     private boolean isStandby;
+    private String greeting = READY;
 
     private FlussServer(String name, String mainClass, WorkFolder work) throws IOException {
         super(name, work);
@@ -80,6 +81,11 @@ public final class FlussServer extends Server {
         hasAddOn = installed;
     }
 
+    /** A start waits for these words in the log, where it would wait for Dredge to be ready. */
+    public void expectInsteadOfReady(String words) {
+        greeting = words;
+    }
+
     /** A TabletServer's {@code data.dir}. */
     public Path dataFolder() {
         return folder().resolve("data");
@@ -115,7 +121,7 @@ public final class FlussServer extends Server {
     @Override
     boolean isReady() throws IOException {
         String log = log();
-        boolean hasSaid = !hasAddOn || log.contains(READY) || log.contains(OFF);
+        boolean hasSaid = !hasAddOn || log.contains(greeting) || log.contains(OFF);
         boolean hasJoined =
                 HAS_JOINED.matcher(log).find() || isStandby && log.contains(HAS_JOINED_AS_STANDBY);
         return hasSaid && hasJoined && super.isReady();

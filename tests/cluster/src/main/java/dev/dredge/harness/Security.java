@@ -25,7 +25,7 @@ public final class Security {
 
     /** Before the cluster starts. Its own connection then logs in as {@link #SUPER_USER}. */
     public static void apply(LocalCluster cluster, List<String> users) throws Exception {
-        secureZooKeeper(cluster);
+        secureZooKeeper(cluster, "dns:localhost,ip:" + Loopback.HOST);
         String accounts =
                 users.stream()
                         .map(user -> " user_" + user + "=\"" + user + SECRET + "\"")
@@ -60,10 +60,11 @@ public final class Security {
                 user + SECRET);
     }
 
-    private static void secureZooKeeper(LocalCluster cluster) throws Exception {
+    /** {@code hosts} are those that the certificate names, in the form that keytool takes. */
+    public static void secureZooKeeper(LocalCluster cluster, String hosts) throws Exception {
         ZooKeeperServer zooKeeper = (ZooKeeperServer) cluster.zooKeeper();
         Path folder = zooKeeper.folder();
-        List<String> tls = createStores(folder);
+        List<String> tls = createStores(folder, hosts);
         String module = ZOOKEEPER + ".server.auth.DigestLoginModule required ";
         Path jaas =
                 Files.write(
@@ -97,7 +98,7 @@ public final class Security {
     }
 
     /** One self-signed certificate for both sides. Gives the settings that name its stores. */
-    private static List<String> createStores(Path folder) throws Exception {
+    private static List<String> createStores(Path folder, String hosts) throws Exception {
         Path keys = folder.resolve("keys.p12");
         Path trusted = folder.resolve("trusted.jks");
         Process keytool =
@@ -110,7 +111,7 @@ public final class Security {
                                 "-dname",
                                 "CN=test",
                                 "-ext",
-                                "san=dns:localhost,ip:" + Loopback.HOST,
+                                "san=" + hosts,
                                 "-keystore",
                                 keys.toString(),
                                 "-storepass",
