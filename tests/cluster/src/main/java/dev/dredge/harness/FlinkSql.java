@@ -33,10 +33,11 @@ public final class FlinkSql implements AutoCloseable {
         }
     }
 
-    FlinkSql(Flink version, Dist dist, Path folder, Path logFile) throws IOException {
+    FlinkSql(Flink version, Dist dist, Path folder, Path logFile, String... flags)
+            throws IOException {
         this.logFile = logFile;
         ProcessBuilder flink =
-                version.process(dist, folder, "WARN", "dev.dredge.harness.FlinkSqlMain");
+                version.process(dist, folder, "WARN", "dev.dredge.harness.FlinkSqlMain", flags);
         process =
                 flink.command(Jvm.awayFromTerminal(flink.command()))
                         .redirectError(logFile.toFile())

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.PrintStream;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,24 +26,29 @@ public final class FlinkSqlMain {
     public static void main(String[] arguments) throws IOException {
         PrintStream replies = new PrintStream(System.out, true, UTF_8);
         System.setOut(System.err);
+        boolean isStreaming = List.of(arguments).contains("--streaming");
+        EnvironmentSettings.Builder settings =
+                EnvironmentSettings.newInstance()
+                        .withConfiguration(GlobalConfiguration.loadConfiguration());
         TableEnvironment flink =
                 TableEnvironment.create(
-                        EnvironmentSettings.newInstance()
-                                .withConfiguration(GlobalConfiguration.loadConfiguration())
-                                .inBatchMode()
+                        (isStreaming ? settings.inStreamingMode() : settings.inBatchMode())
                                 .build());
+        // A stream does not end.
+        int maxRows = isStreaming ? 1 : Integer.MAX_VALUE;
 
         ObjectMapper json = new ObjectMapper();
         BufferedReader statements = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String line = statements.readLine(); line != null; line = statements.readLine()) {
             replies.println(
-                    json.writeValueAsString(run(flink, json.readValue(line, String.class))));
+                    json.writeValueAsString(
+                            run(flink, json.readValue(line, String.class), maxRows)));
         }
     }
 
-    private static Map<String, Object> run(TableEnvironment flink, String statement) {
+    private static Map<String, Object> run(TableEnvironment flink, String statement, int maxRows) {
         try {
-            return Map.of("rows", rows(flink.executeSql(statement)));
+            return Map.of("rows", rows(flink.executeSql(statement), maxRows));
         } catch (RuntimeException failure) {
             failure.printStackTrace();
             // Flink's SQL client shows the innermost cause, so that is what users get to read.
@@ -54,10 +60,11 @@ public final class FlinkSqlMain {
         }
     }
 
-    private static List<Map<String, String>> rows(TableResult result) {
+    private static List<Map<String, String>> rows(TableResult result, int maxRows) {
         List<String> columns = result.getResolvedSchema().getColumnNames();
         List<Map<String, String>> rows = new ArrayList<>();
-        for (Row row : (Iterable<Row>) result::collect) {
+        for (Iterator<Row> all = result.collect(); rows.size() < maxRows && all.hasNext(); ) {
+            Row row = all.next();
             Map<String, String> values = new LinkedHashMap<>();
             for (int index = 0; index < columns.size(); index++) {
                 values.put(columns.get(index), Objects.toString(row.getField(index), null));

@@ -220,9 +220,11 @@ public final class LocalCluster implements AutoCloseable {
         return startFlink(version, Dist.CURRENT);
     }
 
-    public FlinkSql startFlink(Flink version, Dist dist) throws IOException {
+    /** In batch mode. With {@code --streaming}, a query gives only its first row. */
+    public FlinkSql startFlink(Flink version, Dist dist, String... flags) throws IOException {
         String name = version.runtime() + "-" + sessions.size();
-        FlinkSql session = new FlinkSql(version, dist, work.dataFolder(name), work.logFile(name));
+        FlinkSql session =
+                new FlinkSql(version, dist, work.dataFolder(name), work.logFile(name), flags);
         sessions.add(session);
         return session;
     }

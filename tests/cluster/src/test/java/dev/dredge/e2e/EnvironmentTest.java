@@ -17,18 +17,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.IntStream;
-import org.apache.fluss.client.lookup.Lookuper;
-import org.apache.fluss.client.table.Table;
-import org.apache.fluss.client.table.writer.UpsertWriter;
 import org.apache.fluss.fs.FsPathAndFileName;
-import org.apache.fluss.metadata.Schema;
-import org.apache.fluss.metadata.TableDescriptor;
 import org.apache.fluss.metadata.TablePath;
-import org.apache.fluss.row.GenericRow;
-import org.apache.fluss.types.DataTypes;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -161,44 +152,18 @@ class EnvironmentTest {
     /** A restored bucket with no snapshot holds no ids, and Fluss restores that state wrongly. */
     @Test
     void autoIncrementIdsStayUniqueAcrossRestarts() throws Exception {
-        TablePath path = TablePath.of("fluss", "ids");
-        Schema schema =
-                Schema.newBuilder()
-                        .column("name", DataTypes.INT())
-                        .column("id", DataTypes.BIGINT())
-                        .primaryKey("name")
-                        .enableAutoIncrement("id")
-                        .build();
-        cluster.admin()
-                .createTable(
-                        path,
-                        TableDescriptor.builder().schema(schema).distributedBy(4).build(),
-                        false)
-                .get();
-        Table table = cluster.connection().getTable(path);
-        CompactionRequest reclaim = CompactionRequest.table(path, RECLAIM);
+        IdTable table = new IdTable(cluster, TablePath.of("fluss", "ids"), 4);
+        CompactionRequest reclaim = table.reclaim();
 
         assertThat(operations.run(reclaim)).allMatch(bucket -> bucket.getSnapshotId().isEmpty());
-        insert(table, 0, 40);
+        table.insert(40);
         restart();
         assertThat(operations.run(reclaim)).allMatch(bucket -> bucket.getSnapshotId().isEmpty());
         restart();
-        insert(table, 40, 80);
+        table.insert(40);
         assertThat(operations.run(reclaim)).anyMatch(bucket -> bucket.getSnapshotId().isPresent());
 
-        Lookuper lookuper = table.newLookup().createLookuper();
-        Set<Long> ids = new TreeSet<>();
-        for (int name = 0; name < 80; name++) {
-            ids.add(lookuper.lookup(GenericRow.of(name)).get().getSingletonRow().getLong(1));
-        }
-        assertThat(ids).hasSize(80);
-    }
-
-    private static void insert(Table table, int from, int to) throws Exception {
-        UpsertWriter writer = table.newUpsert().partialUpdate("name").createWriter();
-        for (int name = from; name < to; name++) {
-            writer.upsert(GenericRow.of(name, null)).get();
-        }
+        table.assertIdsAreSound();
     }
 
     private static void restart() throws Exception {

@@ -16,14 +16,11 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.apache.fluss.metadata.Schema;
-import org.apache.fluss.metadata.TableDescriptor;
 import org.apache.fluss.metadata.TablePath;
 import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
 import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
 import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.node.ObjectNode;
 import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.ZooKeeper;
-import org.apache.fluss.types.DataTypes;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -121,16 +118,7 @@ class OtherVersionsTest extends SharedClusterTest {
 
     @Test
     void aServerOfRevisionOneGetsNoAutoIncrementBucket() throws Exception {
-        TablePath path = TablePath.of("shop", "ids");
-        Schema schema =
-                Schema.newBuilder()
-                        .column("name", DataTypes.INT())
-                        .column("id", DataTypes.BIGINT())
-                        .primaryKey("name")
-                        .enableAutoIncrement("id")
-                        .build();
-        TableDescriptor ids = TableDescriptor.builder().schema(schema).distributedBy(6).build();
-        cluster.admin().createTable(path, ids, false).get();
+        CompactionRequest reclaim = new IdTable(cluster, TablePath.of("shop", "ids"), 6).reclaim();
         ZooKeeper zooKeeper = new ZooKeeper(cluster.zooKeeper().address(), 30_000, event -> {});
         String node = "/fluss/dredge/servers/1";
         byte[] current = zooKeeper.getData(node, false, null);
@@ -139,7 +127,7 @@ class OtherVersionsTest extends SharedClusterTest {
         try {
             zooKeeper.setData(node, withBody(old.toString()), -1);
 
-            id = admin.compact(CompactionRequest.table(path, RECLAIM)).get();
+            id = admin.compact(reclaim).get();
             operations.awaitEnd(id);
         } finally {
             zooKeeper.setData(node, current, -1);
@@ -152,7 +140,7 @@ class OtherVersionsTest extends SharedClusterTest {
                         bucket ->
                                 assertThat(bucket.getError().orElseThrow().getMessage())
                                         .contains("server 1, runs an older Dredge"));
-        operations.run(CompactionRequest.table(path, RECLAIM));
+        operations.run(reclaim);
     }
 
     @Test

@@ -10,15 +10,22 @@ import dev.dredge.CompactionRequest;
 import dev.dredge.CompactionStatus;
 import dev.dredge.ServerInfo;
 import dev.dredge.Verdict;
+import dev.dredge.harness.Checkout;
 import dev.dredge.harness.Dist;
+import dev.dredge.harness.Flink;
+import dev.dredge.harness.FlinkSql;
 import dev.dredge.harness.FlussServer;
 import dev.dredge.harness.LocalCluster;
 import dev.dredge.harness.SampleTable;
 import dev.dredge.harness.Snapshot;
 import dev.dredge.harness.Wait;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.fluss.metadata.TablePath;
@@ -123,6 +130,75 @@ class UpgradeServersTest {
                         .hasMessageContaining("a newer Dredge on " + old + ".");
             }
         }
+    }
+
+    /** Follows the release notes, with the snapshots that the earlier release really takes. */
+    @Test
+    void autoIncrementTablesThatPassTheCheckKeepUniqueIds() throws Exception {
+        startOn(Dist.EARLIER);
+        IdTable sound = new IdTable(cluster, TablePath.of("fluss", "sound"), BUCKETS);
+        IdTable mended = new IdTable(cluster, TablePath.of("fluss", "mended"), BUCKETS);
+        IdTable hit = new IdTable(cluster, TablePath.of("fluss", "hit"), BUCKETS);
+        IdTable empty = new IdTable(cluster, TablePath.of("fluss", "empty"), BUCKETS);
+        sound.insert(40);
+        for (IdTable table : List.of(sound, mended, hit)) {
+            operations.run(table.reclaim());
+        }
+        assertThat(tablesFoundBySearch(0)).containsOnly("mended", "hit");
+        mended.insert(40);
+        // It takes the next snapshots.
+        operations.run(mended.reclaim());
+
+        restartOn(Dist.CURRENT, cluster.coordinator());
+        String refused = admin.compact(empty.reclaim()).get();
+        operations.awaitEnd(refused);
+        assertThat(admin.listCompactionBuckets(refused).get())
+                .hasSize(BUCKETS)
+                .allMatch(it -> it.getError().orElseThrow().getMessage().contains("older Dredge"));
+        for (FlussServer server : cluster.tabletServers()) {
+            restartOn(Dist.CURRENT, server);
+        }
+        operations.run(empty.reclaim());
+        for (FlussServer server : cluster.tabletServers()) {
+            restartOn(Dist.CURRENT, server);
+        }
+
+        for (IdTable table : List.of(sound, mended, hit, empty)) {
+            table.insert(40);
+            operations.run(table.reclaim());
+        }
+        for (IdTable table : List.of(sound, mended, empty)) {
+            table.assertIdsAreSound();
+        }
+        assertThat(hit.ids()).contains(0L);
+        assertThat(tablesFoundBySearch(1)).containsOnly("hit");
+        String query = linesOfReleaseNotes("SELECT ").get(0).replace("shop.orders", "fluss.hit");
+        FlinkSql flink = cluster.startFlink(Flink.V1_20, Dist.CURRENT, "--streaming");
+        flink.execute(cluster.createCatalogSql());
+        flink.execute("USE CATALOG fluss");
+        Map<String, String> found = flink.singleRow(query);
+        assertThat(hit.ids())
+                .filteredOn(id -> id.toString().equals(found.get("id")))
+                .hasSizeGreaterThan(1);
+    }
+
+    private static List<String> linesOfReleaseNotes(String start) throws Exception {
+        return Files.readAllLines(Checkout.ROOT.resolve("docs/release-notes.md")).stream()
+                .filter(line -> line.startsWith(start))
+                .collect(Collectors.toList());
+    }
+
+    /** Runs one of the two commands with which the release notes search snapshots. */
+    private List<String> tablesFoundBySearch(int index) throws Exception {
+        Path kv = cluster.remoteFolder().resolve("kv");
+        String command =
+                linesOfReleaseNotes("grep ").get(index).replace("/mnt/fluss-remote/kv", ".");
+        Process grep = new ProcessBuilder("sh", "-c", command).directory(kv.toFile()).start();
+        // Each path starts with ./<database>/<table>-<id>.
+        return new String(grep.getInputStream().readAllBytes(), StandardCharsets.UTF_8)
+                .lines()
+                .map(path -> path.split("[/-]")[2])
+                .collect(Collectors.toList());
     }
 
     @Test
