@@ -246,14 +246,14 @@ class ShapesTest extends StoreTest {
         open(
                 options ->
                         options.setLevelCompactionDynamicLevelBytes(true)
-                                .setDisableAutoCompactions(false)
-                                .setWriteBufferSize(128 << 10)
                                 .setMaxBytesForLevelBase(256 << 10));
         store.put(0, 30_000, 1);
+        store.flushTo(6);
         store.put(0, 30_000, 7);
+        store.flushTo(5);
         store.delete(0, 30_000, 3);
-        Store.settle(store.db);
-        assertThat(store.levels()).hasSizeGreaterThan(1);
+        store.flush();
+        assertThat(store.levels()).containsExactly(0, 5, 6);
         store.dredge().diskBudget("1500kb").reclaim().await();
         store.checkReclaimed();
         assertThat(store.levels()).containsExactly(6);
