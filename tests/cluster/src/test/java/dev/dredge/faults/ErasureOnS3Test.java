@@ -6,6 +6,7 @@ import static dev.dredge.Verdict.STATE_ERASED;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dredge.harness.LocalCluster;
+import dev.dredge.harness.Wait;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 
@@ -34,7 +35,11 @@ class ErasureOnS3Test extends ErasingTest {
         customers.deleteMarked();
 
         String id = erase();
-        assertVerdict(id, STATE_ERASED, "does not name the folders 'lost'");
+        // A segment that Fluss is copying just now is listed too.
+        Wait.until(
+                "only the stray segment is listed",
+                () -> assertVerdict(id, STATE_ERASED).toString(),
+                report -> report.contains("does not name the folders 'lost'"));
         cluster.remoteStorage().delete(segment);
         awaitVerdict(id, ERASED);
 
