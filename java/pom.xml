@@ -23,6 +23,7 @@
     <module>server</module>
     <module>client</module>
     <module>flink</module>
+    <module>../tests/manual</module>
     <module>../tests/stand-ins</module>
     <module>../tests/engine</module>
     <module>../tests/offline</module>

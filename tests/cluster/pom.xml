@@ -78,6 +78,12 @@
       <version>${fluss.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.dredge</groupId>
+      <artifactId>dredge-manual</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <profiles>

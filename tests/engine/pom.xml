@@ -39,6 +39,12 @@
       <version>${forst.version}</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.dredge</groupId>
+      <artifactId>dredge-manual</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -95,7 +101,6 @@
             <exclude>com.ververica:frocksdbjni</exclude>
           </classpathDependencyExcludes>
           <systemPropertyVariables>
-            <dredge.checkout>${project.basedir}/../..</dredge.checkout>
             <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
           </systemPropertyVariables>
         </configuration>

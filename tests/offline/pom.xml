@@ -45,6 +45,12 @@
       <version>2.11.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>dev.dredge</groupId>
+      <artifactId>dredge-manual</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -5,10 +5,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dredge.harness.Dist;
 import dev.dredge.harness.LocalCluster;
 import dev.dredge.harness.Wait;
+import dev.dredge.manual.Transcript;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -41,6 +43,12 @@ public final class Cli {
 
     public static Cli start(LocalCluster cluster, String... words) throws IOException {
         return start(Dist.CURRENT, cluster, words);
+    }
+
+    /** {@code line} starts with {@code dredge cluster}. */
+    public static Cli typed(LocalCluster cluster, String line) throws IOException {
+        String[] words = Transcript.words(line);
+        return start(cluster, Arrays.copyOfRange(words, 2, words.length));
     }
 
     static Cli start(Dist dist, LocalCluster cluster, String... words) throws IOException {

@@ -17,7 +17,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -97,16 +96,11 @@ class ManualTest extends SharedClusterTest {
     void everyCommandWorks() throws Exception {
         List<String> commands = new ArrayList<>();
         for (Path page : pages()) {
-            commands.addAll(found(page, "(?m)(?:^|`)dredge cluster ([^`\n]+)"));
+            commands.addAll(found(page, "(?m)(?:^|`)(dredge cluster [^`\n]+)"));
         }
         assertThat(commands).hasSizeGreaterThan(10);
         for (String command : commands) {
-            Stream<MatchResult> words =
-                    Pattern.compile("'[^']*'|\\S+").matcher(filledIn(command)).results();
-            Cli.start(
-                            cluster,
-                            words.map(word -> word.group().replace("'", "")).toArray(String[]::new))
-                    .exitsWith(0);
+            Cli.typed(cluster, filledIn(command)).exitsWith(0);
         }
     }
 

@@ -3,6 +3,7 @@ package dev.dredge.offline;
 import static dev.dredge.offline.Command.dredge;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dredge.manual.Transcript;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,10 +19,15 @@ class OfflineManualTest {
 
     @Test
     void theFolderIsCompacted() throws Exception {
-        Owner owner = new Owner(temp.resolve("db")).filled();
+        Owner owner = new Owner(temp.resolve("db"));
+        try (Owner open = owner.open()) {
+            open.main().put(0, 7000, 1).flushTo(1).delete(0, 7000, 3).flush().put(1, 100, 3);
+        }
         long before = Tree.sstBytes(owner.folder);
 
-        runExamples("offline.md");
+        check(Transcript.of("offline.md", "dredge inspect"));
+        check(Transcript.of("offline.md", "--verify"));
+        run(Files.readString(Path.of("../../docs/offline.md")));
 
         assertThat(Tree.sstBytes(owner.folder)).isLessThan(before);
         owner.checkRowsIn(owner.folder);
@@ -37,7 +43,7 @@ class OfflineManualTest {
             }
         }
 
-        runExamples("defrag.md");
+        check(Transcript.of("defrag.md", "dredge defrag"));
 
         Path small = temp.resolve("small");
         assertThat(Tree.sstBytes(small)).isLessThan(2 * Tree.sstBytes(chain.get(0).folder));
@@ -46,17 +52,24 @@ class OfflineManualTest {
         }
     }
 
-    private void runExamples(String page) throws Exception {
-        for (String line : Files.readAllLines(Path.of("../../docs", page))) {
+    private void check(Transcript example) throws Exception {
+        example.assertShows(run(example.input()).replace(temp + "/", ""));
+    }
+
+    /** Runs each command in the text, and gives all that they print. */
+    private String run(String text) throws Exception {
+        StringBuilder printed = new StringBuilder();
+        for (String line : text.split("\n")) {
             if (line.startsWith("dredge ")) {
-                String[] words = line.split(" ");
+                String[] words = Transcript.words(line);
                 List<Object> arguments =
                         Stream.of(words)
                                 .skip(2)
                                 .map(word -> word.startsWith("-") ? word : temp.resolve(word))
                                 .collect(Collectors.toList());
-                dredge(words[1], arguments).exits(0);
+                printed.append(dredge(words[1], arguments).exits(0).out);
             }
         }
+        return printed.toString();
     }
 }
