@@ -1,8 +1,16 @@
 package dev.dredge.faults;
 
 import dev.dredge.harness.LocalCluster;
+import dev.dredge.harness.Server;
 import dev.dredge.harness.Wait;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.apache.fluss.client.admin.Admin;
 import org.apache.fluss.cluster.rebalance.GoalType;
 import org.apache.fluss.cluster.rebalance.RebalanceStatus;
@@ -16,6 +24,8 @@ import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.ZooKeeper;
 
 /** What an operator does to the replicas of tables. */
 public final class Replicas {
+    private static final ObjectMapper JSON = new ObjectMapper();
+
     private Replicas() {}
 
     /** Runs Fluss's rebalance until the server leads nothing. */
@@ -46,30 +56,91 @@ public final class Replicas {
     /** Until then, stopping another server would leave buckets without a leader. */
     public static void awaitInSync(LocalCluster cluster, TablePath path) throws Exception {
         TableInfo table = cluster.admin().getTableInfo(path).get();
-        int replicas = table.getTableConfig().getReplicationFactor();
-        for (int bucket = 0; bucket < table.getNumBuckets(); bucket++) {
-            TableBucket id = new TableBucket(table.getTableId(), bucket);
-            Wait.until(
-                    id + " has all replicas in sync",
-                    () -> stateOf(cluster, id),
-                    state -> state.get("isr").size() == replicas);
+        List<TableBucket> buckets =
+                IntStream.range(0, table.getNumBuckets())
+                        .mapToObj(bucket -> new TableBucket(table.getTableId(), bucket))
+                        .collect(Collectors.toList());
+        awaitInSync(cluster, buckets, table.getTableConfig().getReplicationFactor());
+    }
+
+    public static void awaitInSync(LocalCluster cluster, List<TableBucket> buckets, int replicas)
+            throws Exception {
+        Callable<Map<TableBucket, JsonNode>> behind =
+                () -> {
+                    Map<TableBucket, JsonNode> states = statesOf(cluster, buckets);
+                    states.values().removeIf(state -> state.get("isr").size() == replicas);
+                    return states;
+                };
+        String what = "every bucket has " + replicas + " replicas in sync";
+        Map<TableBucket, JsonNode> left =
+                Wait.until(what, behind, states -> states.isEmpty() || isStuck(cluster, states));
+        if (!left.isEmpty()) {
+            // At its start it sends each leader the stored set, which that leader then completes.
+            cluster.coordinator().restart();
+            cluster.awaitRunningServersKnown();
+            Wait.until(what + ", after the coordinator's restart", behind, Map::isEmpty);
+        }
+    }
+
+    /**
+     * If a fetch meets a leader move in Fluss 0.9.1, the old leader can store an in-sync set that
+     * lacks itself. The new leader is not told, so it never mends the set.
+     */
+    private static boolean isStuck(LocalCluster cluster, Map<TableBucket, JsonNode> states) {
+        for (int id = 0; id < cluster.tabletServers().size(); id++) {
+            String log = logOf(cluster.tabletServers().get(id));
+            for (Map.Entry<TableBucket, JsonNode> bucket : states.entrySet()) {
+                int inSync = bucket.getValue().get("isr").path(0).asInt();
+                String update =
+                        String.format(
+                                "ISR updated to [%s] and bucket epoch updated to %s for bucket %s",
+                                inSync, bucket.getValue().get("bucket_epoch"), bucket.getKey());
+                if (inSync != id && log.contains(update)) {
+                    return true;
+                }
+            }
+        }
+        return false;
+    }
+
+    private static String logOf(Server server) {
+        try {
+            return server.log();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 
     static int leaderOf(LocalCluster cluster, TableBucket bucket) throws Exception {
-        return stateOf(cluster, bucket).get("leader").asInt();
+        return leadersOf(cluster, List.of(bucket)).get(0);
     }
 
-    private static JsonNode stateOf(LocalCluster cluster, TableBucket bucket) throws Exception {
-        String node =
-                String.format(
-                        "/fluss/tabletservers/tables/%d/buckets/%d/leader_isr",
-                        bucket.getTableId(), bucket.getBucket());
+    public static List<Integer> leadersOf(LocalCluster cluster, List<TableBucket> buckets)
+            throws Exception {
+        return statesOf(cluster, buckets).values().stream()
+                .map(state -> state.get("leader").asInt())
+                .collect(Collectors.toList());
+    }
+
+    private static Map<TableBucket, JsonNode> statesOf(
+            LocalCluster cluster, List<TableBucket> buckets) throws Exception {
+        Map<TableBucket, JsonNode> states = new LinkedHashMap<>();
         ZooKeeper zooKeeper = new ZooKeeper(cluster.zooKeeper().address(), 30_000, event -> {});
         try {
-            return new ObjectMapper().readTree(zooKeeper.getData(node, false, null));
+            for (TableBucket bucket : buckets) {
+                states.put(bucket, JSON.readTree(zooKeeper.getData(nodeOf(bucket), false, null)));
+            }
         } finally {
             zooKeeper.close();
         }
+        return states;
+    }
+
+    private static String nodeOf(TableBucket bucket) {
+        String owner =
+                bucket.getPartitionId() == null
+                        ? "tables/" + bucket.getTableId()
+                        : "partitions/" + bucket.getPartitionId();
+        return "/fluss/tabletservers/" + owner + "/buckets/" + bucket.getBucket() + "/leader_isr";
     }
 }

@@ -5,7 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dredge.faults.Replicas;
 import dev.dredge.harness.LocalCluster;
 import dev.dredge.harness.Wait;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -14,17 +13,12 @@ import org.apache.fluss.client.admin.Admin;
 import org.apache.fluss.cluster.rebalance.GoalType;
 import org.apache.fluss.cluster.rebalance.RebalanceStatus;
 import org.apache.fluss.metadata.TableBucket;
-import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.fluss.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
-import org.apache.fluss.shaded.zookeeper3.org.apache.zookeeper.ZooKeeper;
 
 /**
  * Makes buckets change their leaders, which restore them from their latest snapshots. Each call
  * returns when every bucket serves all its rows again.
  */
 final class Leaders {
-    private static final ObjectMapper JSON = new ObjectMapper();
-
     private final LocalCluster cluster;
     private final List<Twin> tables;
 
@@ -88,38 +82,16 @@ final class Leaders {
     }
 
     private void awaitInSync() throws Exception {
-        Wait.until(
-                "every bucket has two replicas in sync",
-                this::states,
-                states -> states.stream().allMatch(state -> state.get("isr").size() == 2));
+        Replicas.awaitInSync(cluster, buckets(), 2);
     }
 
     private List<Integer> leaders() throws Exception {
-        return states().stream()
-                .map(state -> state.get("leader").asInt())
+        return Replicas.leadersOf(cluster, buckets());
+    }
+
+    private List<TableBucket> buckets() {
+        return tables.stream()
+                .flatMap(table -> table.buckets.stream())
                 .collect(Collectors.toList());
-    }
-
-    private List<JsonNode> states() throws Exception {
-        List<JsonNode> states = new ArrayList<>();
-        ZooKeeper zooKeeper = new ZooKeeper(cluster.zooKeeper().address(), 30_000, event -> {});
-        try {
-            for (Twin table : tables) {
-                for (TableBucket bucket : table.buckets) {
-                    states.add(JSON.readTree(zooKeeper.getData(nodeOf(bucket), false, null)));
-                }
-            }
-        } finally {
-            zooKeeper.close();
-        }
-        return states;
-    }
-
-    private static String nodeOf(TableBucket bucket) {
-        String owner =
-                bucket.getPartitionId() == null
-                        ? "tables/" + bucket.getTableId()
-                        : "partitions/" + bucket.getPartitionId();
-        return "/fluss/tabletservers/" + owner + "/buckets/" + bucket.getBucket() + "/leader_isr";
     }
 }
