@@ -26,10 +26,12 @@ class ManualOutputTest {
             cluster = own.set("kv.snapshot.interval", "2s").start();
             SampleTable orders = new SampleTable(cluster, Shop.ORDERS, 4);
             SampleTable customers = new SampleTable(cluster, TablePath.of("shop", "customers"), 1);
-            orders.upsert(IntStream.range(0, 40_000), 0);
+            orders.upsert(IntStream.range(0, 10_000), 0);
             customers.upsert(IntStream.range(0, 1000), 0);
-            orders.awaitSnapshots();
-            orders.delete(IntStream.range(0, 20_000).map(id -> 2 * id));
+            // Each snapshot adds a file to L0, and at four RocksDB would drop the tombstones
+            // itself.
+            new Operations(cluster).run(CompactionRequest.table(Shop.ORDERS, RECLAIM));
+            orders.delete(IntStream.range(0, 5000).map(id -> 2 * id));
             orders.awaitSnapshots();
             customers.awaitSnapshots();
 
@@ -47,7 +49,7 @@ class ManualOutputTest {
             check(Transcript.of("migrate.md", "--mode migrate"));
 
             check(Transcript.of("schedules.md", "add").replace("22:00-06:00", closedWindow()));
-            orders.upsert(IntStream.range(0, 40_000), 1);
+            orders.upsert(IntStream.range(0, 10_000), 1);
             CompactionRequest slow =
                     CompactionRequest.table(Shop.ORDERS, RECLAIM).withOptions(Operations.CRAWL);
             String id = cluster.compactions().compact(slow).get();

@@ -75,6 +75,7 @@ public final class Replicas {
         Map<TableBucket, JsonNode> left =
                 Wait.until(what, behind, states -> states.isEmpty() || isStuck(cluster, states));
         if (!left.isEmpty()) {
+            System.out.println("Restarting the coordinator, as Fluss is stuck at " + left);
             // At its start it sends each leader the stored set, which that leader then completes.
             cluster.coordinator().restart();
             cluster.awaitRunningServersKnown();
@@ -83,8 +84,8 @@ public final class Replicas {
     }
 
     /**
-     * If a fetch meets a leader move in Fluss 0.9.1, the old leader can store an in-sync set that
-     * lacks itself. The new leader is not told, so it never mends the set.
+     * If a follower fetches while the leader changes, Fluss 0.9.1's old leader can leave itself out
+     * of the stored in-sync set. The new leader is not told, so it never mends the set.
      */
     private static boolean isStuck(LocalCluster cluster, Map<TableBucket, JsonNode> states) {
         for (int id = 0; id < cluster.tabletServers().size(); id++) {

@@ -12,8 +12,9 @@ import java.util.stream.Stream;
 /** An example in the manual, and the output that is shown for it. */
 public final class Transcript {
     private static final String ID = "\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}";
-    private static final String FIGURE = "\\d+(\\.\\d+)?( [KMGT]?B\\b)?";
-    private static final String DURATION = "\\d+(\\.\\d+)? (s|min|h|d)\\b( \\d+ (s|min|h)\\b)?";
+
+    /** The digits of a name or of an option's value are no figure. */
+    private static final String FIGURE = "(?<![=\\w])\\d+(\\.\\d+)*";
 
     private final String input;
     private final String output;
@@ -84,7 +85,9 @@ public final class Transcript {
 
     private static String wording(String text) {
         return text.replaceAll(ID, "ID")
-                .replaceAll(DURATION + "|" + FIGURE, "0")
+                .replaceAll(FIGURE, "0")
+                .replaceAll("\\b0 [KMGT]?B\\b", "SIZE")
+                .replaceAll("\\b0 (s|min|h|d)\\b( 0 (s|min|h)\\b)?", "DURATION")
                 .replaceAll("#+", "#")
                 .replaceAll(" +", " ")
                 .strip();
