@@ -231,7 +231,12 @@ public final class LocalCluster implements AutoCloseable {
 
     /** As {@link #startFlink}, with this cluster as the current catalog. */
     public FlinkSql startFlinkWithCatalog(Flink version) throws Exception {
-        FlinkSql session = startFlink(version);
+        return startFlinkWithCatalog(version, Dist.CURRENT);
+    }
+
+    public FlinkSql startFlinkWithCatalog(Flink version, Dist dist, String... flags)
+            throws Exception {
+        FlinkSql session = startFlink(version, dist, flags);
         session.execute(createCatalogSql());
         session.execute("USE CATALOG fluss");
         return session;

@@ -140,9 +140,7 @@ class UpgradeClientsTest {
     }
 
     private FlinkSql useFlink() throws Exception {
-        FlinkSql flink = cluster.startFlink(Flink.V1_20, clients);
-        flink.execute(cluster.createCatalogSql());
-        flink.execute("USE CATALOG fluss");
+        FlinkSql flink = cluster.startFlinkWithCatalog(Flink.V1_20, clients);
         dirty();
         String start = "CALL sys.compact_kv(`table` => 'shop.sales', `options` => '%s')";
         String id = flink.singleRow(String.format(start, CRAWL)).get("operation_id");

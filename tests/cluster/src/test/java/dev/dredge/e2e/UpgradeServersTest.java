@@ -173,9 +173,7 @@ class UpgradeServersTest {
         assertThat(hit.ids()).contains(0L);
         assertThat(tablesFoundBySearch(1)).containsOnly("hit");
         String query = linesOfReleaseNotes("SELECT ").get(0).replace("shop.orders", "fluss.hit");
-        FlinkSql flink = cluster.startFlink(Flink.V1_20, Dist.CURRENT, "--streaming");
-        flink.execute(cluster.createCatalogSql());
-        flink.execute("USE CATALOG fluss");
+        FlinkSql flink = cluster.startFlinkWithCatalog(Flink.V1_20, Dist.CURRENT, "--streaming");
         Map<String, String> found = flink.singleRow(query);
         assertThat(hit.ids())
                 .filteredOn(id -> id.toString().equals(found.get("id")))

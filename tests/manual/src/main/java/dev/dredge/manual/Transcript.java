@@ -63,9 +63,9 @@ public final class Transcript {
         return new Transcript(input.replace(shown, used), output.replace(shown, used));
     }
 
-    /** Gives each operation's id, and each {@code <id>}, this value. */
+    /** Gives each operation's id in the command this value. */
     public Transcript withId(String id) {
-        return new Transcript(input.replaceAll(ID + "|<id>", id), output);
+        return new Transcript(input.replaceAll(ID, id), output);
     }
 
     /** Figures, ids and padding may differ, and {@code ...} in the manual stands for any text. */

@@ -19,18 +19,26 @@ class OfflineManualTest {
 
     @Test
     void theFolderIsCompacted() throws Exception {
-        Owner owner = new Owner(temp.resolve("db"));
-        try (Owner open = owner.open()) {
-            open.main().put(0, 7000, 1).flushTo(1).delete(0, 7000, 3).flush().put(1, 100, 3);
-        }
+        Owner owner = new Owner(temp.resolve("db")).filled();
         long before = Tree.sstBytes(owner.folder);
 
-        check(Transcript.of("offline.md", "dredge inspect"));
-        check(Transcript.of("offline.md", "--verify"));
-        run(Files.readString(Path.of("../../docs/offline.md")));
+        runExamples("offline.md");
 
         assertThat(Tree.sstBytes(owner.folder)).isLessThan(before);
         owner.checkRowsIn(owner.folder);
+    }
+
+    @Test
+    void aFolderOfTheManualsShapeGivesItsOutputs() throws Exception {
+        try (Owner owner = new Owner(temp.resolve("db")).open()) {
+            owner.main().put(0, 7000, 1).flushTo(1).delete(0, 7000, 3).flush().put(1, 100, 3);
+        }
+
+        // The page inspects the folder as it was before the compaction.
+        for (String words : List.of("dredge inspect", "--verify")) {
+            Transcript example = Transcript.of("offline.md", words);
+            example.assertShows(run(example.input()));
+        }
     }
 
     @Test
@@ -43,7 +51,7 @@ class OfflineManualTest {
             }
         }
 
-        check(Transcript.of("defrag.md", "dredge defrag"));
+        Transcript.of("defrag.md", "dredge defrag").assertShows(runExamples("defrag.md"));
 
         Path small = temp.resolve("small");
         assertThat(Tree.sstBytes(small)).isLessThan(2 * Tree.sstBytes(chain.get(0).folder));
@@ -52,8 +60,8 @@ class OfflineManualTest {
         }
     }
 
-    private void check(Transcript example) throws Exception {
-        example.assertShows(run(example.input()).replace(temp + "/", ""));
+    private String runExamples(String page) throws Exception {
+        return run(Files.readString(Path.of("../../docs", page)));
     }
 
     /** Runs each command in the text, and gives all that they print. */
@@ -70,6 +78,6 @@ class OfflineManualTest {
                 printed.append(dredge(words[1], arguments).exits(0).out);
             }
         }
-        return printed.toString();
+        return printed.toString().replace(temp + "/", "");
     }
 }
